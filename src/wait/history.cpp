@@ -1,0 +1,98 @@
+#include "wait/history.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace hostpace::wait {
+namespace {
+
+// Lengths further apart than this fall in different windows; a smaller gap is not worth sleeping through.
+constexpr double gap_ratio = 1.5;
+constexpr Time gap_floor = 30us;
+
+// The next wait can fall outside the range of the last few. A window is taken to reach this much further.
+constexpr double tail_of_width = 0.25;
+constexpr double tail_of_length = 0.05;
+constexpr Time tail_floor = 10us;
+
+// Some misses are planned for. From this many in a row, looking starts earlier by a share of the wait that
+// triples each time, and so reaches the very start at the sixth.
+constexpr int planned_misses = 3;
+constexpr double first_head_start = 0.08;
+constexpr double head_start_growth = 3;
+
+// A missed end is guessed this far below its evidence, so that misses keep pulling the forecast down.
+constexpr double pull_of_width = 1.0 / history_length;
+constexpr double pull_of_length = 0.002;
+
+}  // namespace
+
+Time Window::quantile(double share) const {
+  return ends[std::min(count - 1, static_cast<std::size_t>(share * static_cast<double>(count)))];
+}
+
+Time Window::closes() const {
+  return last() + std::max({width() * tail_of_width, last() * tail_of_length, tail_floor});
+}
+
+Time Window::head_start() const {
+  if (!seen) return last();
+  if (misses < planned_misses) return {};
+  double share = first_head_start;
+  for (int miss = planned_misses; miss < misses; ++miss) share *= head_start_growth;
+  return last() * std::min(share, 1.0);
+}
+
+std::optional<Window> History::window_after(Time elapsed) const {
+  const std::span samples{samples_.data(), count_};
+  std::array<Time, history_length> lengths{};
+  std::ranges::transform(samples, lengths.begin(), &Sample::length);
+  const std::span sorted{lengths.data(), count_};
+  std::ranges::sort(sorted);
+
+  Window window;
+  for (const Time length : sorted) {
+    if (window.count > 0 && length > window.last() * gap_ratio + gap_floor) {
+      if (window.closes() > elapsed) break;
+      window.count = 0;
+    }
+    window.ends[window.count++] = length;
+  }
+  if (window.count == 0 || window.closes() <= elapsed) return std::nullopt;
+
+  for (const Sample& sample : samples) {
+    if (sample.length < window.first() || sample.length > window.last()) continue;
+    window.seen = sample.seen;
+    if (sample.seen) break;
+    ++window.misses;
+  }
+  return window;
+}
+
+void History::record_end(Time length, const std::optional<Window>& expected) {
+  const bool scouted = expected && expected->head_start() > Time{};
+  if (scouted && (!expected->seen || length < expected->first() - expected->width() * tail_of_width)) {
+    // Looking early found where the window has moved to, so what it held is out of date.
+    const auto stale = std::ranges::remove_if(std::span{samples_.data(), count_}, [&](const Sample& sample) {
+      return sample.length >= expected->first() && sample.length <= expected->last();
+    });
+    count_ -= stale.size();
+  }
+  push({length, true});
+}
+
+void History::record_miss(Time earliest, Time latest, const Window& expected) {
+  // A thread that woke after the whole window has learned nothing about it.
+  if (latest > expected.closes()) return;
+  const Time likely = std::min((expected.first() + latest) / 2, latest);
+  const Time pull = std::min(expected.width() * pull_of_width, likely / 2) + likely * pull_of_length;
+  push({std::max(likely - pull, earliest), false});
+}
+
+void History::push(Sample sample) {
+  count_ = std::min(count_ + 1, history_length);
+  std::shift_right(samples_.begin(), samples_.end(), 1);
+  samples_[0] = sample;
+}
+
+}  // namespace hostpace::wait

@@ -1,0 +1,55 @@
+// How long the recent waits of one call site lasted, and when the next may therefore end.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+
+#include "wait/time.hpp"
+
+namespace hostpace::wait {
+
+inline constexpr std::size_t history_length = 16;
+
+/// A stretch of time since the start of a wait in which several recent waits ended.
+/// A site that alternates between short and long waits has two.
+struct Window {
+  std::array<Time, history_length> ends{};  ///< Ascending; the first `count` are set.
+  std::size_t count = 0;
+  /// How many of its latest waits were already over when the thread woke.
+  int misses = 0;
+  /// False when it rests on such waits alone, so that nothing is known of its start.
+  bool seen = false;
+
+  [[nodiscard]] Time first() const { return ends[0]; }
+  [[nodiscard]] Time last() const { return ends[count - 1]; }
+  [[nodiscard]] Time width() const { return last() - first(); }
+  [[nodiscard]] Time quantile(double share) const;
+  /// After this, a wait is taken to belong to a later window.
+  [[nodiscard]] Time closes() const;
+  /// How far before its usual time to start looking: zero, until misses suggest that waits have become shorter.
+  [[nodiscard]] Time head_start() const;
+};
+
+class History {
+ public:
+  /// The first window that is still open `elapsed` into a wait.
+  [[nodiscard]] std::optional<Window> window_after(Time elapsed) const;
+
+  /// The wait was seen to end at `length`, while the thread was watching for `expected`.
+  void record_end(Time length, const std::optional<Window>& expected);
+  /// The wait ended unseen, between `earliest` and `latest`, while the thread slept towards `expected`.
+  void record_miss(Time earliest, Time latest, const Window& expected);
+
+ private:
+  struct Sample {
+    Time length{};
+    bool seen = false;
+  };
+  void push(Sample sample);
+
+  std::array<Sample, history_length> samples_{};  ///< Newest first.
+  std::size_t count_ = 0;
+};
+
+}  // namespace hostpace::wait

@@ -1,0 +1,101 @@
+#include "wait/linux_thread.hpp"
+
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "wait/nudge.hpp"
+
+namespace hostpace::wait {
+namespace {
+
+// Nanoseconds. Zero would mean "the default", 50 µs.
+constexpr long least_slack = 1;
+
+// The kernel's lower limit, and room for the wait's own work beyond the run that the caller expects.
+constexpr Time shortest_slice = 100us;
+constexpr Time slice_headroom = 50us;
+
+/// The first version of the kernel's sched_attr, which glibc declares only from 2.41.
+struct SchedulerAttributes {
+  std::uint32_t size = sizeof(SchedulerAttributes);
+  std::uint32_t policy = 0;
+  std::uint64_t flags = 0;
+  std::int32_t nice = 0;
+  std::uint32_t priority = 0;
+  std::uint64_t slice = 0;  ///< Nanoseconds. Reads as 0 before Linux 6.12; writing 0 selects the default.
+  std::uint64_t deadline = 0;
+  std::uint64_t period = 0;
+};
+
+std::optional<SchedulerAttributes> ordinary_attributes() {
+  SchedulerAttributes attributes;
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return std::nullopt;
+  return attributes.policy == SCHED_OTHER ? std::optional{attributes} : std::nullopt;
+}
+
+bool set_slice(SchedulerAttributes attributes, std::uint64_t slice) {
+  attributes.slice = slice;
+  return syscall(SYS_sched_setattr, 0, &attributes, 0) == 0;
+}
+
+}  // namespace
+
+void LinuxThread::yield() { sched_yield(); }
+
+bool LinuxThread::was_switched_out() {
+  static thread_local long switches = 0;
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return std::exchange(switches, usage.ru_nivcsw) != usage.ru_nivcsw;
+}
+
+void LinuxThread::sleep_until(Time due, std::optional<Time> helped_run) {
+  if (!slack_) {
+    slack_ = syscall(SYS_prctl, PR_GET_TIMERSLACK, 0, 0, 0, 0);
+    if (*slack_ > least_slack) prctl(PR_SET_TIMERSLACK, least_slack);
+  }
+  if (helped_run) {
+    const char* e = getenv("HP_AID");
+    const int aid = e ? atoi(e) : 3;  // TEMP
+    // Armed first: changing the slice can itself cost the core.
+    if (aid & 1) nudge_armed_ = arm_nudge(due);
+    if (!slice_ && (aid & 2)) shorten_slice(*helped_run);
+  }
+  // Not libc's wrapper, which is a cancellation point: CUDA's waits are none.
+  const timespec time = to_timespec(due);
+  syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, TIMER_ABSTIME, &time, nullptr);
+}
+
+void LinuxThread::settle() {
+  if (slice_) restore_slice();
+  if (std::exchange(nudge_armed_, false)) disarm_nudge();
+  if (const long slack = std::exchange(slack_, std::nullopt).value_or(0); slack > least_slack) {
+    prctl(PR_SET_TIMERSLACK, slack);
+  }
+}
+
+// EEVDF lets a waking thread cut into a neighbour's slice only if its own is shorter. Its share stays the same.
+void LinuxThread::shorten_slice(Time run) {
+  const auto wanted = static_cast<std::uint64_t>(std::max(shortest_slice, run + slice_headroom).count());
+  const auto found = ordinary_attributes();
+  if (found && found->slice > wanted && set_slice(*found, wanted)) slice_ = found->slice;
+}
+
+void LinuxThread::restore_slice() {
+  const std::uint64_t found = *std::exchange(slice_, std::nullopt);
+  // Read afresh, as someone may have changed the thread's priority meanwhile.
+  const auto current = ordinary_attributes();
+  if (!current) return;
+  // The kernel does not say whether a slice is the default, so try that first.
+  set_slice(*current, 0);
+  if (const auto restored = ordinary_attributes(); restored && restored->slice != found) set_slice(*restored, found);
+}
+
+}  // namespace hostpace::wait

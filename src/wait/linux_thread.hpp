@@ -1,0 +1,35 @@
+// The calling thread, for the length of one wait. Whatever sleeping changes about it is put back.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "wait/time.hpp"
+
+namespace hostpace::wait {
+
+class LinuxThread {
+ public:
+  LinuxThread() = default;
+  LinuxThread(const LinuxThread&) = delete;
+  LinuxThread& operator=(const LinuxThread&) = delete;
+  ~LinuxThread() { settle(); }
+
+  static Time now() { return wait::now(); }
+  static void relax() { wait::relax(); }
+  static void yield();
+  static bool was_switched_out();
+
+  void sleep_until(Time due, std::optional<Time> helped_run);
+  void settle();
+
+ private:
+  void shorten_slice(Time run);
+  void restore_slice();
+
+  std::optional<long> slack_;           ///< The timer slack found, once it has been read.
+  std::optional<std::uint64_t> slice_;  ///< The scheduler slice found, while it is shortened.
+  bool nudge_armed_ = false;
+};
+
+}  // namespace hostpace::wait

@@ -1,0 +1,141 @@
+// One wait: makes the policy's moves on a thread, and learns from how they turn out.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+
+#include "wait/policy.hpp"
+
+namespace hostpace::wait {
+
+/// What a wait needs of the system: Linux, or a simulated clock.
+template <class T>
+concept Thread = requires(T thread, Time time) {
+  { thread.now() } -> std::same_as<Time>;
+  thread.relax();
+  thread.yield();
+  /// Whether another thread has taken the core since this was last asked.
+  { thread.was_switched_out() } -> std::same_as<bool>;
+  /// Takes the time to wake at, and for a wake-up that needs help, how long the thread will then run.
+  thread.sleep_until(time, std::optional<Time>{});
+  /// Undoes what sleeping changed, while there is time to spare.
+  thread.settle();
+};
+
+/// What one thread has learned of its surroundings, whatever it waits for.
+struct Experience {
+  Oversleep oversleep;
+  Neighbours neighbours;
+  Time last_end{};
+  Time host_time{};
+};
+
+template <Thread T, class Done>
+class Wait {
+ public:
+  Wait(T& thread, Done& done, History& history, Experience& experience)
+      : thread_(thread), done_(done), history_(history), experience_(experience), start_(thread.now()) {}
+
+  void run(double allowance) {
+    const Time between = experience_.last_end > Time{} ? start_ - experience_.last_end : Time{};
+    // The estimate falls at once and rises slowly: a pause in the program is no reason to be late.
+    experience_.host_time = std::min(between, experience_.host_time * host_time_growth + host_time_step);
+
+    bool finished = look();
+    // One yield, while the work has only just begun, shows who else is on the core.
+    if (!finished && experience_.neighbours.may_yield()) finished = poll(Move::Kind::yield, {});
+    while (!finished) {
+      if (!window_ || window_->closes() <= elapsed_) window_ = history_.window_after(elapsed_);
+      const Move move = next_move(
+          {elapsed_, experience_.host_time, allowance, window_, experience_.oversleep, experience_.neighbours});
+      const bool sleeps = move.kind == Move::Kind::nap || move.kind == Move::Kind::leap;
+      if (!sleeps && move.aim > experience_.oversleep.wake_cost()) experience_.oversleep.record_declined(move.aim);
+      finished = sleeps ? sleep(move) : poll(move.kind, move.length);
+    }
+    learn(between);
+  }
+
+ private:
+  static constexpr double host_time_growth = 1.25;
+  static constexpr Time host_time_step = 10us;
+  /// A yield that returns sooner than this ran nobody else.
+  static constexpr Time shortest_handover = 1us;
+
+  /// How the last look came about.
+  enum class Sight { watching, leapt, stalled };
+
+  bool look() {
+    previous_ = elapsed_;
+    const bool finished = done_();
+    elapsed_ = thread_.now() - start_;
+    return finished;
+  }
+
+  void note_delay(Time delay, bool yielded) {
+    if (delay <= stall_length) return;
+    experience_.neighbours.record_stall(delay, yielded);
+    away_ += delay;
+    sight_ = Sight::stalled;
+  }
+
+  bool poll(Move::Kind kind, Time length) {
+    thread_.settle();
+    const bool yields = kind == Move::Kind::yield;
+    const Time until = elapsed_ + length;
+    do {
+      yields ? thread_.yield() : thread_.relax();
+      const bool finished = look();
+      const Time gap = elapsed_ - previous_;
+      sight_ = Sight::watching;
+      note_delay(gap, yields);
+      if (sight_ == Sight::stalled) return finished;
+      if (yields && !handed_over_ && gap > shortest_handover) handed_over_ = thread_.was_switched_out();
+      if (finished) return true;
+    } while (elapsed_ < until);
+    return false;
+  }
+
+  bool sleep(const Move& move) {
+    const Time due = elapsed_ + move.length;
+    const Time run = experience_.host_time + (window_ ? window_->width() / 2 : Time{});
+    const bool helped = experience_.neighbours.wakeups_need_help() && !experience_.neighbours.crowded();
+    thread_.sleep_until(start_ + due, helped ? std::optional{run} : std::nullopt);
+    const bool finished = look();
+    const Time late = elapsed_ - due;
+    sight_ = move.kind == Move::Kind::leap ? Sight::leapt : Sight::watching;
+    away_ += std::min(move.length, elapsed_ - previous_);
+    note_delay(late, false);
+    // A signal ends a sleep early, which says nothing about timers.
+    if (late >= Time{} && sight_ != Sight::stalled) experience_.oversleep.record(move.aim, late);
+    return finished;
+  }
+
+  void learn(Time between) {
+    if (sight_ == Sight::watching) history_.record_end((previous_ + elapsed_) / 2, window_);
+    if (sight_ == Sight::leapt && window_) history_.record_miss(previous_, elapsed_, *window_);
+    // All that a stall leaves known is that the wait lasted until it began: news only if no window reaches so far.
+    if (sight_ == Sight::stalled && !window_ && previous_ > stall_length) history_.record_end(previous_, window_);
+
+    experience_.last_end = start_ + elapsed_;
+    experience_.neighbours.record_step({.ended = experience_.last_end,
+                                        .length = between + elapsed_,
+                                        .awake = experience_.host_time + elapsed_ - away_,
+                                        .handed_over = handed_over_},
+                                       experience_.oversleep.wake_cost());
+  }
+
+  T& thread_;
+  Done& done_;
+  History& history_;
+  Experience& experience_;
+  const Time start_;
+
+  std::optional<Window> window_;
+  Time elapsed_{};   ///< At the latest look.
+  Time previous_{};  ///< At the look before.
+  Time away_{};      ///< Asleep or stalled.
+  Sight sight_ = Sight::watching;
+  bool handed_over_ = false;
+};
+
+}  // namespace hostpace::wait

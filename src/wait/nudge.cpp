@@ -1,0 +1,112 @@
+#include "wait/nudge.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdint>
+
+namespace hostpace::wait {
+namespace {
+
+// Longer than a wake-up that succeeds takes on a busy core, even in a virtual machine.
+constexpr Time nudge_interval = 50us;
+
+struct Helper {
+  enum class State { absent, running, impossible };
+  State state = State::absent;
+  int timer = -1;
+  int cpu = -1;
+  pthread_t thread{};
+  std::atomic<bool> stop{false};
+};
+
+constinit thread_local Helper helper;
+pthread_key_t helper_key;
+bool helper_key_exists = false;
+
+void set_timer(Time first, Time interval) {
+  const itimerspec setting{.it_interval = to_timespec(interval), .it_value = to_timespec(first)};
+  timerfd_settime(helper.timer, TFD_TIMER_ABSTIME, &setting, nullptr);
+}
+
+void* keep_waking(void* argument) {
+  const Helper& self = *static_cast<Helper*>(argument);
+  std::uint64_t expiries = 0;
+  while (!self.stop && read(self.timer, &expiries, sizeof expiries) > 0) {
+  }
+  return nullptr;
+}
+
+void forget_helper() {
+  if (helper.state == Helper::State::running) syscall(SYS_close, helper.timer);
+  helper.state = Helper::State::absent;
+  helper.cpu = -1;
+  helper.stop = false;
+}
+
+void end_helper(void* /*key's value*/) {
+  if (helper.state != Helper::State::running) return;
+  helper.stop = true;
+  set_timer(now(), {});
+  pthread_join(helper.thread, nullptr);
+  forget_helper();
+}
+
+void prepare_process() {
+  // Helpers run this code, so a plug-in that holds it must stay loaded.
+  if (Dl_info self{}; dladdr(&helper_key, &self) != 0) dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  helper_key_exists =
+      pthread_key_create(&helper_key, end_helper) == 0 && pthread_atfork(nullptr, nullptr, forget_helper) == 0;
+}
+
+bool start_helper() {
+  static pthread_once_t prepared = PTHREAD_ONCE_INIT;
+  pthread_once(&prepared, prepare_process);
+  if (!helper_key_exists || pthread_setspecific(helper_key, &helper) != 0) return false;
+  helper.timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+  if (helper.timer < 0) return false;
+
+  // The helper inherits this mask, so it takes none of the program's signals.
+  sigset_t all;
+  sigset_t found;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &found);
+  const bool started = pthread_create(&helper.thread, nullptr, keep_waking, &helper) == 0;
+  pthread_sigmask(SIG_SETMASK, &found, nullptr);
+  if (!started) syscall(SYS_close, helper.timer);
+  return started;
+}
+
+void follow_to_core() {
+  const int cpu = sched_getcpu();
+  if (cpu == helper.cpu || cpu < 0 || cpu >= CPU_SETSIZE) return;
+  cpu_set_t only;
+  CPU_ZERO(&only);
+  CPU_SET(static_cast<unsigned>(cpu), &only);
+  pthread_setaffinity_np(helper.thread, sizeof only, &only);
+  helper.cpu = cpu;
+}
+
+}  // namespace
+
+bool arm_nudge(Time due) {
+  if (helper.state == Helper::State::absent) {
+    helper.state = start_helper() ? Helper::State::running : Helper::State::impossible;
+  }
+  if (helper.state != Helper::State::running) return false;
+  follow_to_core();
+  set_timer(due + nudge_interval, nudge_interval);
+  return true;
+}
+
+void disarm_nudge() {
+  if (helper.state == Helper::State::running) set_timer({}, {});
+}
+
+}  // namespace hostpace::wait

@@ -1,0 +1,47 @@
+#include "wait/oversleep.hpp"
+
+#include <algorithm>
+
+namespace hostpace::wait {
+namespace {
+
+// Below about 100 µs no deep idle state pays off, so all such sleeps behave alike.
+constexpr Time first_band = 100us;
+constexpr double band_ratio = 1.41;
+
+// Each sample moves a quantile by a share of itself: large at first, then small enough to ignore outliers.
+constexpr double first_gain = 1.0;
+constexpr double settled_gain = 0.1;
+constexpr int settling_samples = 16;
+constexpr double high_quantile = 0.9;
+constexpr double declined_decay = 0.9995;
+constexpr Time least_estimate = 500ns;
+
+Time track(Time estimate, Time sample, double quantile, double gain) {
+  const Time moved = sample > estimate ? estimate * (1 + gain * quantile) : estimate / (1 + gain * (1 - quantile));
+  return std::max(moved, least_estimate);
+}
+
+}  // namespace
+
+std::size_t Oversleep::band(Time distance) {
+  std::size_t index = 0;
+  for (Time limit = first_band; distance > limit && index + 1 < bands; limit *= band_ratio) ++index;
+  return index;
+}
+
+void Oversleep::record(Time distance, Time late) {
+  Estimate& estimate = estimates_[band(distance)];
+  const double gain = first_gain + (settled_gain - first_gain) * estimate.samples / settling_samples;
+  estimate.samples = std::min(estimate.samples + 1, settling_samples);
+  estimate.typical = track(estimate.typical, late, 0.5, gain);
+  estimate.high = std::max(track(estimate.high, late, high_quantile, gain), estimate.typical);
+}
+
+void Oversleep::record_declined(Time distance) {
+  Estimate& estimate = estimates_[band(distance)];
+  estimate.typical = std::max(estimate.typical * declined_decay, least_estimate);
+  estimate.high = std::max(estimate.high * declined_decay, estimate.typical);
+}
+
+}  // namespace hostpace::wait

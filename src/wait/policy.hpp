@@ -1,0 +1,42 @@
+// What to do next, given what has been learned. Pure: it reads no clock and changes nothing.
+#pragma once
+
+#include <optional>
+
+#include "wait/history.hpp"
+#include "wait/neighbours.hpp"
+#include "wait/oversleep.hpp"
+
+namespace hostpace::wait {
+
+inline constexpr double default_allowance = 0.01;
+
+/// What a wrong forecast can cost: no sleep is longer than this, `elapsed` into a wait.
+Time longest_sleep(Time elapsed);
+
+struct Move {
+  enum class Kind {
+    spin,
+    yield,
+    nap,   ///< A sleep between two looks, short enough to tell when the wait ended.
+    leap,  ///< A sleep through time in which the wait is not expected to end.
+  };
+  Kind kind = Kind::spin;
+  /// How long to poll, or to ask the kernel to sleep.
+  Time length{};
+  /// How far ahead the next look was wanted. Polling with an aim means that a sleep would have woken too late.
+  Time aim{};
+};
+
+struct Situation {
+  Time elapsed;
+  Time host_time;  ///< What the thread spends between two waits.
+  double allowance;
+  const std::optional<Window>& window;
+  const Oversleep& oversleep;
+  const Neighbours& neighbours;
+};
+
+Move next_move(const Situation& situation);
+
+}  // namespace hostpace::wait

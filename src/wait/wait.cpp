@@ -1,0 +1,36 @@
+#include <hostpace/wait.h>
+
+#include <atomic>
+#include <cerrno>
+
+#include "wait/linux_thread.hpp"
+#include "wait/loop.hpp"
+#include "wait/sites.hpp"
+
+namespace {
+
+constexpr double most_allowance = 0.5;
+std::atomic<double> process_allowance{hostpace::wait::default_allowance};
+
+}  // namespace
+
+[[gnu::noinline]] void hostpace_wait_until(int (*done)(void*), void* context, const void* site) {
+  using namespace hostpace::wait;
+  static constinit thread_local Experience experience;
+  History& history = history_of(site != nullptr ? site : __builtin_return_address(0));
+  const int found_errno = errno;
+  {
+    LinuxThread thread;
+    auto ask = [&] { return done(context) != 0; };
+    Wait{thread, ask, history, experience}.run(hostpace_allowance());
+  }
+  errno = found_errno;
+}
+
+int hostpace_set_allowance(double share) {
+  const bool valid = share >= 0 && share <= most_allowance;
+  if (valid) process_allowance.store(share, std::memory_order_relaxed);
+  return valid ? 0 : -1;
+}
+
+double hostpace_allowance() { return process_allowance.load(std::memory_order_relaxed); }
