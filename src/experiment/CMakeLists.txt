@@ -1,0 +1,2 @@
+hostpace_library(experiment hostpace_input)
+hostpace_data(experiments)

@@ -1,0 +1,58 @@
+// Every axis, declared once. Flags, experiment keys, help, result fields and table columns all come from here.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "experiment/config.hpp"
+
+namespace hostpace {
+
+/// What a machine offers, for counts that are given relative to it.
+struct Capacity {
+  int cards = 1;  ///< "cards": its GPUs.
+  int cpus = 1;   ///< "cpus": the CPUs that may be used, or the quota if that is less.
+};
+
+/// One parsed value of an axis, ready to be put in a cell.
+using AxisValue = std::function<void(Config&, const Capacity&)>;
+
+/// An axis's value in a result file.
+using Field = std::variant<bool, std::int64_t, double, std::string>;
+
+struct Axis {
+  std::string name;  ///< "host-work": the flag, and the table column.
+  std::string help;
+  std::function<AxisValue(std::string_view)> parse;
+  std::function<std::string(const Config&)> text;  ///< Exact: `parse` reads it back.
+  std::function<Field(const Config&)> field;
+  std::string field_unit;    ///< The unit of a numeric field, as `parse` reads it.
+  std::string field_suffix;  ///< And as it ends the field's name.
+  bool takes_list = true;
+
+  /// "host_work": the key in an experiment file.
+  [[nodiscard]] std::string key() const;
+  /// "host_work_us": the name in JSON and CSV.
+  [[nodiscard]] std::string field_name() const { return key() + field_suffix; }
+  /// Parses a comma-separated list.
+  [[nodiscard]] std::vector<AxisValue> parse_list(std::string_view list) const;
+  /// Parses one value that does not depend on the machine, and puts it in `config`.
+  void set(Config& config, std::string_view value) const { parse(value)(config, {}); }
+};
+
+/// In the order in which cells are expanded; a relative count may refer to an axis before it.
+std::span<const Axis> axes();
+/// Takes a flag's name or a key. Throws an InputError with a suggestion.
+const Axis& axis_named(std::string_view name);
+
+/// The axes on which `configs` differ.
+std::vector<const Axis*> varying_axes(std::span<const Config> configs);
+/// "cores 2, kernel 200us".
+std::string describe(const Config& config, std::span<const Axis* const> shown);
+
+}  // namespace hostpace

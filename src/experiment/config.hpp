@@ -1,0 +1,90 @@
+// One value of every axis: what a cell is to do.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "experiment/link.hpp"
+#include "input/named.hpp"
+#include "input/units.hpp"
+
+namespace hostpace {
+
+enum class WaitMode {
+  automatic,
+  spin,
+  yield,
+  blocking,
+  blocking_event,
+  adaptive,
+  // Waits that other programs have built for themselves, for comparison.
+  spin_yield_block,
+  shortest_of_20,
+  sleep_poll,
+};
+template <>
+inline const std::vector<std::string> names_of<WaitMode>{
+    "auto",           "spin",      "yield", "blocking", "blocking-event", "adaptive", "spin-yield-block",
+    "shortest-of-20", "sleep-poll"};
+
+enum class LoadKind { cpu, memory, bursty };
+template <>
+inline const std::vector<std::string> names_of<LoadKind>{"cpu", "memory", "bursty"};
+
+enum class LoadPriority { normal, nice, idle };
+template <>
+inline const std::vector<std::string> names_of<LoadPriority>{"normal", "nice", "idle"};
+
+enum class Pin { core, near, far, none };
+template <>
+inline const std::vector<std::string> names_of<Pin>{"core", "near", "far", "none"};
+
+enum class DriverKind { threads, processes, openmp, single };
+template <>
+inline const std::vector<std::string> names_of<DriverKind>{"threads", "processes", "openmp", "single"};
+
+enum class HostMemory { pinned, pageable };
+template <>
+inline const std::vector<std::string> names_of<HostMemory>{"pinned", "pageable"};
+
+inline constexpr int most_workers = 256;
+
+struct Config {
+  int gpus = 1;
+  int cores = 1;
+  WaitMode wait = WaitMode::automatic;
+  Duration kernel{};
+  double jitter = 0;
+  /// When not zero, kernels take this length and `kernel` by turns, for `phase` steps each.
+  Duration other_kernel{};
+  int phase = 1;
+  Duration host_work{};
+  int depth = 1;
+  int load = 0;
+  LoadKind load_kind = LoadKind::cpu;
+  LoadPriority load_priority = LoadPriority::normal;
+  std::string load_command;
+  Pin pin = Pin::core;
+  DriverKind driver = DriverKind::threads;
+  double quota = 0;  ///< In cores; zero for none.
+  Bytes upload;
+  Bytes download;
+  HostMemory host_memory = HostMemory::pinned;
+  std::optional<Link> link;  ///< Unset for the card's own.
+  bool lockstep = false;
+  bool graphs = false;
+
+  auto operator<=>(const Config&) const = default;
+
+  [[nodiscard]] bool has_load() const { return load > 0 || !load_command.empty(); }
+  [[nodiscard]] bool has_copies() const { return upload.count + download.count > 0; }
+};
+
+/// The situation that a wait is chosen for: equal for cells that differ in their wait alone.
+inline Config without_wait(Config config) {
+  config.wait = {};
+  return config;
+}
+
+}  // namespace hostpace

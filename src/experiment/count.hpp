@@ -1,0 +1,27 @@
+// A count that may be relative, so that an experiment sizes itself: "4", "cpus", "2*cores", "gpus/2".
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "experiment/axes.hpp"
+
+namespace hostpace {
+
+class Count {
+ public:
+  Count(std::string_view text, int least, int most, std::span<const std::string> relative_to);
+
+  /// A relative count is rounded up, and kept within the axis's limits.
+  [[nodiscard]] int value(const Config& config, const Capacity& capacity) const;
+
+ private:
+  int least_;
+  int most_;
+  int times_ = 1;
+  int parts_ = 1;
+  std::string base_;  ///< Empty for a plain number.
+};
+
+}  // namespace hostpace

@@ -1,0 +1,88 @@
+#include "experiment/experiment.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "input/error.hpp"
+
+namespace hostpace {
+namespace {
+
+// A step must be short enough for a trial to hold several.
+constexpr Duration longest_step = 10min;
+
+AxisValues with_defaults(AxisValues values) {
+  const auto fall_back = [&](const char* name, const char* list) {
+    values.emplace(name, axis_named(name).parse_list(list));
+  };
+  fall_back("gpus", "cards");
+  fall_back("wait", "auto,spin,yield,blocking,adaptive");
+  fall_back("kernel", "50us,1ms");
+  const AxisValue core_each = [](Config& config, const Capacity& capacity) {
+    config.cores = std::min(config.gpus, capacity.cpus);
+  };
+  values.emplace("cores", std::vector{core_each});
+  return values;
+}
+
+void check_together(const Config& config) {
+  if (config.load > 0 && !config.load_command.empty()) {
+    throw InputError("--load-command takes the place of load threads; leave out --load, or give it 0");
+  }
+  if (std::max(config.kernel, config.other_kernel) * config.depth > longest_step) {
+    throw InputError("{} kernels of {} make a step longer than {}; lower --depth or --kernel", config.depth,
+                     to_text(std::max(config.kernel, config.other_kernel)), to_text(longest_step));
+  }
+}
+
+std::vector<Config> product(const AxisValues& values, const Capacity& capacity) {
+  std::vector<Config> configs(1);
+  for (const Axis& axis : axes()) {
+    const auto given = values.find(axis.name);
+    if (given == values.end()) continue;
+    std::vector<Config> grown;
+    for (const Config& config : configs) {
+      for (const AxisValue& value : given->second) value(grown.emplace_back(config), capacity);
+    }
+    configs = std::move(grown);
+  }
+  return configs;
+}
+
+}  // namespace
+
+Experiment quick_experiment() {
+  Experiment experiment;
+  experiment.settings.time = 120ms;
+  experiment.settings.time_limit = 17s;
+  override_axis(experiment, axis_named("load"), "0,cores");
+  override_axis(experiment, axis_named("jitter"), "0.1");
+  return experiment;
+}
+
+void override_axis(Experiment& experiment, const Axis& axis, std::string_view list) {
+  const auto values = axis.parse_list(list);
+  for (Sweep& sweep : experiment.sweeps) sweep.values[axis.name] = values;
+}
+
+std::vector<Cell> expand(const Experiment& experiment, const Capacity& capacity) {
+  std::vector<Cell> cells;
+  double asked = 0;
+  for (const Sweep& sweep : experiment.sweeps) {
+    const AxisValues values = with_defaults(sweep.values);
+    double count = 1;
+    for (const auto& [name, list] : values) count *= static_cast<double>(list.size());
+    asked += count;
+    if (asked > most_cells) {
+      throw InputError("that is {:.0f} cells or more, and the limit is {}; give fewer values", asked, most_cells);
+    }
+    std::set<Config> seen;
+    for (Config& config : product(values, capacity)) {
+      check_together(config);
+      if (seen.insert(config).second) cells.push_back({sweep.name, std::move(config)});
+    }
+  }
+  return cells;
+}
+
+}  // namespace hostpace

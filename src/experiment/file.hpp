@@ -1,0 +1,19 @@
+// Experiment files: TOML, with shared values at the top and a [sweep.NAME] table for each sweep.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "experiment/experiment.hpp"
+
+namespace hostpace {
+
+Experiment parse_experiment(std::string_view text, const std::string& file);
+
+/// A file, or a shipped experiment by name.
+Experiment load_experiment(const std::string& name);
+
+/// A file that gives each of `shown` its value in `config`.
+std::string experiment_text(std::string_view about, const Config& config, std::span<const Axis* const> shown);
+
+}  // namespace hostpace

@@ -1,0 +1,1 @@
+hostpace_library(input tomlplusplus::tomlplusplus)

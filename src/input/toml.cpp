@@ -1,0 +1,51 @@
+#include "input/toml.hpp"
+
+#include <algorithm>
+
+#include "input/error.hpp"
+#include "input/words.hpp"
+
+namespace hostpace {
+namespace {
+
+// toml++ limits the nesting of values but not of dotted keys, and frees tables by recursion.
+constexpr std::ptrdiff_t most_dots_in_key = 64;
+
+void refuse_deep_keys(std::string_view text, const std::string& file) {
+  std::ptrdiff_t dots = 0;
+  int line = 1;
+  for (const char letter : text) {
+    if (letter == '\n') ++line;
+    if (letter == '\n' || letter == ',' || letter == '=') dots = 0;
+    if (letter == '.' && ++dots > most_dots_in_key) throw InputError("{}:{}: nested too deeply", file, line);
+  }
+}
+
+}  // namespace
+
+toml::table parse_toml(std::string_view text, const std::string& file) {
+  refuse_deep_keys(text, file);
+  try {
+    return toml::parse(text, file);
+  } catch (const toml::parse_error& error) {
+    const auto lines = split(text, '\n');
+    const std::string& line = lines[std::clamp<std::size_t>(error.source().begin.line, 1, lines.size()) - 1];
+    const bool bare_value = line.find('=') != std::string::npos && line.find('"') == std::string::npos;
+    throw InputError("{}: {}, in {}{}", place_of(error.source()), error.description(), in_quotes(line),
+                     bare_value ? R"(. Words and values with units need plain double quotes, as in "200us")" : "");
+  }
+}
+
+std::string place_of(const toml::source_region& source) {
+  return fmt::format("{}:{}", source.path ? *source.path : "", source.begin.line);
+}
+
+std::string scalar_text(const toml::node& node) {
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* whole = node.as_integer()) return std::to_string(whole->get());
+  if (const auto* number = node.as_floating_point()) return fmt::format("{}", number->get());
+  if (const auto* on = node.as_boolean()) return on->get() ? "on" : "off";
+  throw InputError("expected a number or quoted text");
+}
+
+}  // namespace hostpace

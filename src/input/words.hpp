@@ -1,0 +1,27 @@
+// Words that users type: tidying, matching and quoting them.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hostpace {
+
+std::string trimmed(std::string_view text);
+std::string lower_case(std::string_view text);
+/// Splits at `separator` and trims each part. Empty parts are kept.
+std::vector<std::string> split(std::string_view text, char separator);
+
+/// For a message: in quotes, cut if long, and without control characters.
+std::string in_quotes(std::string_view text);
+/// One word of a POSIX shell line that stands for exactly `text`.
+std::string shell_word(std::string_view text);
+
+/// "unknown wait 'spinn'; did you mean 'spin'? Choose from: ..."
+std::string unknown_name(std::string_view what, std::string_view name, std::span<const std::string> known);
+/// Where `name` stands in `known`, ignoring case and taking '_' for '-'. Throws an InputError with a suggestion.
+std::size_t index_of_name(std::string_view what, std::string_view name, std::span<const std::string> known);
+
+}  // namespace hostpace

@@ -1,0 +1,1 @@
+hostpace_library(results hostpace_experiment nlohmann_json::nlohmann_json Boost::headers)

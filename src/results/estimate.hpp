@@ -1,0 +1,36 @@
+// Figures with intervals, and telling two of them apart.
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <span>
+
+namespace hostpace {
+
+/// A 95% interval over trials, or a model's stated error. One trial gives no interval: both ends are infinite.
+struct Estimate {
+  double value = 0;
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+
+  [[nodiscard]] bool has_interval() const { return std::isfinite(low) && std::isfinite(high); }
+  [[nodiscard]] double half_width() const { return std::max(high - value, value - low); }
+  bool operator==(const Estimate&) const = default;
+};
+
+/// The mean of at least one sample of something that cannot be negative, with Student's interval.
+Estimate estimate_mean(std::span<const double> samples);
+/// The same for something that can be.
+Estimate estimate_difference(std::span<const double> samples);
+
+/// Whether `a` is above `b` by more than their combined intervals, and by more than `least_share` of itself.
+bool clearly_above(const Estimate& a, const Estimate& b, double least_share);
+
+/// `a` over `b`, with their relative intervals combined.
+Estimate ratio(const Estimate& a, const Estimate& b);
+
+double geometric_mean(std::span<const double> values);
+/// The least value that at least `share` of them do not exceed.
+double quantile(std::span<const double> values, double share);
+
+}  // namespace hostpace

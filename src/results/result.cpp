@@ -1,0 +1,32 @@
+#include "results/result.hpp"
+
+#include <algorithm>
+
+namespace hostpace {
+
+void CellResult::add(Sample trial) {
+  trials.push_back(std::move(trial));
+  std::map<Metric, std::vector<double>> samples;
+  for (const Sample& each : trials) {
+    for (const auto& [metric, value] : each) samples[metric].push_back(value);
+  }
+  for (const auto& [metric, values] : samples) estimates[metric] = estimate_mean(values);
+}
+
+void CellResult::fail(std::string reason) {
+  error = std::move(reason);
+  estimates.clear();
+}
+
+std::vector<std::vector<const CellResult*>> by_sweep(const std::vector<CellResult>& cells) {
+  std::vector<std::vector<const CellResult*>> sweeps;
+  std::map<std::string_view, std::size_t> places;
+  for (const CellResult& cell : cells) {
+    const auto [place, is_new] = places.emplace(cell.sweep, sweeps.size());
+    if (is_new) sweeps.emplace_back();
+    sweeps[place->second].push_back(&cell);
+  }
+  return sweeps;
+}
+
+}  // namespace hostpace

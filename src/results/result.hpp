@@ -1,0 +1,115 @@
+// What `run` and `plan` produce. docs/results.md defines each field.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "experiment/experiment.hpp"
+#include "results/estimate.hpp"
+
+namespace hostpace {
+
+enum class Source { measured, shared_card, emulated, predicted };
+template <>
+inline const std::vector<std::string> names_of<Source>{"measured", "shared-card", "emulated", "predicted"};
+
+enum class Metric {
+  gpu_busy,
+  steps_per_s,
+  cpu_cores,
+  load_cores,
+  step_p50_us,
+  step_p99_us,
+  slowest_steps_per_s,
+  sleeps_per_step,
+  preemptions_per_step,
+  outside_cores,
+  load_work_per_s,
+  throttled_share,
+  copied_gbps,
+  copy_gbps,
+  gpu_watts,
+  gpu_joules_per_step,
+  cpu_watts,
+  cpu_joules_per_step,
+};
+template <>
+inline const std::vector<std::string> names_of<Metric>{"gpu_busy",
+                                                       "steps_per_s",
+                                                       "cpu_cores",
+                                                       "load_cores",
+                                                       "step_p50_us",
+                                                       "step_p99_us",
+                                                       "slowest_steps_per_s",
+                                                       "sleeps_per_step",
+                                                       "preemptions_per_step",
+                                                       "outside_cores",
+                                                       "load_work_per_s",
+                                                       "throttled_share",
+                                                       "copied_gbps",
+                                                       "copy_gbps",
+                                                       "gpu_watts",
+                                                       "gpu_joules_per_step",
+                                                       "cpu_watts",
+                                                       "cpu_joules_per_step"};
+
+/// One trial's figures. What could not be measured is absent, never zero.
+using Sample = std::map<Metric, double>;
+
+/// What the system said that a cell was really given, by name: "device_flags", "worker_cpus" and so on.
+using ReadBack = std::map<std::string, std::vector<std::string>>;
+
+struct CellResult {
+  Source source = Source::emulated;
+  std::string sweep;
+  Config config;
+  std::vector<Sample> trials;
+  std::map<Metric, Estimate> estimates;
+  ReadBack read_back;
+  /// Why the cell was refused or failed; it then has no estimates. Empty otherwise.
+  std::string error;
+  bool refused = false;
+
+  [[nodiscard]] bool has_figures() const { return !estimates.empty(); }
+  /// It has not had a trial yet.
+  [[nodiscard]] bool pending() const { return !has_figures() && error.empty(); }
+  [[nodiscard]] bool has(Metric metric) const { return estimates.contains(metric); }
+  [[nodiscard]] const Estimate& operator[](Metric metric) const { return estimates.at(metric); }
+  /// Adds a trial, and brings the estimates up to date.
+  void add(Sample trial);
+  void fail(std::string reason);
+};
+
+struct Finding {
+  std::string kind;
+  std::string text;
+  std::string fix;
+};
+
+/// The machine that cells ran on, or were predicted for. It holds no host name or serial number.
+struct MachineRecord {
+  std::string cpu;
+  std::string kernel;
+  int cpus = 0;                 ///< That the process was allowed.
+  std::optional<double> quota;  ///< In cores, if a limit was already in force.
+  std::vector<std::string> gpus;
+  /// Anything else worth keeping, by name: the driver's version, a plan's assumptions.
+  std::map<std::string, std::string> details;
+};
+
+struct Result {
+  std::string about;
+  MachineRecord machine;
+  Settings settings;
+  /// False until every cell has had all its trials.
+  bool complete = true;
+  std::vector<CellResult> cells;
+  std::vector<Finding> findings;
+};
+
+/// The cells of each sweep, in the order in which the sweeps first appear.
+std::vector<std::vector<const CellResult*>> by_sweep(const std::vector<CellResult>& cells);
+
+}  // namespace hostpace
