@@ -1,0 +1,26 @@
+#pragma once
+
+#include <hwloc/bitmap.h>
+
+#include <memory>
+#include <set>
+#include <string>
+
+namespace hostpace {
+
+/// Logical CPUs, by the numbers that Linux gives them.
+using CpuSet = std::set<int>;
+
+/// A Linux CPU list: "0-3,8".
+std::string cpu_list(const CpuSet& cpus);
+/// Throws an InputError.
+CpuSet parse_cpu_list(const std::string& list);
+
+CpuSet intersection(const CpuSet& a, const CpuSet& b);
+CpuSet difference(const CpuSet& a, const CpuSet& b);
+
+using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+Bitmap to_bitmap(const CpuSet& cpus);
+CpuSet to_cpu_set(hwloc_const_bitmap_t bitmap);
+
+}  // namespace hostpace

@@ -1,0 +1,48 @@
+// A card's telemetry, from NVML, which is loaded when first needed. It changes no setting.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "experiment/link.hpp"
+
+namespace hostpace {
+
+/// Each reading is unset where the card, the driver or the user's rights do not give it.
+class NvmlCard {
+ public:
+  /// NVML numbers cards differently from CUDA, so they are matched by PCI bus id. Unset without NVML.
+  static std::optional<NvmlCard> find(const std::string& bus_id);
+  static std::vector<NvmlCard> all();
+
+  /// As sysfs and hwloc write it: "0000:3b:00.0".
+  [[nodiscard]] std::optional<std::string> bus_id() const;
+  [[nodiscard]] std::optional<std::string> name() const;
+
+  /// An idle link drops to a low generation, so read this under load.
+  [[nodiscard]] std::optional<Link> current_link() const;
+  /// The best that the card and its slot can do together.
+  [[nodiscard]] std::optional<Link> best_link() const;
+
+  /// Since the driver was loaded. It moves in steps, up to 100 ms apart.
+  [[nodiscard]] std::optional<double> joules() const;
+  [[nodiscard]] std::optional<double> watts() const;
+  [[nodiscard]] std::optional<double> watts_limit() const;
+  [[nodiscard]] std::optional<unsigned> sm_mhz() const;
+  [[nodiscard]] std::optional<unsigned> memory_mhz() const;
+  [[nodiscard]] std::optional<unsigned> performance_state() const;
+  /// NVML's bit mask of what holds the clocks down.
+  [[nodiscard]] std::optional<std::uint64_t> clock_reasons() const;
+  /// The share of the last sampling period in which a kernel ran.
+  [[nodiscard]] std::optional<double> utilisation() const;
+  /// The processes that have a compute context on it, by their ids outside any container.
+  [[nodiscard]] std::optional<std::vector<unsigned>> compute_processes() const;
+
+ private:
+  explicit NvmlCard(void* handle) : handle_(handle) {}
+  void* handle_;
+};
+
+}  // namespace hostpace

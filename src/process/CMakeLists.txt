@@ -1,0 +1,1 @@
+hostpace_library(process hostpace_input)

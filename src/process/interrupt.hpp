@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+#include <csignal>
+
+namespace hostpace {
+
+/// While this lives, Ctrl-C, SIGTERM and a hang-up ask work to stop instead of ending the process.
+class InterruptGuard {
+ public:
+  InterruptGuard();
+  InterruptGuard(const InterruptGuard&) = delete;
+  InterruptGuard& operator=(const InterruptGuard&) = delete;
+  ~InterruptGuard();
+
+ private:
+  static constexpr std::array signals{SIGINT, SIGTERM, SIGHUP};
+  std::array<struct sigaction, signals.size()> found_{};
+};
+
+/// Whether such a signal has come since the latest guard was made.
+bool interrupted();
+
+}  // namespace hostpace
