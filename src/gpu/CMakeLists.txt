@@ -1,0 +1,11 @@
+hostpace_library(gpu hostpace_results hostpace_process hostpace::wait Boost::thread)
+target_include_directories(hostpace_gpu PUBLIC ${PROJECT_SOURCE_DIR})
+file(GLOB emulated_sources CONFIGURE_DEPENDS emulated/*.cpp)
+target_sources(hostpace_gpu PRIVATE ${emulated_sources})
+
+if(HOSTPACE_CUDA)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp)
+  target_sources(hostpace_gpu PRIVATE ${cuda_sources})
+  target_include_directories(hostpace_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  hostpace_embed_kernels(hostpace_gpu timed)
+endif()

@@ -1,0 +1,83 @@
+// What a worker drives: CUDA, or an emulated card.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "experiment/settings.hpp"
+#include "kernels/timed.hpp"
+#include "results/result.hpp"
+
+namespace hostpace {
+
+/// The way that the driver's own waits behave, set for each device.
+enum class DeviceFlag { automatic, spin, yield, blocking };
+template <>
+inline const std::vector<std::string> names_of<DeviceFlag>{"auto", "spin", "yield", "blocking"};
+
+DeviceFlag device_flag_for(WaitMode wait);
+TimedShape timed_shape(const Config& config, std::uint64_t seed);
+
+/// One worker's stream and buffers. Only the thread that opened it uses it. Every call throws on a GPU error.
+class Lane {
+ public:
+  virtual ~Lane() = default;
+
+  /// These three queue work and return, except that a pageable copy waits as the device's flag says.
+  virtual void upload() = 0;
+  /// The step's `depth` kernels. Those that count add to `busy_time`.
+  virtual void launch(bool counts) = 0;
+  virtual void download() = 0;
+
+  /// The driver's wait, as the device's flag says.
+  virtual void synchronize() = 0;
+  /// The driver's wait for an event that was made to block.
+  virtual void synchronize_blocking_event() = 0;
+  virtual void wait_adaptively() = 0;
+  [[nodiscard]] virtual bool finished() = 0;
+
+  /// How long the kernels that counted really ran. The stream must be idle.
+  [[nodiscard]] virtual Duration busy_time() = 0;
+  /// As the driver reports it.
+  [[nodiscard]] virtual DeviceFlag device_flag() const = 0;
+  [[nodiscard]] virtual std::span<const std::byte> host_buffer() const = 0;
+  /// How long a step's copies take with nothing else running, at the imitated link's pace if there is one.
+  [[nodiscard]] virtual Seconds copy_time() const = 0;
+};
+
+struct Card {
+  std::string name;
+  std::string bus_id;  ///< As sysfs writes it.
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual BackendKind kind() const = 0;
+  /// The physical cards; none when emulated.
+  [[nodiscard]] virtual std::span<const Card> cards() const = 0;
+  /// The driver's version, or why the GPUs are emulated.
+  [[nodiscard]] virtual std::string description() const = 0;
+  /// Why this back end cannot give an honest figure for the cell.
+  [[nodiscard]] virtual std::optional<std::string> refusal(const Config& config) const = 0;
+
+  /// Readies the devices of these workers. No lane may be open.
+  virtual void prepare(const Config& config, std::span<const int> workers) = 0;
+  /// Call on the worker's thread, once it is pinned, so that its buffers are on its own NUMA node.
+  virtual std::unique_ptr<Lane> open_lane(const Config& config, int worker, std::uint64_t seed) = 0;
+  /// Cuts short every kernel until the next `prepare`. Any thread may call it.
+  virtual void cancel() = 0;
+
+  /// Workers are dealt over the cards. Null when emulated.
+  [[nodiscard]] const Card* card_of(int worker) const;
+  [[nodiscard]] Source source(const Config& config) const;
+};
+
+/// `automatic` gives CUDA where it works, and otherwise the emulation.
+std::unique_ptr<Backend> open_backend(BackendKind kind);
+
+}  // namespace hostpace

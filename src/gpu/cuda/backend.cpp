@@ -1,0 +1,89 @@
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <map>
+#include <mutex>
+
+#include "gpu/cuda/lane.hpp"
+#include "gpu/cuda/open.hpp"
+
+namespace hostpace {
+namespace cuda {
+namespace {
+
+// A card that drives a display has kernels killed after a few seconds, which also ends the process's use of it.
+constexpr Duration longest_watched_kernel = 1500ms;
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend() : devices_(visible_devices()), ready_(devices_.size()) {
+    for (const Device& device : devices_) cards_.push_back(device.card());
+  }
+
+  [[nodiscard]] BackendKind kind() const override { return BackendKind::cuda; }
+  [[nodiscard]] std::span<const Card> cards() const override { return cards_; }
+  [[nodiscard]] std::string description() const override { return "CUDA " + driver_version(); }
+
+  [[nodiscard]] std::optional<std::string> refusal(const Config& config) const override {
+    if (source(config) == Source::shared_card && config.driver == DriverKind::processes) {
+      return "several processes would time-slice one card, which says nothing about several GPUs; use --backend "
+             "emulated";
+    }
+    if (config.gpus > most_streams * std::ssize(cards_)) {
+      return fmt::format("a card overlaps the kernels of at most {} workers; use --backend emulated", most_streams);
+    }
+    const bool too_long = std::max(config.kernel, config.other_kernel) * (1 + config.jitter) > longest_watched_kernel;
+    for (int worker = 0; too_long && worker < config.gpus; ++worker) {
+      const Device& device = devices_[index_of(worker)];
+      if (device.attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) == 0) continue;
+      return fmt::format("{} has a display watchdog; keep kernels under {}", device.card().name,
+                         to_text(longest_watched_kernel));
+    }
+    return std::nullopt;
+  }
+
+  void prepare(const Config& config, std::span<const int> workers) override {
+    std::map<std::size_t, std::size_t> streams;
+    for (const int worker : workers) streams[index_of(worker)] = turn_of(worker) + 1;
+    for (const auto& [index, count] : streams) {
+      if (!ready_[index]) ready_[index] = std::make_unique<TimedCard>(devices_[index]);
+      ready_[index]->prepare(device_flag_for(config.wait), count);
+    }
+  }
+
+  std::unique_ptr<Lane> open_lane(const Config& config, int worker, std::uint64_t seed) override {
+    // One at a time, so that each times its copies alone.
+    const std::scoped_lock alone{opening_};
+    const TimedCard& card = *ready_[index_of(worker)];
+    return std::make_unique<CudaLane>(card, card.stream(turn_of(worker)), config, seed);
+  }
+
+  void cancel() override {
+    for (const auto& card : ready_) {
+      if (card) card->cancel();
+    }
+  }
+
+ private:
+  [[nodiscard]] std::size_t index_of(int worker) const {
+    return static_cast<std::size_t>(card_of(worker) - cards_.data());
+  }
+  /// Which of its card's workers this is.
+  [[nodiscard]] std::size_t turn_of(int worker) const { return static_cast<std::size_t>(worker) / cards_.size(); }
+
+  std::vector<Device> devices_;
+  std::vector<Card> cards_;
+  std::vector<std::unique_ptr<TimedCard>> ready_;
+  std::mutex opening_;
+};
+
+}  // namespace
+}  // namespace cuda
+
+std::unique_ptr<Backend> open_cuda_backend() {
+  // The driver reads this once, as it starts. It would otherwise give a card eight queues.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", std::to_string(cuda::most_streams).c_str(), 0);
+  return std::make_unique<cuda::CudaBackend>();
+}
+
+}  // namespace hostpace

@@ -1,0 +1,60 @@
+// An emulated stream: a queue of deadlines. Waits learn of them only as they would from a card, by asking or by a mark.
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "gpu/backend.hpp"
+#include "gpu/emulated/interrupts.hpp"
+#include "wait/stream_wait.hpp"
+
+namespace hostpace::emulated {
+
+class EmulatedLane final : public Lane {
+ public:
+  EmulatedLane(const Config& config, std::uint64_t seed, const InterruptThread& interrupts,
+               const std::atomic<bool>& cancelled);
+
+  void upload() override;
+  void launch(bool counts) override;
+  void download() override;
+
+  void synchronize() override;
+  void synchronize_blocking_event() override;
+  void wait_adaptively() override;
+  bool finished() override;
+
+  Duration busy_time() override { return busy_; }
+  [[nodiscard]] DeviceFlag device_flag() const override { return device_flag_for(config_.wait); }
+  [[nodiscard]] std::span<const std::byte> host_buffer() const override { return pageable_; }
+  [[nodiscard]] Seconds copy_time() const override { return copy_time_; }
+
+  // What the adaptive wait sees.
+  wait::Progress query() { return finished() ? wait::Progress::finished : wait::Progress::running; }
+  bool place_mark();
+  [[nodiscard]] bool mark_written() const { return reached(mark_time_); }
+
+ private:
+  /// Returns when the work will end.
+  Clock::time_point enqueue(Duration work, Duration gap);
+  [[nodiscard]] Duration link_time(Bytes bytes) const;
+  [[nodiscard]] bool reached(Clock::time_point time) const { return Clock::now() >= time || cancelled_; }
+  void wait_as_flag_says(Clock::time_point time);
+  void block_until(Clock::time_point time);
+
+  const Config config_;
+  const TimedShape shape_;
+  const std::atomic<bool>& cancelled_;
+  DeviceFlag behaviour_;
+  Sleeper sleeper_;
+  std::vector<std::byte> pageable_;
+  std::vector<std::byte> staging_;
+  Seconds copy_time_{};
+
+  std::uint64_t launches_ = 0;
+  Duration busy_{};
+  Clock::time_point idle_at_;
+  Clock::time_point mark_time_;
+};
+
+}  // namespace hostpace::emulated

@@ -1,0 +1,147 @@
+#include "runner/crew.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <omp.h>
+
+#include <numeric>
+#include <thread>
+
+#include "experiment/axes.hpp"
+#include "gpu/burn.hpp"
+#include "runner/cpu_clock.hpp"
+
+namespace hostpace {
+namespace {
+
+constexpr int board_descriptor = 3;
+
+// A worker process that has not ended by then is killed. Releasing a CUDA context takes a few tenths of a second.
+constexpr Duration process_exit_time = 700ms;
+
+/// A worker process's arguments, which are followed by the text of each axis.
+enum Argument : std::size_t { backend_argument, worker_argument, seed_argument, cpus_argument, first_axis_argument };
+
+std::vector<std::string> worker_arguments(const Job& job, int worker, const CpuSet& cpus) {
+  std::vector arguments{name_of(job.backend.kind()), std::to_string(worker), std::to_string(job.seed), cpu_list(cpus)};
+  for (const Axis& axis : axes()) arguments.push_back(axis.text(job.config));
+  return arguments;
+}
+
+int work_as_process(std::span<const std::string> arguments) {
+  Config config;
+  for (std::size_t index = 0; index < axes().size(); ++index)
+    axes()[index].set(config, arguments[first_axis_argument + index]);
+  const Board board{config.gpus, Descriptor{board_descriptor}};
+  const std::array workers{std::stoi(arguments[worker_argument])};
+  try {
+    const Host host;
+    const auto backend = open_backend(parse_name<BackendKind>("backend", arguments[backend_argument]));
+    backend->prepare(config, workers);
+    const Job job{config, std::stoull(arguments[seed_argument]), host, *backend, board};
+    boost::thread thread{[&] { work(job, workers, parse_cpu_list(arguments[cpus_argument])); }};
+    while (!dismissed(-1)) {
+    }
+    // Already so, unless the coordinator has died.
+    board.phase() = Phase::stopped;
+    backend->cancel();
+    thread.join();
+  } catch (const std::exception& error) {
+    report_failure(board, workers[0], error.what());
+  }
+  return 0;
+}
+
+void work_as_openmp_team(const Job& job, const std::vector<CpuSet>& cpus) {
+  omp_set_dynamic(0);
+#pragma omp parallel num_threads(job.config.gpus)
+  {
+    const int worker = omp_get_thread_num();
+    if (omp_get_num_threads() == job.config.gpus) {
+      work(job, std::array{worker}, cpus[static_cast<std::size_t>(worker)]);
+    } else {
+      report_failure(job.board, worker,
+                     fmt::format("OpenMP gave {} threads, not {}; check OMP_THREAD_LIMIT", omp_get_num_threads(),
+                                 job.config.gpus));
+    }
+  }
+}
+
+}  // namespace
+
+const Role worker_role{"worker", work_as_process};
+
+std::vector<int> first_workers(int count) {
+  std::vector<int> workers(static_cast<std::size_t>(count));
+  std::iota(workers.begin(), workers.end(), 0);
+  return workers;
+}
+
+Crew::Crew(const Job& job, const Placement& placement) : job_(job) {
+  try {
+    start(placement);
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+void Crew::start(const Placement& placement) {
+  const auto& cpus = placement.workers;
+  const auto workers = first_workers(job_.config.gpus);
+  switch (job_.config.driver) {
+    case DriverKind::threads:
+      for (const int worker : workers) {
+        threads_.emplace_back(
+            [this, worker, own = cpus[static_cast<std::size_t>(worker)]] { work(job_, std::array{worker}, own); });
+      }
+      break;
+    case DriverKind::processes:
+      for (const int worker : workers) {
+        processes_.emplace_back(worker_role, worker_arguments(job_, worker, cpus[static_cast<std::size_t>(worker)]),
+                                std::map<int, int>{{board_descriptor, job_.board.descriptor()}});
+      }
+      break;
+    case DriverKind::openmp:
+      // From a thread of its own, so that the team ends with it and leaves nothing spinning.
+      threads_.emplace_back([this, cpus] { work_as_openmp_team(job_, cpus); });
+      break;
+    case DriverKind::single:
+      threads_.emplace_back([this, workers, own = cpus.front()] { work(job_, workers, own); });
+      break;
+  }
+}
+
+void Crew::stop() {
+  job_.board.phase() = Phase::stopped;
+  job_.backend.cancel();
+  for (boost::thread& thread : threads_) thread.join();
+
+  for (RolePlayer& process : processes_) process.dismiss();
+  const auto give_up = Clock::now() + process_exit_time;
+  for (const RolePlayer& process : processes_) {
+    while (!process.child().ending() && Clock::now() < give_up) std::this_thread::sleep_for(1ms);
+  }
+}
+
+void Crew::check() const {
+  std::vector<std::optional<Ending>> endings;
+  for (const RolePlayer& process : processes_) endings.push_back(process.child().ending());
+  // A worker that ended by itself has said why, and that is the better reason.
+  for (std::size_t worker = 0; const WorkerReport& report : job_.board.reports()) {
+    if (report.state == WorkerReport::State::failed)
+      throw std::runtime_error(fmt::format("worker {}: {}", worker, report.error.get()));
+    ++worker;
+  }
+  for (std::size_t worker = 0; worker < endings.size(); ++worker) {
+    if (endings[worker]) throw std::runtime_error(fmt::format("worker {} {}", worker, endings[worker]->text()));
+  }
+}
+
+Duration Crew::children_cpu_time() const {
+  Duration total{};
+  for (const RolePlayer& process : processes_) total += process_cpu_time(process.child().pid());
+  return total;
+}
+
+}  // namespace hostpace

@@ -1,0 +1,38 @@
+// What the system spends over a trial's window: CPU time, throttling and energy.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "gpu/burn.hpp"
+#include "machine/cgroup.hpp"
+#include "machine/nvml.hpp"
+#include "machine/rapl.hpp"
+#include "results/result.hpp"
+
+namespace hostpace {
+
+struct CpuReading {
+  Clock::time_point time;
+  Duration workers{};  ///< Everything of ours but the load.
+  Duration load{};
+  std::optional<double> load_work;
+  std::optional<Duration> idle;  ///< Of the cell's CPUs.
+  std::vector<Throttling> throttling;
+};
+
+void add_cpu_figures(Sample& sample, const CpuReading& before, const CpuReading& after, int cores);
+
+struct EnergyReading {
+  Clock::time_point time;
+  std::optional<double> gpu_joules;
+  std::vector<EnergyCounter> packages;
+};
+
+/// NVML can take milliseconds and the driver's locks, so read this just outside the window.
+EnergyReading read_energy(std::span<const std::optional<NvmlCard>> cards);
+
+/// `sample` must have its steps already.
+void add_energy_figures(Sample& sample, const EnergyReading& before, const EnergyReading& after);
+
+}  // namespace hostpace

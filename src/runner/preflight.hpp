@@ -1,0 +1,18 @@
+// Everything that can be known before measuring: what the machine offers, and which cells it cannot run.
+#pragma once
+
+#include "runner/trial.hpp"
+
+namespace hostpace {
+
+Capacity capacity_of(const Bench& bench);
+MachineRecord record_machine(const Bench& bench);
+
+/// The experiment's cells, labelled and without figures. Those that cannot give an honest figure here are marked
+/// as refused. Throws an InputError for a request that is beyond the machine, or when every cell is refused.
+Result prepare_result(const Bench& bench, const Experiment& experiment);
+
+/// The same checks, on the cells of a result that is to be continued or run again.
+void check_cells(const Bench& bench, std::vector<CellResult>& cells);
+
+}  // namespace hostpace

@@ -1,0 +1,34 @@
+#include "runner/resume.hpp"
+
+#include "input/error.hpp"
+#include "runner/preflight.hpp"
+
+namespace hostpace {
+
+Result prepare_to_resume(const Bench& bench, Result saved) {
+  const MachineRecord here = record_machine(bench);
+  const auto identity = [](const MachineRecord& machine) {
+    return std::tie(machine.cpu, machine.kernel, machine.cpus, machine.quota, machine.gpus);
+  };
+  if (identity(here) != identity(saved.machine)) {
+    throw InputError(
+        "it was measured with other CPUs, GPUs, limits or kernel, and trials must not be mixed; use --again");
+  }
+  for (CellResult& cell : saved.cells) {
+    if (!cell.error.empty()) cell.trials.clear();
+  }
+  check_cells(bench, saved.cells);
+  saved.complete = false;
+  return saved;
+}
+
+Result prepare_to_repeat(const Bench& bench, Result saved) {
+  for (CellResult& cell : saved.cells) cell = {.sweep = cell.sweep, .config = cell.config};
+  check_cells(bench, saved.cells);
+  saved.machine = record_machine(bench);
+  saved.settings.backend = bench.backend.kind();
+  saved.complete = false;
+  return saved;
+}
+
+}  // namespace hostpace

@@ -1,0 +1,89 @@
+#include "runner/waiter.hpp"
+
+#include <algorithm>
+#include <hostpace/wait.hpp>
+#include <thread>
+
+#include "gpu/burn.hpp"
+#include "wait/time.hpp"
+
+namespace hostpace {
+namespace {
+
+// spin-yield-block, after CUDA.jl: polls, then polls and yields, then blocks.
+constexpr int polls_before_yielding = 32;
+constexpr int polls_before_blocking = 256;
+
+// shortest-of-20, after John the Ripper: sleeps a little less than the shortest recent wait, if that is long enough.
+constexpr double share_of_shortest = 0.976;
+constexpr Duration least_worth_sleeping = 1ms;
+
+// sleep-poll: a fixed sleep between queries, with the default timer slack.
+constexpr Duration poll_sleep = 50us;
+
+}  // namespace
+
+bool Waiter::is_device_flag() const {
+  return mode_ == WaitMode::automatic || device_flag_for(mode_) != DeviceFlag::automatic;
+}
+
+void Waiter::wait(Lane& lane) {
+  switch (mode_) {
+    case WaitMode::adaptive:
+      return lane.wait_adaptively();
+    case WaitMode::blocking_event:
+      return lane.synchronize_blocking_event();
+    case WaitMode::spin_yield_block:
+      return spin_yield_block(lane);
+    case WaitMode::shortest_of_20:
+      return sleep_for_shortest(lane);
+    case WaitMode::sleep_poll:
+      while (!lane.finished()) std::this_thread::sleep_for(poll_sleep);
+      return;
+    default:
+      return lane.synchronize();
+  }
+}
+
+void Waiter::spin_yield_block(Lane& lane) const {
+  for (int poll = 0; poll < polls_before_blocking; ++poll) {
+    if (lane.finished()) return;
+    if (poll >= polls_before_yielding) std::this_thread::yield();
+  }
+  lane.synchronize_blocking_event();
+}
+
+void Waiter::sleep_for_shortest(Lane& lane) {
+  const auto start = Clock::now();
+  if (!recent_.empty()) {
+    const Duration shortest = *std::min_element(recent_.begin(), recent_.end());
+    if (shortest >= least_worth_sleeping) std::this_thread::sleep_for(shortest * share_of_shortest);
+  }
+  lane.synchronize();
+  recent_.push_back(Clock::now() - start);
+}
+
+void pass_barrier(const Board& board, int parties, WaitMode mode) {
+  const std::uint32_t ticket = board.barrier().arrive(parties);
+  const auto passed = [&] { return board.barrier().passed(ticket) || board.stopped(); };
+  if (mode == WaitMode::adaptive) return wait_until(passed);
+  while (!passed()) {
+    switch (mode) {
+      case WaitMode::yield:
+        std::this_thread::yield();
+        break;
+      case WaitMode::sleep_poll:
+        std::this_thread::sleep_for(poll_sleep);
+        break;
+      case WaitMode::blocking:
+      case WaitMode::blocking_event:
+      case WaitMode::spin_yield_block:
+        board.barrier().block(ticket);
+        break;
+      default:
+        wait::relax();
+    }
+  }
+}
+
+}  // namespace hostpace
