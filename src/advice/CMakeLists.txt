@@ -1,0 +1,1 @@
+hostpace_library(advice hostpace_results)

@@ -1,0 +1,39 @@
+// The cells of one sweep that findings may rest on, and ways to group and name them.
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "results/result.hpp"
+
+namespace hostpace {
+
+using CellGroup = std::vector<const CellResult*>;
+
+/// A smaller difference in throughput is not worth acting on, however certain it is.
+inline constexpr double least_difference = 0.01;
+
+/// Copies compete for a shared card's one link, which says nothing about several GPUs.
+bool competes_for_card(const CellResult& cell);
+
+struct Comparable {
+  explicit Comparable(const CellGroup& sweep);
+
+  CellGroup cells;
+  std::vector<const Axis*> varying;
+
+  [[nodiscard]] bool varies(const Axis& axis) const;
+  /// Groups of cells that differ in the `free` axes alone, in order of first appearance.
+  [[nodiscard]] std::vector<CellGroup> groups(std::initializer_list<const Axis*> free) const;
+  /// "cores 2, load 4": the axes that vary, less the `free` ones.
+  [[nodiscard]] std::string situation(const CellResult& cell, std::initializer_list<const Axis*> free) const;
+  /// A finding about `about`, headed by the sweep's name and the `situation`, and ending with its source.
+  [[nodiscard]] static Finding finding(std::string kind, const CellGroup& about, const std::string& situation,
+                                       const std::string& text, std::string fix = "");
+};
+
+/// "2.1×" for a large ratio; "4.0% more" or "12% less" for a small one.
+std::string as_change(double ratio);
+
+}  // namespace hostpace

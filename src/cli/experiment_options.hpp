@@ -1,0 +1,41 @@
+// The experiment that a command line describes: a file or name, and the flags that override it.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "experiment/experiment.hpp"
+
+namespace hostpace {
+
+/// A flag for each setting.
+class SettingOptions {
+ public:
+  explicit SettingOptions(CLI::App& command);
+  void apply(Settings& settings) const;
+
+ private:
+  std::map<const Setting*, const CLI::Option*> options_;
+};
+
+/// The EXPERIMENT argument, and a flag for each axis.
+class ExperimentOptions {
+ public:
+  explicit ExperimentOptions(CLI::App& command);
+
+  /// Whether an experiment or an axis was given.
+  [[nodiscard]] bool given() const;
+  /// The file's experiment, or else `without_file`, with the flags applied.
+  [[nodiscard]] Experiment experiment(Experiment without_file = {}) const;
+  /// The experiment's file, if it has one.
+  [[nodiscard]] std::vector<std::filesystem::path> inputs() const;
+
+ private:
+  std::string file_;
+  std::map<const Axis*, const CLI::Option*> axes_;
+};
+
+}  // namespace hostpace

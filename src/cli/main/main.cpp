@@ -1,0 +1,33 @@
+#include <sched.h>
+
+#include "cli/command.hpp"
+#include "runner/trial.hpp"
+
+namespace hostpace {
+#define HOSTPACE_COMMAND(name) void add_##name##_command(CLI::App& program);
+#include "commands.inc"
+#undef HOSTPACE_COMMAND
+}  // namespace hostpace
+
+namespace {
+
+// With OMP_PROC_BIND set, libgomp pins the main thread to one CPU as it loads. This runs before any library does.
+std::array<cpu_set_t, 8> inherited_cpus;
+bool inherited_cpus_known = false;
+void note_inherited_cpus(int /*argc*/, char** /*argv*/, char** /*environment*/) {
+  inherited_cpus_known = sched_getaffinity(0, sizeof inherited_cpus, inherited_cpus.data()) == 0;
+}
+[[gnu::used, gnu::section(".preinit_array")]] constexpr auto before_libraries = note_inherited_cpus;
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (inherited_cpus_known) sched_setaffinity(0, sizeof inherited_cpus, inherited_cpus.data());
+  hostpace::play_runner_role_if_asked(argc, argv);
+
+  CLI::App program{"Measures how the host paces its GPUs, says why, and fixes it.", "hostpace"};
+  program.set_version_flag("--version", "hostpace " HOSTPACE_VERSION);
+#define HOSTPACE_COMMAND(name) hostpace::add_##name##_command(program);
+#include "commands.inc"
+  return hostpace::run_program(program, argc, argv, "run");
+}

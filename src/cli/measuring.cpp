@@ -1,0 +1,41 @@
+#include "cli/measuring.hpp"
+
+#include "advice/findings.hpp"
+#include "cli/command.hpp"
+#include "gpu/burn.hpp"
+#include "process/interrupt.hpp"
+#include "report/progress.hpp"
+#include "runner/schedule.hpp"
+
+namespace hostpace {
+
+void measure_with_progress(Bench bench, Result& result, const std::function<void()>& checkpoint) {
+  constexpr Duration checkpoint_interval = 2s;
+  // A large result takes long to write, and is then written less often.
+  constexpr int measuring_per_saving = 20;
+
+  const InterruptGuard guard;
+  ProgressBar bar{time_left(result).least};
+  bench.should_stop = [&] {
+    bar.tick();
+    return interrupted();
+  };
+  Schedule schedule = schedule_on(bench);
+  schedule.after_trial = [&, next = Clock::now()](Seconds left) mutable {
+    bar.expect(left);
+    const auto start = Clock::now();
+    if (start < next) return;
+    checkpoint();
+    next = Clock::now() + std::max(checkpoint_interval, (Clock::now() - start) * measuring_per_saving);
+  };
+  result.findings.clear();
+  measure(result, schedule);
+  result.findings = findings_of(result);
+}
+
+int exit_status_of(const Result& result) {
+  const auto failed = [](const CellResult& cell) { return !cell.error.empty() && !cell.refused; };
+  return result.complete && std::ranges::none_of(result.cells, failed) ? exit_done : exit_failed;
+}
+
+}  // namespace hostpace

@@ -1,0 +1,1 @@
+hostpace_library(report hostpace_results hostpace_process)

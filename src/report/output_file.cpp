@@ -1,0 +1,76 @@
+#include "report/output_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cstring>
+
+#include "input/error.hpp"
+#include "process/descriptor.hpp"
+
+namespace hostpace {
+namespace {
+
+void write_all(int descriptor, std::string_view text, const std::string& name) {
+  while (!text.empty()) {
+    const ssize_t written = ::write(descriptor, text.data(), text.size());
+    if (written < 0 && errno == EINTR) continue;
+    text.remove_prefix(static_cast<std::size_t>(checked(written, "write " + name)));
+  }
+}
+
+Descriptor create_draft(const std::filesystem::path& draft) {
+  // Never through a link that someone has put in its place.
+  unlink(draft.c_str());
+  return Descriptor{open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const std::filesystem::path& path) : path_(path) {
+  namespace fs = std::filesystem;
+  if (path == "-" || path == "/dev/stdout") {
+    path_ = "-";
+    return;
+  }
+  const auto unwritable = [&](int error) {
+    return InputError("cannot write {}: {}", path.string(), std::strerror(error));
+  };
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (fs::is_directory(status) || !path.has_filename()) throw unwritable(EISDIR);
+  if (fs::exists(status) && access(path.c_str(), W_OK) != 0) throw unwritable(errno);
+  replaceable_ = !fs::exists(status) || fs::is_regular_file(status);
+  if (!replaceable_) return;
+
+  path_ = fs::weakly_canonical(fs::absolute(path), error);
+  if (error) throw unwritable(error.value());
+  if (create_draft(draft()).number() < 0) throw unwritable(errno);
+  unlink(draft().c_str());
+}
+
+std::filesystem::path OutputFile::draft() const {
+  return path_.parent_path() / fmt::format(".hostpace-{}.tmp", getpid());
+}
+
+void OutputFile::write(std::string_view text) const {
+  if (is_stdout()) return write_all(STDOUT_FILENO, text, "standard output");
+  const std::string name = path_.string();
+  if (!replaceable_) {
+    const Descriptor stream{checked(open(name.c_str(), O_WRONLY | O_CLOEXEC), "open " + name)};
+    return write_all(stream.number(), text, name);
+  }
+  try {
+    const Descriptor file = create_draft(draft());
+    checked(file.number(), "write " + name);
+    if (struct stat old{}; stat(name.c_str(), &old) == 0) fchmod(file.number(), old.st_mode & ACCESSPERMS);
+    write_all(file.number(), text, name);
+    checked(fsync(file.number()), "write " + name);
+    checked(rename(draft().c_str(), name.c_str()), "replace " + name);
+  } catch (...) {
+    unlink(draft().c_str());
+    throw;
+  }
+}
+
+}  // namespace hostpace

@@ -1,0 +1,30 @@
+// A file that a command will write.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace hostpace {
+
+class OutputFile {
+ public:
+  /// "-" is standard output. Throws an InputError at once if the file could not be written, and changes nothing.
+  explicit OutputFile(const std::filesystem::path& path);
+
+  /// Whether it can be written more than once, each time replacing the last. A pipe or terminal cannot.
+  [[nodiscard]] bool replaceable() const { return replaceable_; }
+  [[nodiscard]] bool is_stdout() const { return path_ == "-"; }
+  /// With links followed.
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  /// Whoever reads the file finds all of the old text, or all of the new.
+  void write(std::string_view text) const;
+
+ private:
+  [[nodiscard]] std::filesystem::path draft() const;
+
+  std::filesystem::path path_;
+  bool replaceable_ = false;
+};
+
+}  // namespace hostpace

@@ -1,0 +1,29 @@
+// A result's cells as tables: one for reading, and one with every field for a spreadsheet.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/table.hpp"
+#include "results/result.hpp"
+
+namespace hostpace {
+
+struct SweepTable {
+  std::string name;
+  std::string constants;  ///< The axes that were set and do not vary, which the table leaves out.
+  Table table;
+};
+
+/// With `figures` off, only the axes: what a run would do.
+std::vector<SweepTable> sweep_tables(const Result& result, bool figures = true);
+
+Table full_table(const Result& result);
+
+/// The machine in one line.
+std::string machine_line(const MachineRecord& machine);
+
+/// "12.3 ±0.4": the value and half the interval, to three digits, times `scale`.
+std::string with_interval(const Estimate& estimate, double scale = 1);
+
+}  // namespace hostpace
