@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(hostpace-bench ${sources})
+target_link_libraries(hostpace-bench PRIVATE hostpace_libraries)
+if(HOSTPACE_CUDA)
+  target_include_directories(hostpace-bench SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+hostpace_add_folders(${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace hostpace::bench {
+
+void add_waits_command(CLI::App& program);
+void add_emulation_command(CLI::App& program);
+void add_overhead_command(CLI::App& program);
+
+}  // namespace hostpace::bench

@@ -1,0 +1,76 @@
+// The state behind a fake libcuda.so.1, whose cards run timed kernels as deadlines. The environment sets it up:
+//
+//   FAKE_CUDA_DEVICES       bus ids, comma-separated, in visible order; one card by default, and none if empty
+//   FAKE_CUDA_FAULT         "DEVICE:N": that device's kernels fault from its Nth launch on
+//   FAKE_CUDA_NO_MARKS      cuStreamWriteValue32 is not supported
+//   FAKE_CUDA_IGNORE_FLAGS  setting a device's flags succeeds and does nothing
+//   FAKE_CUDA_SERIAL        a card runs one kernel at a time
+//   FAKE_CUDA_LOG           a file that gets "EVENT BUS_ID DETAIL" for each flag set, and each context released
+#pragma once
+
+#include <cuda.h>
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace fake {
+using Clock = std::chrono::steady_clock;
+}
+
+struct CUctx_st {
+  int ordinal = 0;
+  std::string bus_id;
+  std::atomic<unsigned> flags{0};
+  std::atomic<unsigned long long> id{0};
+  std::atomic<long> launches{0};
+  std::atomic<long> marks{0};
+  std::atomic<bool> faulted{false};
+  /// When the last of its streams goes idle.
+  std::atomic<fake::Clock::time_point> idle_at{};
+  CUstream legacy_stream = nullptr;
+
+  std::mutex mutex;
+  std::set<void*> registered;
+};
+
+struct CUgraph_st {
+  std::vector<std::function<CUresult(CUstream)>> launches;
+};
+struct CUgraphExec_st : CUgraph_st {};
+
+struct CUstream_st {
+  CUcontext context;
+  std::atomic<fake::Clock::time_point> idle_at{};
+  CUgraph capture = nullptr;
+};
+
+struct CUevent_st {
+  CUcontext context;
+  unsigned flags;
+  std::atomic<fake::Clock::time_point> due{};
+};
+
+namespace fake {
+
+std::vector<CUcontext>& cards();
+extern thread_local CUcontext current;
+
+bool is_set(const char* variable);
+void log(const char* event, CUcontext card, long detail);
+
+/// Null, and the two default streams, stand for the current context's own. Null without a context.
+CUstream resolve(CUstream stream);
+void enqueue(CUstream stream, Clock::duration work);
+/// Writes the word when its time comes, as a card would, without another call.
+void write_at(Clock::time_point due, std::uint32_t* word, std::uint32_t value);
+
+CUresult query(CUcontext card, Clock::time_point due);
+/// Spins, yields or sleeps, as `flags` say.
+CUresult wait(CUcontext card, Clock::time_point due, unsigned flags);
+
+}  // namespace fake

@@ -1,0 +1,110 @@
+// The fake driver's devices, contexts and memory.
+#include <cstdio>
+#include <cstdlib>
+
+#include "tests/fake_cuda/cards.hpp"
+
+namespace {
+
+template <class T, class Value>
+CUresult give(T* to, Value value) {
+  *to = value;
+  return CUDA_SUCCESS;
+}
+
+CUcontext card_at(CUdevice device) { return fake::cards().at(static_cast<std::size_t>(device)); }
+
+}  // namespace
+
+CUresult cuInit(unsigned /*flags*/) { return fake::cards().empty() ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS; }
+CUresult cuDriverGetVersion(int* version) { return give(version, CUDA_VERSION); }
+
+CUresult cuGetErrorName(CUresult error, const char** name) {
+  return give(name, error == CUDA_ERROR_LAUNCH_FAILED ? "CUDA_ERROR_LAUNCH_FAILED" : "CUDA_ERROR_OTHER");
+}
+
+CUresult cuDeviceGetCount(int* count) { return give(count, static_cast<int>(fake::cards().size())); }
+CUresult cuDeviceGet(CUdevice* device, int ordinal) { return give(device, ordinal); }
+
+CUresult cuDeviceGetName(char* name, int size, CUdevice /*device*/) {
+  std::snprintf(name, static_cast<std::size_t>(size), "Fake GPU");
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetPCIBusId(char* bus_id, int size, CUdevice device) {
+  std::snprintf(bus_id, static_cast<std::size_t>(size), "%s", card_at(device)->bus_id.c_str());
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice /*device*/) {
+  return give(value, attribute == CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS ? 1 : 0);
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) { return give(context, card_at(device)); }
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+  fake::log("launches", card_at(device), card_at(device)->launches);
+  fake::log("marks", card_at(device), card_at(device)->marks);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxReset(CUdevice device) {
+  CUcontext card = card_at(device);
+  const std::scoped_lock lock{card->mutex};
+  card->registered.clear();
+  card->faulted = false;
+  card->id += fake::cards().size();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags) {
+  fake::log("flags", card_at(device), flags);
+  if (!fake::is_set("FAKE_CUDA_IGNORE_FLAGS")) card_at(device)->flags = flags & CU_CTX_SCHED_MASK;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) { return give(&fake::current, context); }
+CUresult cuCtxGetCurrent(CUcontext* context) { return give(context, fake::current); }
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) { return give(id, context->id.load()); }
+
+CUresult cuCtxGetDevice(CUdevice* device) {
+  return fake::current != nullptr ? give(device, fake::current->ordinal) : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult cuCtxGetFlags(unsigned* flags) {
+  return fake::current != nullptr ? give(flags, fake::current->flags | CU_CTX_MAP_HOST) : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult cuMemAlloc(CUdeviceptr* memory, std::size_t size) {
+  return give(memory, reinterpret_cast<CUdeviceptr>(std::calloc(size, 1)));
+}
+
+CUresult cuMemFree(CUdeviceptr memory) {
+  std::free(reinterpret_cast<void*>(memory));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostRegister(void* memory, std::size_t /*size*/, unsigned /*flags*/) {
+  const std::scoped_lock lock{fake::current->mutex};
+  return fake::current->registered.insert(memory).second ? CUDA_SUCCESS : CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+}
+
+CUresult cuMemHostAlloc(void** memory, std::size_t size, unsigned flags) {
+  *memory = std::calloc(size, 1);
+  return cuMemHostRegister(*memory, size, flags);
+}
+
+CUresult cuMemFreeHost(void* memory) {
+  for (CUcontext card : fake::cards()) {
+    const std::scoped_lock lock{card->mutex};
+    card->registered.erase(memory);
+  }
+  std::free(memory);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostGetDevicePointer(CUdeviceptr* on_device, void* memory, unsigned /*flags*/) {
+  const std::scoped_lock lock{fake::current->mutex};
+  if (!fake::current->registered.contains(memory)) return CUDA_ERROR_INVALID_VALUE;
+  return give(on_device, reinterpret_cast<CUdeviceptr>(memory));
+}

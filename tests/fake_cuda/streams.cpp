@@ -1,0 +1,190 @@
+// The fake driver's streams, events, kernels and graphs.
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "kernels/timed.hpp"
+#include "tests/fake_cuda/cards.hpp"
+
+struct CUfunc_st {
+  bool timed;
+};
+
+namespace {
+
+constexpr double copy_bytes_per_ns = 10;
+
+/// Runs `action` on a stream that is not being captured.
+template <class Action>
+CUresult on_stream(CUstream given, Action action) {
+  CUstream stream = fake::resolve(given);
+  if (stream == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  return stream->capture != nullptr ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : action(stream);
+}
+
+bool faults(CUcontext card, long launch) {
+  static const char* const setting = std::getenv("FAKE_CUDA_FAULT");
+  int device = -1;
+  long from = 0;
+  return setting != nullptr && std::sscanf(setting, "%d:%ld", &device, &from) == 2 && device == card->ordinal &&
+         launch >= from;
+}
+
+CUresult run_kernel(CUstream stream, std::uint64_t length_ns) {
+  if (stream->context != fake::current) return CUDA_ERROR_INVALID_HANDLE;
+  if (faults(stream->context, ++stream->context->launches)) stream->context->faulted = true;
+  fake::enqueue(stream, std::chrono::nanoseconds{length_ns});
+  return CUDA_SUCCESS;
+}
+
+/// Any kernel but "timed" runs for as many nanoseconds as its first argument says.
+std::function<CUresult(CUstream)> bind_launch(CUfunction function, void** arguments) {
+  if (!function->timed) {
+    return
+        [length = *static_cast<std::uint64_t*>(arguments[0])](CUstream stream) { return run_kernel(stream, length); };
+  }
+  return [shape = *static_cast<hostpace::TimedShape*>(arguments[0]),
+          state = *static_cast<hostpace::TimedState**>(arguments[1]),
+          counts = *static_cast<int*>(arguments[2])](CUstream stream) {
+    const std::uint64_t length = hostpace::timed_length_ns(shape, state->launches++);
+    if (counts != 0) state->busy_ns += length;
+    return run_kernel(stream, length);
+  };
+}
+
+CUresult copy_on(CUstream given, void* to, const void* from, std::size_t size, const void* host) {
+  return on_stream(given, [&](CUstream stream) {
+    std::memcpy(to, from, size);
+    fake::enqueue(stream, std::chrono::nanoseconds{static_cast<long>(static_cast<double>(size) / copy_bytes_per_ns)});
+    CUdeviceptr mapped = 0;
+    const bool pageable = cuMemHostGetDevicePointer(&mapped, const_cast<void*>(host), 0) != CUDA_SUCCESS;
+    return pageable && host == to ? fake::wait(stream->context, stream->idle_at, stream->context->flags) : CUDA_SUCCESS;
+  });
+}
+
+template <class T>
+CUresult create(T** handle, T* made) {
+  *handle = made;
+  return CUDA_SUCCESS;
+}
+
+template <class T>
+CUresult destroy(T* handle) {
+  delete handle;
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+
+CUresult cuModuleLoadData(CUmodule* module, const void* /*image*/) { return create<CUmod_st>(module, nullptr); }
+CUresult cuModuleUnload(CUmodule /*module*/) { return CUDA_SUCCESS; }
+
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule /*module*/, const char* name) {
+  static CUfunc_st timed{true};
+  static CUfunc_st other{false};
+  return create(function, std::strcmp(name, "timed") == 0 ? &timed : &other);
+}
+
+CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) { return create(stream, new CUstream_st{fake::current}); }
+CUresult cuStreamDestroy(CUstream stream) { return destroy(stream); }
+
+CUresult cuStreamGetCtx(CUstream given, CUcontext* context) {
+  return on_stream(given, [&](CUstream stream) { return create(context, stream->context); });
+}
+
+CUresult cuStreamQuery(CUstream given) {
+  return on_stream(given, [](CUstream stream) { return fake::query(stream->context, stream->idle_at); });
+}
+
+CUresult cuStreamSynchronize(CUstream given) {
+  return on_stream(
+      given, [](CUstream stream) { return fake::wait(stream->context, stream->idle_at, stream->context->flags); });
+}
+
+CUresult cuStreamWriteValue32(CUstream given, CUdeviceptr word, cuuint32_t value, unsigned /*flags*/) {
+  if (fake::is_set("FAKE_CUDA_NO_MARKS")) return CUDA_ERROR_NOT_SUPPORTED;
+  return on_stream(given, [&](CUstream stream) {
+    constexpr CUdeviceptr page = 4096;
+    CUdeviceptr mapped = 0;
+    // A card that writes to memory that is not mapped for it faults.
+    if (stream->context != fake::current ||
+        cuMemHostGetDevicePointer(&mapped, reinterpret_cast<void*>(word / page * page), 0) != CUDA_SUCCESS) {
+      stream->context->faulted = true;
+    }
+    ++stream->context->marks;
+    if (!stream->context->faulted) fake::write_at(stream->idle_at, reinterpret_cast<std::uint32_t*>(word), value);
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned /*grid_x*/, unsigned /*grid_y*/, unsigned /*grid_z*/,
+                        unsigned /*block_x*/, unsigned /*block_y*/, unsigned /*block_z*/, unsigned /*shared_bytes*/,
+                        CUstream given, void** arguments, void** /*extra*/) {
+  CUstream stream = fake::resolve(given);
+  if (stream == nullptr || stream->capture == nullptr) return on_stream(given, bind_launch(function, arguments));
+  stream->capture->launches.push_back(bind_launch(function, arguments));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t size, CUstream stream) {
+  return copy_on(stream, reinterpret_cast<void*>(to), from, size, from);
+}
+
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t size, CUstream stream) {
+  return copy_on(stream, to, reinterpret_cast<void*>(from), size, to);
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned flags) { return create(event, new CUevent_st{fake::current, flags}); }
+CUresult cuEventDestroy(CUevent event) { return destroy(event); }
+CUresult cuEventQuery(CUevent event) { return fake::query(event->context, event->due); }
+
+CUresult cuEventRecord(CUevent event, CUstream given) {
+  return on_stream(given, [&](CUstream stream) {
+    event->due = stream->idle_at.load();
+    return CUDA_SUCCESS;
+  });
+}
+
+extern "C" CUresult cuCtxRecordEvent(CUcontext context, CUevent event) {
+  event->due = context->idle_at.load();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+  return fake::wait(event->context, event->due,
+                    (event->flags & CU_EVENT_BLOCKING_SYNC) != 0 ? CU_CTX_SCHED_BLOCKING_SYNC : 0);
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  static thread_local CUstreamCaptureMode held = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  std::swap(held, *mode);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream given, CUstreamCaptureStatus* status) {
+  CUstream stream = fake::resolve(given);
+  if (stream == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  *status = stream->capture != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
+  return create(&stream->capture, new CUgraph_st);
+}
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  return create(graph, std::exchange(stream->capture, nullptr));
+}
+CUresult cuGraphDestroy(CUgraph graph) { return destroy(graph); }
+CUresult cuGraphExecDestroy(CUgraphExec graph) { return destroy(graph); }
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long /*flags*/) {
+  return create(executable, new CUgraphExec_st{*graph});
+}
+
+CUresult cuGraphLaunch(CUgraphExec graph, CUstream given) {
+  for (const auto& launch : graph->launches) {
+    if (const CUresult result = on_stream(given, launch); result != CUDA_SUCCESS) return result;
+  }
+  return CUDA_SUCCESS;
+}
