@@ -66,6 +66,7 @@ hostpace_add_folders(${PROJECT_SOURCE_DIR}/src)
 
 include(CTest)
 if(BUILD_TESTING)
+  enable_language(C)
   add_subdirectory(bench)
   add_subdirectory(tests)
 endif()

@@ -10,20 +10,24 @@ namespace {
 constexpr double gap_ratio = 1.5;
 constexpr Time gap_floor = 30us;
 
-// The next wait can fall outside the range of the last few. A window is taken to reach this much further.
+// The next wait can fall outside the range of the last few. A full window is taken to reach this much further,
+// and one of fewer waits more in proportion.
 constexpr double tail_of_width = 0.25;
-constexpr double tail_of_length = 0.05;
+constexpr double tail_of_length = 0.03;
 constexpr Time tail_floor = 10us;
 
 // Some misses are planned for. From this many in a row, looking starts earlier by a share of the wait that
-// triples each time, and so reaches the very start at the sixth.
-constexpr int planned_misses = 3;
+// triples each time, and so reaches the very start at the seventh.
+constexpr int planned_misses = 4;
 constexpr double first_head_start = 0.08;
 constexpr double head_start_growth = 3;
 
 // A missed end is guessed this far below its evidence, so that misses keep pulling the forecast down.
 constexpr double pull_of_width = 1.0 / history_length;
 constexpr double pull_of_length = 0.002;
+
+// An end before this share of a window's start is no chance miss.
+constexpr double far_before = 0.85;
 
 }  // namespace
 
@@ -32,7 +36,8 @@ Time Window::quantile(double share) const {
 }
 
 Time Window::closes() const {
-  return last() + std::max({width() * tail_of_width, last() * tail_of_length, tail_floor});
+  const double doubt = 1.0 * history_length / static_cast<double>(count);
+  return last() + std::max({width() * tail_of_width * doubt, last() * tail_of_length * doubt, tail_floor});
 }
 
 Time Window::head_start() const {
@@ -61,10 +66,12 @@ std::optional<Window> History::window_after(Time elapsed) const {
   if (window.count == 0 || window.closes() <= elapsed) return std::nullopt;
 
   for (const Sample& sample : samples) {
-    if (sample.length < window.first() || sample.length > window.last()) continue;
-    window.seen = sample.seen;
-    if (sample.seen) break;
-    ++window.misses;
+    const bool here = sample.length >= window.first() && sample.length <= window.last();
+    if (!here && !window.seen && window.misses == 0) ++window.waits_since;
+    if (!here) continue;
+    window.seen = window.seen || sample.seen;
+    window.misses += window.seen ? 0 : 1;
+    window.unseen += sample.seen ? 0 : 1;
   }
   return window;
 }
@@ -84,6 +91,8 @@ void History::record_end(Time length, const std::optional<Window>& expected) {
 void History::record_miss(Time earliest, Time latest, const Window& expected) {
   // A thread that woke after the whole window has learned nothing about it.
   if (latest > expected.closes()) return;
+  // Well before it, this starts a window of its own, which the next wait searches from its beginning.
+  if (latest < expected.first() * far_before - expected.width()) return push({(earliest + latest) / 2, false});
   const Time likely = std::min((expected.first() + latest) / 2, latest);
   const Time pull = std::min(expected.width() * pull_of_width, likely / 2) + likely * pull_of_length;
   push({std::max(likely - pull, earliest), false});

@@ -18,6 +18,10 @@ struct Window {
   std::size_t count = 0;
   /// How many of its latest waits were already over when the thread woke.
   int misses = 0;
+  /// The same, of all its waits.
+  std::size_t unseen = 0;
+  /// How many waits have ended elsewhere since one ended here.
+  int waits_since = 0;
   /// False when it rests on such waits alone, so that nothing is known of its start.
   bool seen = false;
 

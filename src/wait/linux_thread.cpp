@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include "wait/nudge.hpp"
@@ -62,11 +61,9 @@ void LinuxThread::sleep_until(Time due, std::optional<Time> helped_run) {
     if (*slack_ > least_slack) prctl(PR_SET_TIMERSLACK, least_slack);
   }
   if (helped_run) {
-    const char* e = getenv("HP_AID");
-    const int aid = e ? atoi(e) : 3;  // TEMP
     // Armed first: changing the slice can itself cost the core.
-    if (aid & 1) nudge_armed_ = arm_nudge(due);
-    if (!slice_ && (aid & 2)) shorten_slice(*helped_run);
+    if (arm_nudge(due)) nudged_run_ = helped_run;
+    if (!slice_) shorten_slice(*helped_run);
   }
   // Not libc's wrapper, which is a cancellation point: CUDA's waits are none.
   const timespec time = to_timespec(due);
@@ -75,7 +72,7 @@ void LinuxThread::sleep_until(Time due, std::optional<Time> helped_run) {
 
 void LinuxThread::settle() {
   if (slice_) restore_slice();
-  if (std::exchange(nudge_armed_, false)) disarm_nudge();
+  if (const auto run = std::exchange(nudged_run_, std::nullopt)) postpone_nudge(now() + *run);
   if (const long slack = std::exchange(slack_, std::nullopt).value_or(0); slack > least_slack) {
     prctl(PR_SET_TIMERSLACK, slack);
   }

@@ -29,7 +29,7 @@ class LinuxThread {
 
   std::optional<long> slack_;           ///< The timer slack found, once it has been read.
   std::optional<std::uint64_t> slice_;  ///< The scheduler slice found, while it is shortened.
-  bool nudge_armed_ = false;
+  std::optional<Time> nudged_run_;      ///< How long the thread expects to run, while a nudge is armed.
 };
 
 }  // namespace hostpace::wait

@@ -83,16 +83,22 @@ class Wait {
     const bool yields = kind == Move::Kind::yield;
     const Time until = elapsed_ + length;
     do {
-      yields ? thread_.yield() : thread_.relax();
+      yields ? yield() : thread_.relax();
       const bool finished = look();
-      const Time gap = elapsed_ - previous_;
       sight_ = Sight::watching;
-      note_delay(gap, yields);
-      if (sight_ == Sight::stalled) return finished;
-      if (yields && !handed_over_ && gap > shortest_handover) handed_over_ = thread_.was_switched_out();
-      if (finished) return true;
+      note_delay(elapsed_ - previous_, yields);
+      if (finished || sight_ == Sight::stalled) return finished;
     } while (elapsed_ < until);
     return false;
+  }
+
+  void yield() {
+    thread_.yield();
+    const Time away = thread_.now() - start_ - elapsed_;
+    if (away > stall_length) return;
+    yielding_ += away;
+    // An interrupt makes a yield slow too, so the first one is checked with the kernel.
+    if (away > shortest_handover && (handed_over_ > Time{} || thread_.was_switched_out())) handed_over_ += away;
   }
 
   bool sleep(const Move& move) {
@@ -120,6 +126,7 @@ class Wait {
     experience_.neighbours.record_step({.ended = experience_.last_end,
                                         .length = between + elapsed_,
                                         .awake = experience_.host_time + elapsed_ - away_,
+                                        .yielding = yielding_,
                                         .handed_over = handed_over_},
                                        experience_.oversleep.wake_cost());
   }
@@ -134,8 +141,9 @@ class Wait {
   Time elapsed_{};   ///< At the latest look.
   Time previous_{};  ///< At the look before.
   Time away_{};      ///< Asleep or stalled.
+  Time yielding_{};
+  Time handed_over_{};
   Sight sight_ = Sight::watching;
-  bool handed_over_ = false;
 };
 
 }  // namespace hostpace::wait

@@ -10,6 +10,10 @@ namespace {
 constexpr Time fade_time = 250ms;
 constexpr double highest_price = 4;
 
+// Help hides the stalls that set the price, but works only while the thread stays under its fair share of the core:
+// a third, beside two others. So with help, the price climbs steeply as the thread's share passes this.
+constexpr double share_at_unit_price = 0.2;
+
 // Longer than a few neighbours' slices: the work of a CPU quota, which no wake-up can beat and yielding feeds.
 constexpr Time throttle_length = 20ms;
 
@@ -22,6 +26,10 @@ constexpr Time yield_retry_credit = 1ms;
 constexpr double handed_over_gain = 1.0 / 16;
 constexpr double crowded_share = 0.1;
 
+// A neighbour that takes little of the time offered to it is no reason to stay awake.
+constexpr Time long_yielding = 100us;
+constexpr double least_handed_over = 0.05;
+
 // One or two stalls may be a hiccup. Help hides the stalls that called for it, so it is held for a fixed time.
 constexpr double preemptions_for_help = 2.5;
 constexpr Time help_length = 2s;
@@ -32,7 +40,11 @@ std::int64_t retry_periods(Time clock) { return static_cast<std::int64_t>(clock 
 
 bool Neighbours::crowded() const { return may_yield() && handed_over_ > crowded_share; }
 
-double Neighbours::cpu_price() const { return std::min(stalled_ / (awake_ + stall_length), highest_price); }
+double Neighbours::cpu_price() const {
+  const double seen = stalled_ / (awake_ + stall_length);
+  const double crowding = wakeups_need_help() ? awake_ / (passed_ - stalled_ + stall_length) / share_at_unit_price : 0;
+  return std::min(std::max(seen, crowding * crowding * crowding), highest_price);
+}
 
 void Neighbours::record_stall(Time length, bool yielded) {
   stalled_ += length;
@@ -53,8 +65,11 @@ void Neighbours::record_step(const Step& step, Time wake_cost) {
   preempted_ *= kept;
   preemptions_ *= kept;
   awake_ = (awake_ + step.awake) * kept;
+  passed_ = (passed_ + step.length) * kept;
   steps_ = (steps_ + 1) * kept;
-  handed_over_ += ((step.handed_over ? 1 : 0) - handed_over_) * handed_over_gain;
+  handed_over_ += ((step.handed_over > Time{} ? 1 : 0) - handed_over_) * handed_over_gain;
+  const bool yielded_in_vain = step.yielding > long_yielding && step.handed_over < step.yielding * least_handed_over;
+  if (yielded_in_vain) handed_over_ = -1;
 
   if (may_yield()) {
     yield_credit_ = std::min(yield_credit_ + step.length * yield_loss_share, most_yield_credit);

@@ -25,7 +25,8 @@ class Neighbours {
     Time ended;        ///< On the monotonic clock.
     Time length;       ///< Since the wait before ended.
     Time awake;        ///< The part of that spent neither asleep nor stalled.
-    bool handed_over;  ///< A yield ran another thread, which gave the core back promptly.
+    Time yielding;     ///< Spent in yields that came back promptly.
+    Time handed_over;  ///< The part of that in which another thread ran.
   };
   void record_step(const Step& step, Time wake_cost);
 
@@ -40,6 +41,7 @@ class Neighbours {
   // Sums that fade with time.
   Time stalled_{};
   Time awake_{};
+  Time passed_{};
   Time preempted_{};
   double preemptions_ = 0;
   double steps_ = 0;

@@ -16,6 +16,8 @@ namespace {
 
 // Longer than a wake-up that succeeds takes on a busy core, even in a virtual machine.
 constexpr Time nudge_interval = 50us;
+// A thread that is still waiting after these has used up its share, or has stopped waiting for good.
+constexpr int most_nudges = 32;
 
 struct Helper {
   enum class State { absent, running, impossible };
@@ -24,21 +26,24 @@ struct Helper {
   int cpu = -1;
   pthread_t thread{};
   std::atomic<bool> stop{false};
+  std::atomic<int> nudges_left{0};
+  Time first_nudge{};
 };
 
 constinit thread_local Helper helper;
 pthread_key_t helper_key;
 bool helper_key_exists = false;
 
-void set_timer(Time first, Time interval) {
+void set_timer(int timer, Time first, Time interval) {
   const itimerspec setting{.it_interval = to_timespec(interval), .it_value = to_timespec(first)};
-  timerfd_settime(helper.timer, TFD_TIMER_ABSTIME, &setting, nullptr);
+  timerfd_settime(timer, TFD_TIMER_ABSTIME, &setting, nullptr);
 }
 
 void* keep_waking(void* argument) {
-  const Helper& self = *static_cast<Helper*>(argument);
+  Helper& self = *static_cast<Helper*>(argument);
   std::uint64_t expiries = 0;
   while (!self.stop && read(self.timer, &expiries, sizeof expiries) > 0) {
+    if (--self.nudges_left == 0) set_timer(self.timer, {}, {});
   }
   return nullptr;
 }
@@ -53,7 +58,7 @@ void forget_helper() {
 void end_helper(void* /*key's value*/) {
   if (helper.state != Helper::State::running) return;
   helper.stop = true;
-  set_timer(now(), {});
+  set_timer(helper.timer, now(), {});
   pthread_join(helper.thread, nullptr);
   forget_helper();
 }
@@ -101,12 +106,14 @@ bool arm_nudge(Time due) {
   }
   if (helper.state != Helper::State::running) return false;
   follow_to_core();
-  set_timer(due + nudge_interval, nudge_interval);
+  helper.nudges_left = most_nudges;
+  helper.first_nudge = due + nudge_interval;
+  set_timer(helper.timer, helper.first_nudge, nudge_interval);
   return true;
 }
 
-void disarm_nudge() {
-  if (helper.state == Helper::State::running) set_timer({}, {});
+void postpone_nudge(Time until) {
+  if (until + nudge_interval / 4 > helper.first_nudge) arm_nudge(until);
 }
 
 }  // namespace hostpace::wait

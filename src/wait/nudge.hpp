@@ -9,8 +9,12 @@
 
 namespace hostpace::wait {
 
-/// Nudges the calling thread's core from shortly after `due`, until disarmed. False if there can be no helper.
+/// Nudges the calling thread's core from shortly after `due`, for a millisecond or two or until it is called again.
+/// False if there can be no helper.
 bool arm_nudge(Time due);
-void disarm_nudge();
+
+/// The thread has the core, and expects to sleep again by `until`. Nudges are put off and not cancelled: a thread
+/// that loses the core inside CUDA may hold a lock that every other thread needs.
+void postpone_nudge(Time until);
 
 }  // namespace hostpace::wait

@@ -12,8 +12,18 @@ constexpr double sleep_cap_of_elapsed = 1.0 / 16;
 // A timer nearer than this has expired before the thread is off the core.
 constexpr Time shortest_sleep = 5us;
 
-// Waking later than the median would leave too few ends seen to follow a change.
-constexpr double latest_quantile = 0.5;
+// Waking later than this would leave too few ends seen to follow a change.
+constexpr double latest_quantile = 0.7;
+
+// Misses that were planned for look just like waits that have become far shorter. A look halfway tells them apart,
+// and is taken as often as it can be for this share of a core.
+constexpr double cpu_for_checks = 0.007;
+constexpr double least_miss_chance = 0.15;
+
+// A window that this many waits have not reached may be out of date. Sleeps towards it are kept to a share of the
+// time so far, in case this wait is only a straggler of an earlier window.
+constexpr int waits_until_stale = 8;
+constexpr double stale_sleep_of_elapsed = 0.5;
 
 // At this price of CPU, a sleep is timed for its typical lateness, with no margin for a bad one.
 constexpr double price_for_no_margin = 0.2;
@@ -37,8 +47,11 @@ Watch choose_watch(const Situation& situation, Time width, Time budget) {
   const double most_price = std::max({1.0, situation.allowance / default_allowance, least_price});
   const auto period_at = [&](double price) { return Time{std::sqrt(price * wake_cost.count() * width.count())}; };
 
+  const auto quantile_at = [](double price) { return price / (1 + price); };
+
   const double affordable = std::sqrt(2 * budget / std::max(width, Time{1}));
-  const double quantile = std::min(std::max(affordable, least_price / (1 + least_price)), latest_quantile);
+  const double quantile =
+      std::min(std::clamp(affordable, quantile_at(least_price), quantile_at(most_price)), latest_quantile);
   const Time period = std::clamp(2 * budget, period_at(least_price), period_at(most_price));
 
   const bool naps_are_cheaper =
@@ -53,45 +66,76 @@ Time margin(const Situation& situation, Time aim, Time tolerance) {
   return late.typical + std::max(late.high - late.typical - tolerance, Time{}) * caution;
 }
 
+/// How late a wait of this length may be seen to end, on average.
+Time budget_at(const Situation& situation, Time length) { return (length + situation.host_time) * situation.allowance; }
+
+Move::Kind polling(const Situation& situation) {
+  return situation.neighbours.crowded() ? Move::Kind::yield : Move::Kind::spin;
+}
+
+bool may_sleep_at(const Situation& situation, Time length) {
+  // Among other waiters, polling costs nothing that they could use, but each wake-up delays one of them.
+  if (situation.neighbours.crowded()) return budget_at(situation, length) >= situation.oversleep.wake_cost();
+  return situation.allowance > 0 || situation.neighbours.cpu_price() > price_for_no_margin;
+}
+
+/// How far ahead to look next, on the way to a first look at `opens` that `miss_chance` of waits are meant to beat.
+Time aim_towards(const Situation& situation, Time opens, double miss_chance) {
+  const Window& window = *situation.window;
+  const Time elapsed = situation.elapsed;
+  // Short waits that come between long ones never miss twice running, but make many misses in all.
+  const int misses = std::max(window.misses, 2 * window.unseen >= window.count ? 1 : 0);
+  double chance = 1;
+  for (int miss = 0; miss < misses; ++miss) chance *= std::max(miss_chance, least_miss_chance);
+  const bool checks =
+      misses > 0 && elapsed < opens / 4 && situation.oversleep.wake_cost() * chance < opens * cpu_for_checks;
+
+  const bool stale = window.waits_since >= waits_until_stale && elapsed > shortest_poll;
+  return std::min((checks ? opens / 2 : opens) - elapsed,
+                  stale ? std::min(elapsed * stale_sleep_of_elapsed, longest_sleep(elapsed)) : longest_sleep(elapsed));
+}
+
+/// Sleeps towards a look that may be `tolerance` late, or polls until then if no sleep fits.
+Move approach(const Situation& situation, Time aim, Time tolerance) {
+  const Time length = aim - margin(situation, aim, tolerance);
+
+  // Where CPU time brings delays of its own, a sleep that will wake somewhat late is still the lesser loss.
+  const double price = situation.neighbours.cpu_price();
+  const bool worth_lateness =
+      price > price_for_no_margin && aim - shortest_sleep > situation.oversleep.at(aim).typical / (1 + price);
+  if (length < shortest_sleep && !worth_lateness) return {polling(situation), aim, aim};
+  return {Move::Kind::leap, std::max(length, shortest_sleep), aim};
+}
+
 }  // namespace
 
 Time longest_sleep(Time elapsed) { return std::max(sleep_cap, elapsed * sleep_cap_of_elapsed); }
 
 Move next_move(const Situation& situation) {
-  const auto& [elapsed, host_time, allowance, window, oversleep, neighbours] = situation;
-  const auto budget_at = [&situation](Time time) { return (time + situation.host_time) * situation.allowance; };
-  const Time cap = longest_sleep(elapsed);
-
-  // Among other waiters, polling costs nothing that they could use, but each wake-up delays one of them.
-  const bool crowded = neighbours.crowded();
-  const Move::Kind poll = crowded ? Move::Kind::yield : Move::Kind::spin;
-  const auto may_sleep_at = [&](Time time) {
-    return crowded ? budget_at(time) >= situation.oversleep.wake_cost()
-                   : situation.allowance > 0 || situation.neighbours.cpu_price() > price_for_no_margin;
-  };
+  const auto& window = situation.window;
+  const Time elapsed = situation.elapsed;
+  const bool crowded = situation.neighbours.crowded();
 
   // Past every window, or ahead of one that may have moved, only the time so far hints at the time to come.
   Time width = elapsed;
   if (window) {
-    const Time budget = budget_at(window->first());
+    const Time budget = budget_at(situation, window->first());
     const Watch watch = crowded ? Watch{} : choose_watch(situation, window->width(), budget);
     const Time opens = window->quantile(watch.quantile) + watch.period / 2 - window->head_start();
-    if (opens > elapsed + watch.period && may_sleep_at(opens)) {
-      const Time aim = std::min(opens - elapsed, cap);
-      const Time length = aim - margin(situation, aim, std::max(budget, watch.period / 2));
-      return length >= shortest_sleep ? Move{Move::Kind::leap, length, aim} : Move{poll, aim, aim};
+    if (opens > elapsed + watch.period && may_sleep_at(situation, opens)) {
+      return approach(situation, aim_towards(situation, opens, watch.quantile), std::max(budget, watch.period / 2));
     }
     if (window->head_start() == Time{} || elapsed >= window->first()) width = window->width();
   }
 
-  const Watch watch = choose_watch(situation, width, budget_at(elapsed));
-  const bool naps_disturb = crowded && watch.period * 2 > budget_at(elapsed) && window;
-  if (watch.period > Time{} && !naps_disturb) {
-    const Time aim = std::min(watch.period, cap);
-    return {Move::Kind::nap, std::max(aim - oversleep.at(aim).typical, shortest_sleep), aim};
+  const Time period = choose_watch(situation, width, budget_at(situation, elapsed)).period;
+  const bool naps_disturb = crowded && window && period * 2 > budget_at(situation, elapsed);
+  if (period > Time{} && !naps_disturb) {
+    const Time aim = std::min(period, longest_sleep(elapsed));
+    return {Move::Kind::nap, std::max(aim - situation.oversleep.at(aim).typical, shortest_sleep), aim};
   }
   const Time length = std::max(shortest_poll, elapsed * poll_of_elapsed);
-  return {poll, window ? std::min(length, window->closes() - elapsed) : length, {}};
+  return {polling(situation), window ? std::min(length, window->closes() - elapsed) : length, {}};
 }
 
 }  // namespace hostpace::wait

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <concepts>
-#include <cstdlib>
 #include <hostpace/wait.hpp>
 
 #include "wait/sites.hpp"
@@ -26,6 +25,15 @@ inline constexpr Time fault_check_interval = 2ms;
 /// A mark takes about this long to come back even from an idle stream.
 inline constexpr Time mark_round_trip = 10us;
 
+/// A query finds an idle stream sooner than a mark does, and is wasted on a busy one. So it is made where it has
+/// lately succeeded, and now and then where waits are so short that it might.
+inline bool may_be_idle(const History& history) {
+  constexpr unsigned waits_per_try = 7;
+  static thread_local unsigned waits = 0;
+  const auto first = history.window_after({});
+  return !first || first->first() == Time{} || (first->first() < mark_round_trip && ++waits % waits_per_try == 0);
+}
+
 template <class Query>
 Progress await_query(Query query, const void* site) {
   Progress progress = Progress::running;
@@ -37,9 +45,7 @@ template <Stream T>
 Progress await_stream(T& stream, const void* site) {
   const auto query = [&] { return stream.query(); };
   History& history = history_of(site);
-  const auto first = history.window_after({});
-  const bool may_be_idle = !first || first->first() < mark_round_trip;
-  if (const Progress progress = may_be_idle ? query() : Progress::running; progress != Progress::running) {
+  if (const Progress progress = may_be_idle(history) ? query() : Progress::running; progress != Progress::running) {
     history.record_end({}, std::nullopt);
     return progress;
   }

@@ -1,0 +1,169 @@
+#include <cmath>
+
+#include "tests/support/check.hpp"
+#include "tests/wait/simulated_thread.hpp"
+
+using namespace hostpace::test;
+namespace policy = hostpace::wait;
+
+namespace {
+
+/// Evenly spread on a logarithmic scale.
+Time any_length(Time least, Time most) {
+  return least * std::pow(most / least, *rc::gen::resize(100, rc::gen::inRange(0, 1001)) / 1000.0);
+}
+double any_share(double most) { return *rc::gen::resize(100, rc::gen::inRange(0, 101)) * most / 100; }
+
+struct Totals {
+  Time work{}, late{}, cpu{};
+  double yields = 0, sleeps = 0, helped_sleeps = 0;
+  [[nodiscard]] double loss() const { return late / (work + late); }
+  [[nodiscard]] double cores() const { return cpu / (work + late); }
+};
+
+/// Takes the lengths in turn.
+Totals run_steps(SimulatedThread& thread, int count, const std::vector<Time>& lengths, double jitter = 0.1) {
+  Totals totals;
+  for (int step = 0; step < count; ++step) {
+    const Time length = thread.jittered(lengths[step % lengths.size()], jitter);
+    const auto outcome = thread.step(length);
+    totals.work += length + thread.host_work;
+    totals.late += outcome.late;
+    totals.cpu += outcome.cpu;
+    totals.yields += outcome.yields;
+    totals.sleeps += outcome.sleeps.size();
+    totals.helped_sleeps += outcome.helped_sleeps;
+  }
+  return totals;
+}
+
+Totals settled(SimulatedThread& thread, const std::vector<Time>& lengths, double jitter = 0.1) {
+  run_steps(thread, 60, lengths, jitter);
+  return run_steps(thread, 300, lengths, jitter);
+}
+
+}  // namespace
+
+TEST_CASE("whatever came before, a wait never ends early and no sleep passes the cap") {
+  CHECK(rc::check([] {
+    SimulatedThread thread;
+    thread.surroundings = {
+        .oversleep = any_length(2us, 60us), .deep_idle_exit = any_length(1us, 300us), .lost_wakeups = any_share(0.1)};
+    thread.allowance = any_share(0.5);
+    for (int run = 0; run < 6; ++run) {
+      const Time length = any_length(1us, thread.allowance > 0 ? 2s : 1ms);
+      for (int step = *rc::gen::inRange(1, 8); step > 0; --step) {
+        const auto outcome = thread.step(thread.jittered(length, 0.3));
+        RC_ASSERT(outcome.late >= Time{});
+        for (const auto& sleep : outcome.sleeps) RC_ASSERT(sleep.length <= std::max<Time>(1ms, sleep.elapsed / 16));
+      }
+    }
+  }));
+}
+
+TEST_CASE("steady waits lose about the allowance at most") {
+  CHECK(rc::check([] {
+    SimulatedThread thread;
+    thread.surroundings = {.oversleep = any_length(3us, 20us), .deep_idle_exit = any_length(1us, 60us)};
+    thread.allowance = 0.01 + any_share(0.09);
+    const Time length = any_length(20us, 1s);
+    const double jitter = any_share(0.5);
+    const Totals totals = settled(thread, {length}, jitter);
+    RC_ASSERT(totals.loss() < 1.5 * thread.allowance + 0.01);
+  }));
+}
+
+TEST_CASE("waits of 200 us or more are mostly slept through") {
+  CHECK(rc::check([] {
+    SimulatedThread thread;
+    const Time length = any_length(200us, 1s);
+    RC_ASSERT(settled(thread, {length}, any_share(0.1)).cores() < (length < 2ms ? 0.16 : 0.04));
+  }));
+}
+
+TEST_CASE("a larger allowance saves more CPU, and none gives up nothing") {
+  const auto with = [](double allowance) {
+    SimulatedThread thread;
+    thread.allowance = allowance;
+    return settled(thread, {400us}, 0.3);
+  };
+  CHECK(with(0).sleeps == 0);
+  CHECK(with(0).loss() < 0.001);
+  CHECK(with(0.002).cores() > with(0.01).cores());
+  CHECK(with(0.01).cores() > 2 * with(0.1).cores());
+}
+
+TEST_CASE("it recovers from any change of length within ten waits") {
+  CHECK(rc::check([] {
+    SimulatedThread thread;
+    const Time before = any_length(5us, 1s);
+    const Time after = any_length(5us, 1s);
+    run_steps(thread, 30, {before});
+    run_steps(thread, 10, {after});
+    RC_ASSERT(run_steps(thread, 10, {after}).loss() < 0.08);
+  }));
+}
+
+TEST_CASE("a 5 us wait after waits of a second costs a millisecond, once") {
+  SimulatedThread thread;
+  run_steps(thread, 20, {1s});
+  CHECK(thread.step(5us).late < 1.01ms);
+  CHECK(thread.step(5us).late < 1us);
+}
+
+TEST_CASE("short and long waits from one site are both met on time") {
+  CHECK(rc::check([] {
+    SimulatedThread thread;
+    const Time longer = any_length(500us, 50ms);
+    const Time shorter = any_length(5us, longer / 4);
+    // The short ones begin only once the long ones have been learned.
+    run_steps(thread, 20, {longer});
+    const Totals totals = settled(thread, {shorter, longer});
+    RC_ASSERT(totals.loss() < 0.035);
+    RC_ASSERT(totals.cores() < 0.25);
+  }));
+}
+
+TEST_CASE("a core that is slow to leave deep idle is woken earlier") {
+  SimulatedThread thread;
+  thread.surroundings.deep_idle_exit = 200us;
+  const Totals totals = settled(thread, {900us}, 0);
+  CHECK(totals.loss() < 0.015);
+  CHECK(totals.cores() < 0.15);
+}
+
+TEST_CASE("it yields to other waiters") {
+  SimulatedThread thread;
+  thread.surroundings.yield = 4us;
+  const Totals totals = settled(thread, {60us});
+  CHECK(totals.sleeps == 0);
+  CHECK(totals.yields > 300 * 10);
+}
+
+TEST_CASE("it stops yielding beside real work, and starts again when that has gone") {
+  SimulatedThread thread;
+  thread.surroundings.yield = 4us;
+  settled(thread, {200us});
+  thread.surroundings.yield = 4ms;
+  const Totals beside_work = run_steps(thread, 20'000, {200us});
+  CHECK(beside_work.yields < 10);
+  CHECK(beside_work.loss() < 0.025);
+
+  thread.surroundings.yield = 4us;
+  run_steps(thread, 5000, {200us});
+  CHECK(run_steps(thread, 100, {200us}).yields > 100 * 10);
+}
+
+TEST_CASE("wake-ups get help only while they lose the core") {
+  SimulatedThread thread;
+  CHECK(settled(thread, {200us}).helped_sleeps == 0);
+  thread.surroundings.lost_wakeups = 0.02;
+  run_steps(thread, 500, {200us});
+  const Totals contended = run_steps(thread, 20'000, {200us});
+  CHECK(contended.helped_sleeps > 0.9 * contended.sleeps);
+  CHECK(contended.loss() < 0.04);
+
+  thread.surroundings.lost_wakeups = 0;
+  run_steps(thread, 15'000, {200us});
+  CHECK(run_steps(thread, 100, {200us}).helped_sleeps == 0);
+}

@@ -1,0 +1,85 @@
+// A thread on a simulated clock, so that the policy is tested without sleeping.
+#pragma once
+
+#include <random>
+#include <vector>
+
+#include "wait/loop.hpp"
+
+namespace hostpace::test {
+
+using wait::Time;
+using namespace std::chrono_literals;
+
+struct Surroundings {
+  Time oversleep = 6us;
+  /// Sleeps beyond 200 µs wake later by up to this, as the core idles deeply.
+  Time deep_idle_exit = 0us;
+  /// How long a yield takes: a system call, another waiter's turn, or a busy neighbour's tick.
+  Time yield = 250ns;
+  /// The chance that a wake-up without help has to wait for a tick.
+  double lost_wakeups = 0;
+};
+
+class SimulatedThread {
+ public:
+  struct Sleep {
+    Time elapsed, length;
+  };
+  struct Outcome {
+    Time late{}, cpu{};
+    int yields = 0, helped_sleeps = 0;
+    std::vector<Sleep> sleeps;
+  };
+
+  Surroundings surroundings;
+  double allowance = wait::default_allowance;
+  Time host_work = 10us;
+
+  /// Host work, then one wait for work of this length.
+  Outcome step(Time length) {
+    clock_ += host_work;
+    start_ = clock_;
+    outcome_ = {};
+    auto done = [&] { return clock_ >= start_ + length; };
+    wait::Wait{*this, done, history_, experience_}.run(allowance);
+    outcome_.late = clock_ - start_ - length;
+    return outcome_;
+  }
+
+  Time jittered(Time length, double jitter) { return length * (1 + jitter * (2 * chance() - 1)); }
+
+  [[nodiscard]] Time now() const { return clock_; }
+  void relax() { use(200ns); }
+  void yield() {
+    ++outcome_.yields;
+    use(250ns);
+    clock_ += surroundings.yield - 250ns;
+  }
+  [[nodiscard]] bool was_switched_out() const { return surroundings.yield > 250ns; }
+  void sleep_until(Time due, std::optional<Time> helped_run) {
+    const Time length = due - clock_;
+    outcome_.sleeps.push_back({clock_ - start_, length});
+    outcome_.helped_sleeps += helped_run ? 1 : 0;
+    clock_ = due + (length > 200us ? surroundings.deep_idle_exit * chance() : Time{});
+    if (!helped_run && chance() < surroundings.lost_wakeups) clock_ += 4ms;
+    use(jittered(surroundings.oversleep, 0.2));
+  }
+  void settle() {}
+
+ private:
+  double chance() { return std::uniform_real_distribution{}(random_); }
+  void use(Time time) {
+    clock_ += time;
+    outcome_.cpu += time;
+  }
+
+  std::mt19937 random_{1};
+  Time clock_ = 1s;
+  Time start_{};
+  Outcome outcome_;
+  wait::History history_;
+  wait::Experience experience_;
+};
+
+}  // namespace hostpace::test
