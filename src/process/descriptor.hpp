@@ -11,8 +11,9 @@ namespace hostpace {
 
 /// Throws errno's error, with `action` in front, if a system call's result is negative.
 template <class Result>
-Result checked(Result result, const std::string& action) {
-  if (result < 0) throw std::system_error(errno, std::generic_category(), "cannot " + action);
+Result checked(Result result, std::string_view action) {
+  if (const int error = errno; result < 0)
+    throw std::system_error(error, std::generic_category(), "cannot " + std::string{action});
   return result;
 }
 

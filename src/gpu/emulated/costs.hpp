@@ -6,16 +6,17 @@
 namespace hostpace::emulated {
 
 // CPU time in the calling thread.
-inline constexpr Duration launch_cpu = 3500ns;
-inline constexpr Duration graph_launch_cpu = 3500ns;
+inline constexpr Duration launch_cpu = 6500ns;
+inline constexpr Duration graph_launch_cpu = 6500ns;
 inline constexpr Duration copy_cpu = 3000ns;
-inline constexpr Duration query_cpu = 1200ns;
-inline constexpr Duration mark_cpu = 2500ns;
-inline constexpr Duration synchronize_cpu = 1500ns;
-inline constexpr Duration blocking_cpu = 3000ns;
+inline constexpr Duration query_cpu = 1300ns;
+inline constexpr Duration mark_cpu = 2400ns;
+inline constexpr Duration synchronize_cpu = 1400ns;
+inline constexpr Duration blocking_cpu = 5000ns;
 
-// CPU time in the driver's own thread, which takes the card's interrupt and wakes a blocked waiter.
-inline constexpr Duration interrupt_cpu = 3000ns;
+// CPU time in the driver's own thread, which takes the card's interrupts and wakes blocked waiters, beyond the
+// system calls that it really makes.
+inline constexpr Duration interrupt_cpu = 500ns;
 
 // On the card.
 inline constexpr Duration start_latency = 4500ns;
@@ -23,9 +24,12 @@ inline constexpr Duration kernel_gap = 1500ns;
 inline constexpr Duration graph_kernel_gap = 1000ns;
 inline constexpr Duration copy_latency = 3000ns;
 /// From the end of a stream's work until the host can know.
-inline constexpr Duration completion_latency = 2000ns;
-inline constexpr Duration mark_latency = 2000ns;
-inline constexpr Duration interrupt_latency = 15000ns;
+inline constexpr Duration completion_latency = 4000ns;
+inline constexpr Duration mark_latency = 1500ns;
+inline constexpr Duration interrupt_latency = 15us;
+/// The core that takes the interrupt idles more deeply the longer the wait, and adds this share of it, up to a limit.
+inline constexpr int wait_per_idle_exit = 10;
+inline constexpr Duration longest_idle_exit = 35us;
 
 /// The driver moves pageable memory through pinned buffers of this size.
 inline constexpr Bytes staging_size{1 << 20};

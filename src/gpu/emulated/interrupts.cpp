@@ -1,8 +1,15 @@
 #include "gpu/emulated/interrupts.hpp"
 
+#include <linux/futex.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
 #include <sys/timerfd.h>
+
+#include <array>
+#include <bit>
+#include <climits>
+#include <span>
 
 #include "gpu/emulated/costs.hpp"
 #include "wait/time.hpp"
@@ -29,28 +36,38 @@ InterruptThread::~InterruptThread() {
   thread_.join();
 }
 
-void InterruptThread::deliver() const {
-  for (;;) {
-    epoll_event event{};
-    if (epoll_wait(events_.number(), &event, 1, -1) != 1) continue;
-    if (event.data.ptr == nullptr) return;
+// All who are due are woken by one call. Otherwise the first could take this thread's core while the rest wait.
+void InterruptThread::deliver() {
+  for (std::array<epoll_event, 32> events{};;) {
+    const int count = epoll_wait(events_.number(), events.data(), events.size(), -1);
+    if (count <= 0) continue;
     burn(interrupt_cpu);
-    sem_post(&static_cast<Sleeper*>(event.data.ptr)->woken_);
+    std::uint32_t due = 0;
+    for (const epoll_event& event : std::span{events}.first(static_cast<std::size_t>(count))) {
+      auto* sleeper = static_cast<Sleeper*>(event.data.ptr);
+      if (sleeper == nullptr) return;
+      due |= sleeper->bit_;
+      sleeper->raised_ = true;
+    }
+    ++deliveries_;
+    syscall(SYS_futex, &deliveries_, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX, nullptr, nullptr, due);
   }
 }
 
-Sleeper::Sleeper(const InterruptThread& thread)
-    : timer_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "create a timer")) {
-  sem_init(&woken_, 0, 0);
+Sleeper::Sleeper(InterruptThread& thread)
+    : thread_(thread),
+      bit_(std::rotl(1U, static_cast<int>(thread.sleepers_made_++))),
+      timer_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "create a timer")) {
   listen_to(thread.events_, timer_, this);
 }
-
-Sleeper::~Sleeper() { sem_destroy(&woken_); }
 
 void Sleeper::block(Clock::time_point time) {
   const itimerspec once{.it_interval = {}, .it_value = wait::to_timespec(time.time_since_epoch())};
   checked(timerfd_settime(timer_.number(), TFD_TIMER_ABSTIME, &once, nullptr), "set a timer");
-  while (sem_wait(&woken_) != 0) {
+  for (;;) {
+    const std::uint32_t seen = thread_.deliveries_;
+    if (raised_.exchange(false)) return;
+    syscall(SYS_futex, &thread_.deliveries_, FUTEX_WAIT_BITSET_PRIVATE, seen, nullptr, nullptr, bit_);
   }
 }
 

@@ -2,8 +2,7 @@
 // Under load each of the two may have to queue for a core.
 #pragma once
 
-#include <semaphore.h>
-
+#include <atomic>
 #include <boost/thread/thread_only.hpp>
 
 #include "gpu/burn.hpp"
@@ -20,20 +19,19 @@ class InterruptThread {
 
  private:
   friend class Sleeper;
-  void deliver() const;
+  void deliver();
 
   Descriptor events_;
   Descriptor stop_;
+  std::atomic<std::uint32_t> deliveries_{0};  ///< The futex that all sleepers wait on.
+  std::atomic<unsigned> sleepers_made_{0};
   boost::thread thread_;
 };
 
 /// One waiter's interrupt line.
 class Sleeper {
  public:
-  explicit Sleeper(const InterruptThread& thread);
-  Sleeper(const Sleeper&) = delete;
-  Sleeper& operator=(const Sleeper&) = delete;
-  ~Sleeper();
+  explicit Sleeper(InterruptThread& thread);
 
   /// Blocks until the driver's thread has handled an interrupt raised at `time`.
   void block(Clock::time_point time);
@@ -41,8 +39,10 @@ class Sleeper {
  private:
   friend class InterruptThread;
 
+  InterruptThread& thread_;
+  std::uint32_t bit_;  ///< Picks it out among the futex's waiters.
   Descriptor timer_;
-  sem_t woken_{};
+  std::atomic<bool> raised_{false};
 };
 
 }  // namespace hostpace::emulated

@@ -23,7 +23,7 @@ DeviceFlag behaviour_of(const Config& config) {
 
 }  // namespace
 
-EmulatedLane::EmulatedLane(const Config& config, std::uint64_t seed, const InterruptThread& interrupts,
+EmulatedLane::EmulatedLane(const Config& config, std::uint64_t seed, InterruptThread& interrupts,
                            const std::atomic<bool>& cancelled)
     : config_(config),
       shape_(timed_shape(config, seed)),
@@ -135,7 +135,9 @@ void EmulatedLane::wait_as_flag_says(Clock::time_point time) {
 void EmulatedLane::block_until(Clock::time_point time) {
   while (!reached(time + completion_latency)) {
     burn(blocking_cpu);
-    sleeper_.block(std::min(time + interrupt_latency, Clock::now() + longest_block));
+    const auto now = Clock::now();
+    const Duration idle_exit = std::clamp<Duration>((time - now) / wait_per_idle_exit, {}, longest_idle_exit);
+    sleeper_.block(std::min(time + interrupt_latency + idle_exit, now + longest_block));
   }
 }
 

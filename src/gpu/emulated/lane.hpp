@@ -12,7 +12,7 @@ namespace hostpace::emulated {
 
 class EmulatedLane final : public Lane {
  public:
-  EmulatedLane(const Config& config, std::uint64_t seed, const InterruptThread& interrupts,
+  EmulatedLane(const Config& config, std::uint64_t seed, InterruptThread& interrupts,
                const std::atomic<bool>& cancelled);
 
   void upload() override;
