@@ -17,6 +17,9 @@ constexpr double outside_of_each_core = 0.02;
 constexpr double least_sleeps_per_step = 0.1;
 constexpr double least_throttled_share = 0.1;
 
+// With more axes varying than this, a cell is named by those that it sets.
+constexpr std::size_t most_axes_named = 5;
+
 bool disturbed(const CellResult& cell) {
   return cell.has(Metric::outside_cores) &&
          cell[Metric::outside_cores].value > outside_floor + outside_of_each_core * cell.config.cores;
@@ -43,7 +46,11 @@ class Caveats {
   void add(std::string kind, Applies applies, std::string_view text, std::string fix = "") {
     const auto count = std::ranges::count_if(cells_, applies);
     if (count == 0) return;
-    const std::string first = describe(std::ranges::find_if(cells_, applies)->config, varying_);
+    const Config& example = std::ranges::find_if(cells_, applies)->config;
+    auto shown = varying_;
+    if (shown.size() > most_axes_named)
+      std::erase_if(shown, [&](const Axis* axis) { return axis->field(example) == axis->field({}); });
+    const std::string first = describe(example, shown);
     const std::string which = count == std::ssize(cells_) ? (count == 1 ? "The cell" : "Every cell")
                               : count == 1                ? fmt::format("The cell with {}", first)
                                                           : fmt::format("{} cells, such as {}", count, first);

@@ -15,6 +15,7 @@ constexpr double most_loss_for_thrift = 0.03;
 constexpr double least_cpu_difference = 0.1;
 constexpr double least_latency_difference = 0.2;
 constexpr double least_load_difference = 0.05;
+constexpr double much_noise = 0.1;
 
 bool faster(const Candidate& a, const Candidate& b) { return clearly_above(a.speed, b.speed, least_difference); }
 bool hungrier(const Candidate& a, const Candidate& b) { return clearly_above(a.cpu, b.cpu, least_cpu_difference); }
@@ -77,7 +78,8 @@ Finding situation_finding(const CellGroup& cells, const std::string& situation) 
     for (const Candidate& each : candidates) noise = std::max(noise, each.speed.half_width() / each.speed.value);
     return Comparable::finding(
         "no-difference", cells, situation,
-        fmt::format("no difference between the waits, with noise of up to ±{}.", percent(noise)));
+        fmt::format("no difference between the waits, with noise of up to ±{}.{}", percent(noise),
+                    noise > much_noise ? " More --repeats might show one." : ""));
   }
   std::vector<std::string> losses;
   for (std::size_t index = 0; index < cells.size(); ++index) {

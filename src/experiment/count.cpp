@@ -8,13 +8,18 @@ namespace hostpace {
 
 Count::Count(std::string_view text, int least, int most, std::span<const std::string> relative_to)
     : least_(least), most_(most) {
-  const std::string typed = trimmed(text);
+  std::string typed = trimmed(text);
   const bool relative =
       !relative_to.empty() && !typed.empty() &&
       (std::isalpha(static_cast<unsigned char>(typed[0])) != 0 || typed.find('*') != std::string::npos);
   if (!relative) {
     times_ = static_cast<int>(parse_count(typed, least, most));
     return;
+  }
+  constexpr std::string_view cap = " up to ";
+  if (const auto at = typed.find(cap); at != std::string::npos) {
+    most_ = static_cast<int>(parse_count(typed.substr(at + cap.size()), least, most));
+    typed.erase(at);
   }
   const auto factors = split(typed, '*');
   const auto fraction = split(factors.back(), '/');

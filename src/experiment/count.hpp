@@ -1,4 +1,5 @@
-// A count that may be relative, so that an experiment sizes itself: "4", "cpus", "2*cores", "gpus/2".
+// A count that may be relative, so that an experiment sizes itself: "4", "cpus", "2*cores", "gpus/2",
+// "cpus up to 8".
 #pragma once
 
 #include <span>

@@ -70,7 +70,7 @@ std::string unknown_name(std::string_view what, std::string_view name, std::span
     return is_part ? 1 : edit_distance(key, other);
   };
   const auto nearest = std::ranges::min_element(known, {}, distance);
-  const bool close = nearest != known.end() && distance(*nearest) <= std::min<std::size_t>(key.size() / 2, 3);
+  const bool close = nearest != known.end() && distance(*nearest) <= std::min<std::size_t>((key.size() + 1) / 2, 3);
   return fmt::format("unknown {} {}{} Choose from: {}", what, in_quotes(name),
                      close ? fmt::format("; did you mean '{}'?", *nearest) : ".", fmt::join(known, ", "));
 }

@@ -63,8 +63,12 @@ void Quota::impose(double cores) {
   }
   parent_ = cgroups.front();
   own_ = {parent_.folder / fmt::format("hostpace-{}", getpid()), parent_.unified};
-  const auto enabled = words_of(files.read(parent_.folder / "cgroup.subtree_control"));
-  enables_controller_ = own_.unified && std::ranges::find(enabled, "cpu") == enabled.end();
+  const auto lacks_cpu = [&](const char* file) {
+    return own_.unified && std::ranges::count(words_of(files.read(parent_.folder / file)), "cpu") == 0;
+  };
+  if (lacks_cpu("cgroup.controllers"))
+    throw std::runtime_error("the cpu controller is not delegated to this process's cgroup");
+  enables_controller_ = lacks_cpu("cgroup.subtree_control");
   keeper_.emplace(quota_keeper_role, std::vector<std::string>{own_.folder, enables_controller_ ? "disable" : "keep"});
   checked(mkdir(own_.folder.c_str(), 0755), "create the cgroup " + own_.folder.string());
 

@@ -2,11 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
-
-#include <csignal>
-#include <thread>
 
 #include "machine/cpu_time.hpp"
 #include "runner/load_threads.hpp"
@@ -23,15 +19,6 @@ bool children_left() {
   while ((reaped = waitpid(-1, nullptr, WNOHANG)) > 0) {
   }
   return reaped == 0;
-}
-
-void kill_descendants() {
-  while (children_left()) {
-    for (const TaskStat& process : process_tree({}, getpid())) {
-      if (process.id != getpid()) kill(process.id, SIGKILL);
-    }
-    std::this_thread::sleep_for(1ms);
-  }
 }
 
 /// Returns the status of the first run that fails, or 0 when dismissed.
@@ -56,12 +43,9 @@ int repeat_command(const std::string& command) {
 }
 
 int keep_load(std::span<const std::string> arguments) {
-  // Orphans become ours, so that even a daemon can be found and killed.
-  checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt the load's orphans");
+  const Orphanage orphanage;
   lower_priority(parse_name<LoadPriority>("priority", arguments[1]));
-  const int status = repeat_command(arguments[0]);
-  kill_descendants();
-  return status;
+  return repeat_command(arguments[0]);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "experiment/config.hpp"
+#include "machine/orphanage.hpp"
 #include "process/role.hpp"
 
 namespace hostpace {
@@ -22,6 +23,7 @@ class LoadCommand {
 
  private:
   std::string command_;
+  Orphanage orphanage_;  ///< In case it is the keeper that gets killed.
   RolePlayer keeper_;
 };
 
