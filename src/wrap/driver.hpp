@@ -1,0 +1,31 @@
+// The driver's functions that the library calls on its own account.
+#pragma once
+
+#include "wait/cuda/driver.hpp"
+
+namespace hostpace::wrap {
+
+/// All of these but the last are in every driver since CUDA 11.0.
+struct Driver {
+  HOSTPACE_CUDA_FUNCTION(cuCtxGetCurrent);
+  HOSTPACE_CUDA_FUNCTION(cuCtxGetDevice);
+  HOSTPACE_CUDA_FUNCTION(cuCtxGetFlags);
+  HOSTPACE_CUDA_FUNCTION(cuDeviceGetAttribute);
+  HOSTPACE_CUDA_FUNCTION(cuDeviceGetPCIBusId);
+  HOSTPACE_CUDA_FUNCTION(cuDevicePrimaryCtxGetState);
+  HOSTPACE_CUDA_FUNCTION(cuDevicePrimaryCtxSetFlags);
+  HOSTPACE_CUDA_FUNCTION(cuEventCreate);
+  HOSTPACE_CUDA_FUNCTION(cuEventDestroy);
+  HOSTPACE_CUDA_FUNCTION(cuEventRecord);
+  HOSTPACE_CUDA_FUNCTION(cuEventSynchronize);
+  HOSTPACE_CUDA_FUNCTION(cuPointerGetAttributes);
+  HOSTPACE_CUDA_FUNCTION(cuStreamIsCapturing);
+  HOSTPACE_CUDA_FUNCTION(cuThreadExchangeStreamCaptureMode);
+  decltype(wait::Driver::cuCtxRecordEvent) cuCtxRecordEvent =
+      wait::driver_function<decltype(cuCtxRecordEvent)>("cuCtxRecordEvent");
+};
+
+/// Null where libcuda.so.1 lacks one of them. Call it only from a hook, when the program has loaded the driver.
+const Driver* driver();
+
+}  // namespace hostpace::wrap

@@ -1,0 +1,97 @@
+// The driver's functions that are intercepted, one entry for each ABI.
+//
+//   HOOK(name, suffix, version, (parameters), (arguments), statement)
+//
+// `name` and `version` are what cuGetProcAddress is asked for; the suffix completes the exported symbol. STREAM_HOOK
+// stands for two, and also takes the suffix of the one for per-thread default streams. The statement runs first; then
+// the original is called with the arguments, and its result is returned. What the statement declares lives till then.
+
+// Finding functions.
+HOOK(cuGetProcAddress, , 11030, (const char* name, void** function, int version, cuuint64_t flags),
+     (name, function, version, flags), const Resolving resolving(original, name, function))
+HOOK(cuGetProcAddress, _v2, 12000, (const char* name, void** function, int version, cuuint64_t flags, void* status),
+     (name, function, version, flags, status), const Resolving resolving(original, name, function))
+
+// Flags and placement.
+HOOK(cuDevicePrimaryCtxRetain, , 7000, (CUcontext* context, CUdevice device), (context, device),
+     pin_near(device); set_primary_flags(device))
+HOOK(cuDevicePrimaryCtxSetFlags, , 7000, (CUdevice device, unsigned flags), (device, flags),
+     flags = context_flags(flags))
+HOOK(cuDevicePrimaryCtxSetFlags, _v2, 11000, (CUdevice device, unsigned flags), (device, flags),
+     flags = context_flags(flags))
+HOOK(cuCtxSetFlags, , 12010, (unsigned flags), (flags), flags = context_flags(flags))
+HOOK(cuCtxCreate, _v2, 3020, (CUcontext* context, unsigned flags, CUdevice device), (context, flags, device),
+     pin_near(device); flags = context_flags(flags))
+HOOK(cuCtxCreate, _v3, 11040, (CUcontext* context, void* limits, int limit_count, unsigned flags, CUdevice device),
+     (context, limits, limit_count, flags, device), pin_near(device); flags = context_flags(flags))
+HOOK(cuCtxCreate, _v4, 12050, (CUcontext* context, void* options, unsigned flags, CUdevice device),
+     (context, options, flags, device), pin_near(device); flags = context_flags(flags))
+HOOK(cuEventCreate, , 2000, (CUevent* event, unsigned flags), (event, flags), flags = event_flags(flags))
+
+// Waits.
+STREAM_HOOK(cuStreamSynchronize, , _ptsz, 2000, (CUstream stream), (stream),
+            const Waiting waiting(call, Counter::stream_waits, call.stream(stream)))
+HOOK(cuEventSynchronize, , 2000, (CUevent event), (event), const Waiting waiting(call, Counter::event_waits, event))
+HOOK(cuCtxSynchronize, , 2000, (), (), const Waiting waiting(call, Counter::context_waits, nullptr))
+HOOK(cuCtxSynchronize, _v2, 13000, (CUcontext context), (context),
+     const Waiting waiting(call, Counter::context_waits, context))
+
+// Waits hidden in copies.
+#define SYNCHRONOUS(...) \
+  const Waiting waiting(call, Counter::copy_waits, call.stream(), synchronous_copy_waits(__VA_ARGS__))
+#define ASYNCHRONOUS(...) \
+  const Waiting waiting(call, Counter::copy_waits, call.stream(stream), asynchronous_copy_waits(__VA_ARGS__))
+STREAM_HOOK(cuMemcpy, , _ptds, 4000, (CUdeviceptr to, CUdeviceptr from, size_t bytes), (to, from, bytes),
+            SYNCHRONOUS({anywhere(to), anywhere(from), bytes}))
+STREAM_HOOK(cuMemcpyDtoH, _v2, _v2_ptds, 3020, (void* to, CUdeviceptr from, size_t bytes), (to, from, bytes),
+            SYNCHRONOUS({on_host(to), on_device, bytes}))
+STREAM_HOOK(cuMemcpyHtoD, _v2, _v2_ptds, 3020, (CUdeviceptr to, const void* from, size_t bytes), (to, from, bytes),
+            SYNCHRONOUS({on_device, on_host(from), bytes}))
+STREAM_HOOK(cuMemcpy2D, _v2, _v2_ptds, 3020, (const CUDA_MEMCPY2D* block), (block), SYNCHRONOUS(block_copy(block)))
+STREAM_HOOK(cuMemcpy2DUnaligned, _v2, _v2_ptds, 3020, (const CUDA_MEMCPY2D* block), (block),
+            SYNCHRONOUS(block_copy(block)))
+STREAM_HOOK(cuMemcpy3D, _v2, _v2_ptds, 3020, (const CUDA_MEMCPY3D* block), (block), SYNCHRONOUS(block_copy(block)))
+STREAM_HOOK(cuMemcpyAsync, , _ptsz, 4000, (CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream),
+            (to, from, bytes, stream), ASYNCHRONOUS({anywhere(to), anywhere(from), bytes}))
+STREAM_HOOK(cuMemcpyDtoHAsync, _v2, _v2_ptsz, 3020, (void* to, CUdeviceptr from, size_t bytes, CUstream stream),
+            (to, from, bytes, stream), ASYNCHRONOUS({on_host(to), on_device, bytes}))
+STREAM_HOOK(cuMemcpy2DAsync, _v2, _v2_ptsz, 3020, (const CUDA_MEMCPY2D* block, CUstream stream), (block, stream),
+            ASYNCHRONOUS(block_copy(block)))
+STREAM_HOOK(cuMemcpy3DAsync, _v2, _v2_ptsz, 3020, (const CUDA_MEMCPY3D* block, CUstream stream), (block, stream),
+            ASYNCHRONOUS(block_copy(block)))
+#undef SYNCHRONOUS
+#undef ASYNCHRONOUS
+
+// Launches, which tell waits apart.
+STREAM_HOOK(cuLaunchKernel, , _ptsz, 4000,
+            (CUfunction kernel, unsigned x, unsigned y, unsigned z, unsigned block_x, unsigned block_y,
+             unsigned block_z, unsigned shared, CUstream stream, void** values, void** extra),
+            (kernel, x, y, z, block_x, block_y, block_z, shared, stream, values, extra),
+            note_launch(kernel, std::uint64_t{x} * y * z))
+STREAM_HOOK(cuLaunchCooperativeKernel, , _ptsz, 9000,
+            (CUfunction kernel, unsigned x, unsigned y, unsigned z, unsigned block_x, unsigned block_y,
+             unsigned block_z, unsigned shared, CUstream stream, void** values),
+            (kernel, x, y, z, block_x, block_y, block_z, shared, stream, values),
+            note_launch(kernel, std::uint64_t{x} * y * z))
+STREAM_HOOK(cuLaunchKernelEx, , _ptsz, 11060, (const CUlaunchConfig* how, CUfunction kernel, void** values, void** extra),
+            (how, kernel, values, extra),
+            note_launch(kernel, how != nullptr ? std::uint64_t{how->gridDimX} * how->gridDimY * how->gridDimZ : 0))
+STREAM_HOOK(cuGraphLaunch, , _ptsz, 10000, (CUgraphExec graph, CUstream stream), (graph, stream), note_launch(graph, 0))
+
+// Graph capture.
+STREAM_HOOK(cuStreamBeginCapture, _v2, _v2_ptsz, 10010, (CUstream stream, CUstreamCaptureMode mode), (stream, mode),
+            const CaptureChange change(call.stream(stream)))
+STREAM_HOOK(cuStreamBeginCaptureToGraph, , _ptsz, 12030,
+            (CUstream stream, CUgraph graph, const void* nodes, const void* edges, size_t node_count,
+             CUstreamCaptureMode mode),
+            (stream, graph, nodes, edges, node_count, mode), const CaptureChange change(call.stream(stream)))
+STREAM_HOOK(cuStreamEndCapture, , _ptsz, 10000, (CUstream stream, CUgraph* graph), (stream, graph),
+            const CaptureChange change(call.stream(stream)))
+
+// Ways of waiting that are the program's own. They are only counted, so that the summary can name them.
+STREAM_HOOK(cuStreamQuery, , _ptsz, 2000, (CUstream stream), (stream), count(Counter::polls))
+HOOK(cuEventQuery, , 2000, (CUevent event), (event), count(Counter::polls))
+STREAM_HOOK(cuLaunchHostFunc, , _ptsz, 10000, (CUstream stream, CUhostFn function, void* data),
+            (stream, function, data), count(Counter::callbacks))
+STREAM_HOOK(cuStreamAddCallback, , _ptsz, 5000, (CUstream stream, CUstreamCallback function, void* data, unsigned flags),
+            (stream, function, data, flags), count(Counter::callbacks))
