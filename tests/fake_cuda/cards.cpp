@@ -71,7 +71,11 @@ void log(const char* event, CUcontext card, long detail) {
 CUstream resolve(CUstream stream) {
   const bool is_default = stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
   if (!is_default) return stream;
-  return current != nullptr ? current->legacy_stream : nullptr;
+  if (current == nullptr) return nullptr;
+  static const bool per_thread = is_set("FAKE_CUDA_PER_THREAD");
+  if (!per_thread || stream != CU_STREAM_PER_THREAD) return current->legacy_stream;
+  static thread_local CUstream_st own{current};
+  return &own;
 }
 
 void enqueue(CUstream stream, Clock::duration work) {
@@ -93,6 +97,10 @@ CUresult query(CUcontext card, Clock::time_point due) {
 }
 
 CUresult wait(CUcontext card, Clock::time_point due, unsigned flags) {
+  if (static const char* const file = std::getenv("FAKE_CUDA_WAIT_LOG"); file != nullptr) {
+    const char* how = flags == CU_CTX_SCHED_BLOCKING_SYNC ? "block\n" : flags == CU_CTX_SCHED_YIELD ? "yield\n" : "spin\n";
+    std::ofstream{file, std::ios::app} << (Clock::now() < due ? how : "finished\n");
+  }
   if (flags == CU_CTX_SCHED_BLOCKING_SYNC) std::this_thread::sleep_until(due);
   while (Clock::now() < due) {
     if (flags == CU_CTX_SCHED_YIELD) std::this_thread::yield();

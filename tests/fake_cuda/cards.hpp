@@ -6,6 +6,9 @@
 //   FAKE_CUDA_IGNORE_FLAGS  setting a device's flags succeeds and does nothing
 //   FAKE_CUDA_SERIAL        a card runs one kernel at a time
 //   FAKE_CUDA_LOG           a file that gets "EVENT BUS_ID DETAIL" for each flag set, and each context released
+//   FAKE_CUDA_WAIT_LOG      a file that gets a line for each wait: "finished" if there was nothing left to wait for,
+//                           and otherwise "spin", "yield" or "block"
+//   FAKE_CUDA_PER_THREAD    each thread's default stream is its own, and not the context's
 #pragma once
 
 #include <cuda.h>
@@ -36,6 +39,7 @@ struct CUctx_st {
 
   std::mutex mutex;
   std::set<void*> registered;
+  std::set<void*> allocated;
 };
 
 struct CUgraph_st {
@@ -68,6 +72,14 @@ CUstream resolve(CUstream stream);
 void enqueue(CUstream stream, Clock::duration work);
 /// Writes the word when its time comes, as a card would, without another call.
 void write_at(Clock::time_point due, std::uint32_t* word, std::uint32_t value);
+
+/// Runs `action` on a stream that is not being captured.
+template <class Action>
+CUresult on_stream(CUstream given, Action action) {
+  CUstream stream = resolve(given);
+  if (stream == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  return stream->capture != nullptr ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : action(stream);
+}
 
 CUresult query(CUcontext card, Clock::time_point due);
 /// Spins, yields or sleeps, as `flags` say.

@@ -63,6 +63,15 @@ CUresult cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
+  *active = 1;
+  return give(flags, card_at(device)->flags.load());
+}
+
+extern "C" CUresult cuCtxSetFlags(unsigned flags) {
+  return fake::current != nullptr ? cuDevicePrimaryCtxSetFlags(fake::current->ordinal, flags) : CUDA_ERROR_INVALID_CONTEXT;
+}
+
 CUresult cuCtxSetCurrent(CUcontext context) { return give(&fake::current, context); }
 CUresult cuCtxGetCurrent(CUcontext* context) { return give(context, fake::current); }
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) { return give(id, context->id.load()); }
@@ -76,10 +85,29 @@ CUresult cuCtxGetFlags(unsigned* flags) {
 }
 
 CUresult cuMemAlloc(CUdeviceptr* memory, std::size_t size) {
-  return give(memory, reinterpret_cast<CUdeviceptr>(std::calloc(size, 1)));
+  const std::scoped_lock lock{fake::current->mutex};
+  return give(memory, reinterpret_cast<CUdeviceptr>(*fake::current->allocated.insert(std::calloc(size, 1)).first));
+}
+
+/// Knows only the first byte of each allocation, and only its type.
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* asked, void** answers, CUdeviceptr address) {
+  if (fake::current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  const std::scoped_lock lock{fake::current->mutex};
+  auto* memory = reinterpret_cast<void*>(address);
+  const unsigned type = fake::current->allocated.contains(memory)    ? unsigned{CU_MEMORYTYPE_DEVICE}
+                        : fake::current->registered.contains(memory) ? unsigned{CU_MEMORYTYPE_HOST}
+                                                                     : 0;
+  for (unsigned index = 0; index < count; ++index) {
+    *static_cast<unsigned*>(answers[index]) = asked[index] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? type : 0;
+  }
+  return CUDA_SUCCESS;
 }
 
 CUresult cuMemFree(CUdeviceptr memory) {
+  for (CUcontext card : fake::cards()) {
+    const std::scoped_lock lock{card->mutex};
+    card->allocated.erase(reinterpret_cast<void*>(memory));
+  }
   std::free(reinterpret_cast<void*>(memory));
   return CUDA_SUCCESS;
 }

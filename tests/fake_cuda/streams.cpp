@@ -13,15 +13,9 @@ struct CUfunc_st {
 
 namespace {
 
-constexpr double copy_bytes_per_ns = 10;
+using fake::on_stream;
 
-/// Runs `action` on a stream that is not being captured.
-template <class Action>
-CUresult on_stream(CUstream given, Action action) {
-  CUstream stream = fake::resolve(given);
-  if (stream == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
-  return stream->capture != nullptr ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : action(stream);
-}
+constexpr double copy_bytes_per_ns = 10;
 
 bool faults(CUcontext card, long launch) {
   static const char* const setting = std::getenv("FAKE_CUDA_FAULT");

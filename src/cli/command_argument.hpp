@@ -1,0 +1,20 @@
+// The COMMAND that ends a line: another program, and its arguments.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+namespace hostpace {
+
+/// The option's `results()` are the words as they were typed.
+inline const CLI::Option* add_command_argument(CLI::App& command) {
+  command.positionals_at_end();
+  // CLI11 splits a word such as "[a,b]" for an option that allows extra words, so this one expects them all instead.
+  return command.add_option("COMMAND", "The program and its arguments, after --")
+      ->expected(CLI::detail::expected_max_vector_size, CLI::detail::expected_max_vector_size)
+      ->allow_extra_args(false)
+      ->take_all()
+      ->required()
+      ->option_text("...");
+}
+
+}  // namespace hostpace

@@ -1,0 +1,130 @@
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "experiment/file.hpp"
+#include "launch/preload.hpp"
+#include "launch/summary.hpp"
+#include "machine/cpu_time.hpp"
+#include "tests/wrap/fixture.hpp"
+
+namespace hostpace::test {
+
+TEST_CASE("the command keeps its streams and its exit status") {
+  const Outcome outcome = Running{hostpace_command("wrap -- sh -c", {"cat; echo own >&2; exit 3"}), {}, "given"}.finish();
+  CHECK(outcome.status == 3);
+  CHECK(outcome.out == "given");
+  CHECK(outcome.err.starts_with("own\nhostpace wrap: no waits seen; "));
+}
+
+TEST_CASE("the command's arguments arrive as they were typed") {
+  const std::vector<std::string> words{"[a,b]", "", "--", "--pin", "run", "wrap", "%%", "++", "{}", "[]", "-h", "a b", "'q'"};
+  std::string expected;
+  for (const std::string& word : words) expected += word + "|";
+  CHECK(run_hostpace(GENERATE("wrap -- printf %s|", "wrap --wait spin printf %s|"), words).out == expected);
+}
+
+TEST_CASE("the launcher dies of the signal that killed the command") {
+  const Pipe summary;
+  const Child launcher{{.arguments = hostpace_command("wrap -- sh -c", {"kill -USR1 $$"}),
+                        .descriptors = {{STDERR_FILENO, summary.writer.number()}}}};
+  CHECK(launcher.wait().status == W_EXITCODE(0, SIGUSR1));
+}
+
+TEST_CASE("a signal to the launcher reaches the command") {
+  const Scratch scratch;
+  const int signal = GENERATE(SIGTERM, SIGHUP, SIGUSR1);
+  // It may be ignored here, as under nohup, and a shell cannot trap that.
+  std::signal(signal, SIG_DFL);
+  const std::string script = fmt::format("trap 'exit 9' {}; : > \"$0\"; while :; do sleep 0.02; done", signal);
+  Running running{hostpace_command("wrap -- sh -c", {script, scratch / "ready"})};
+  REQUIRE(eventually([&] { return std::filesystem::exists(scratch / "ready"); }));
+  kill(running.pid(), signal);
+  CHECK(running.finish().status == 9);
+}
+
+TEST_CASE("killing the launcher outright kills the command") {
+  SKIP_UNLESS_WRAPPING();
+  Running running{hostpace_command("wrap -- sh -c", {"exec sleep 100"})};
+  std::vector<TaskStat> tree;
+  REQUIRE(eventually([&] { return (tree = process_tree({}, running.pid())).size() == 2 && tree[1].name == "sleep"; }));
+  kill(running.pid(), SIGKILL);
+  CHECK(eventually([&] {
+    const auto left = task_stat({}, fmt::format("/proc/{}", tree[1].id));
+    return !left || left->state == 'Z';
+  }));
+}
+
+TEST_CASE("a command that cannot start gets a shell's status, and bad options are refused before it does") {
+  const Outcome missing = run_hostpace("wrap -- no-such-program");
+  CHECK(missing.status == 127);
+  CHECK_THAT(missing.err, has("cannot start no-such-program"));
+  CHECK(run_hostpace("wrap -- /").status == 126);
+
+  const auto [line, message] = GENERATE(table<std::string, std::string>({
+      {"wrap --wait spinn -- echo ran", "did you mean 'spin'"},
+      {"wrap --save /no/such/folder/x.toml -- echo ran", "--save"},
+      {"wrap --save - -- echo ran", "standard output is the command's"},
+      {"wrap --pinn -- echo ran", "did you mean '--pin'"},
+      {"wrap", "COMMAND"},
+  }));
+  const Outcome refused = run_hostpace(line);
+  CHECK(refused.status == 2);
+  CHECK(refused.out.empty());
+  CHECK_THAT(refused.err, has(message));
+}
+
+TEST_CASE("children inherit the wait, and one summary covers them") {
+  SKIP_UNLESS_WRAPPING();
+  const std::string child = shell_line(subject("runtime12 legacy stream event"));
+  const Outcome outcome = run_hostpace("wrap -- sh -c", {child + " & " + child + "; wait"}, with_fake_cuda());
+  CHECK(outcome.err.starts_with("hostpace wrap: 4 waits (2 stream, 2 event) in 2 processes"));
+}
+
+TEST_CASE("the library is found beside a moved program, in a folder with a space, and missed plainly") {
+  SKIP_UNLESS_WRAPPING();
+  const Scratch scratch;
+  const std::filesystem::path prefix = scratch / "my tools";
+  const auto install = [&](const std::string& file) {
+    std::filesystem::create_directories((prefix / file).parent_path());
+    std::filesystem::copy_file(built(file), prefix / file);
+  };
+  auto command = subject("dlsym legacy stream");
+  command.insert(command.begin(), {prefix / "bin/hostpace", "wrap", "--"});
+  install("bin/hostpace");
+  const Outcome without = Running{command, with_fake_cuda()}.finish();
+  CHECK(without.out == "stream 0\n");
+  CHECK_THAT(without.err, has("the library could not be loaded"));
+  install("lib/libhostpace-wrap.so");
+  CHECK_THAT((Running{command, with_fake_cuda()}.finish().err), has("1 wait (1 stream)"));
+}
+
+TEST_CASE("a saved shape is an experiment, and no shape leaves the file alone") {
+  SKIP_UNLESS_WRAPPING();
+  const Scratch scratch;
+  const std::string save = "wrap --save " + scratch.write("shape.toml", "old") + " --";
+  CHECK_THAT(run_hostpace(save + " true").err, has("was not written"));
+  CHECK(scratch.read("shape.toml") == "old");
+
+  run_hostpace(save, subject("runtime12 legacy stream stream stream"), with_fake_cuda());
+  const auto cells = expand(load_experiment(scratch / "shape.toml"), {});
+  REQUIRE_FALSE(cells.empty());
+  CHECK(cells[0].config.depth == 1);
+  CHECK(cells[0].config.kernel >= 1980us);
+}
+
+TEST_CASE("a shape shares the step's GPU time among its launches") {
+  WaitsSeen seen{.cuda_processes = 2};
+  seen.counters[static_cast<std::size_t>(wrap::Counter::steps)] = 10;
+  seen.counters[static_cast<std::size_t>(wrap::Counter::launches)] = 40;
+  seen.gpu_work.add(400us);
+  seen.host_work.add(50us);
+  const Config config = expand(parse_experiment(*shape_experiment(seen, {"a", "\"b\"\n"}), "shape"), {}).at(0).config;
+  CHECK(config.gpus == 2);
+  CHECK(config.depth == 4);
+  CHECK(config.kernel == 100us);
+  CHECK(config.host_work == 50us);
+}
+
+}  // namespace hostpace::test

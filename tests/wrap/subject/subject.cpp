@@ -1,0 +1,216 @@
+// Scenes for a fake or a real driver. Each prints what a program could observe, which wrapping must not change.
+#include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <thread>
+#include <vector>
+
+#include "tests/wrap/subject/routes.hpp"
+
+namespace subject {
+namespace {
+
+constexpr std::uint64_t short_ns = 2'000'000;
+/// For scenes that look at whether a kernel is still running. They leave without waiting for it.
+constexpr std::uint64_t long_ns = 3'000'000'000;
+constexpr std::size_t buffer_bytes = 1 << 20;
+constexpr std::size_t word = 4;
+
+// Runs for as many nanoseconds as its argument says.
+constexpr const char* kernel_ptx = R"(.version 7.0
+.target sm_50
+.address_size 64
+.visible .entry hold(.param .u64 length) {
+  .reg .u64 end, now; .reg .pred early;
+  ld.param.u64 end, [length]; mov.u64 now, %globaltimer; add.u64 end, end, now;
+again:
+  mov.u64 now, %globaltimer; setp.lt.u64 early, now, end; @early bra again;
+  ret;
+})";
+
+constexpr Function stream_sync{"cuStreamSynchronize", 2000, "", "_ptsz"};
+constexpr Function unified_copy{"cuMemcpy", 4000, "", "_ptds"};
+constexpr Function unified_async_copy{"cuMemcpyAsync", 4000, "", "_ptsz"};
+constexpr Function download{"cuMemcpyDtoH", 3020, "_v2", "_v2_ptds"};
+constexpr Function async_download{"cuMemcpyDtoHAsync", 3020, "_v2", "_v2_ptsz"};
+constexpr Function upload{"cuMemcpyHtoD", 3020, "_v2", "_v2_ptds"};
+constexpr Function set_primary_flags{"cuDevicePrimaryCtxSetFlags", 11000, "_v2"};
+
+void must(CUresult result) {
+  if (result == CUDA_SUCCESS) return;
+  std::fprintf(stderr, "subject: CUDA error %d\n", result);
+  std::exit(EXIT_FAILURE);
+}
+
+struct Stage {
+  Stage(const char* how, bool per_thread) : cuda(how, per_thread) {
+    CUmodule module = nullptr;
+    must(cuda.call({"cuInit"}, 0));
+    context = open(0);
+    must(cuda.call({"cuCtxSetCurrent", 4000}, context));
+    must(cuda.call({"cuModuleLoadData"}, &module, kernel_ptx));
+    must(cuda.call({"cuModuleGetFunction"}, &kernel, module, "hold"));
+    for (CUdeviceptr* memory : {&device, &other}) must(cuda.call({"cuMemAlloc", 3020, "_v2"}, memory, buffer_bytes));
+    must(cuda.call({"cuMemHostAlloc", 2020}, &pinned, buffer_bytes, 0));
+  }
+
+  CUcontext open(CUdevice card) const {
+    CUcontext opened = nullptr;
+    must(cuda.call({"cuDevicePrimaryCtxRetain", 7000}, &opened, card));
+    return opened;
+  }
+
+  void launch(std::uint64_t length_ns, CUstream stream) const {
+    void* argument = &length_ns;
+    must(cuda.call({"cuLaunchKernel", 4000}, kernel, 1, 1, 1, 1, 1, 1, 0, stream, &argument, nullptr));
+  }
+
+  [[nodiscard]] CUstream new_stream() const {
+    CUstream stream = nullptr;
+    must(cuda.call({"cuStreamCreate"}, &stream, CU_STREAM_NON_BLOCKING));
+    return stream;
+  }
+
+  [[nodiscard]] CUresult wait_for_event(unsigned flags) const {
+    CUevent event = nullptr;
+    must(cuda.call({"cuEventCreate"}, &event, flags));
+    must(cuda.call({"cuEventRecord"}, event, cuda.default_stream()));
+    return cuda.call({"cuEventSynchronize"}, event);
+  }
+
+  [[nodiscard]] CUresult download_row() {
+    CUDA_MEMCPY2D row{.srcMemoryType = CU_MEMORYTYPE_DEVICE, .srcDevice = device, .srcPitch = word};
+    row.dstMemoryType = CU_MEMORYTYPE_HOST;
+    row.dstHost = pageable.data();
+    row.dstPitch = row.WidthInBytes = word;
+    row.Height = 1;
+    return cuda.call({"cuMemcpy2D", 3020, "_v2", "_v2_ptds"}, &row);
+  }
+
+  /// Waits for a stream while it is captured, which is an error, and for another, which here is not.
+  [[nodiscard]] int capture(bool spoil) const {
+    CUstream captured = new_stream();
+    CUgraph graph = nullptr;
+    must(cuda.call({"cuStreamBeginCapture", 10010, "_v2"}, captured, CU_STREAM_CAPTURE_MODE_RELAXED));
+    launch(short_ns, captured);
+    const CUresult waited = cuda.call(stream_sync, spoil ? captured : new_stream());
+    return waited * 1000 + cuda.call({"cuStreamEndCapture", 10000}, captured, &graph);
+  }
+
+  [[nodiscard]] int wait_in_threads() const {
+    std::atomic<int> failures{0};
+    std::vector<std::jthread> threads(80);
+    for (auto& thread : threads) {
+      thread = std::jthread{[&] {
+        must(cuda.call({"cuCtxSetCurrent", 4000}, context));
+        CUstream stream = new_stream();
+        for (int step = 0; step < 5; ++step) {
+          launch(short_ns / 4, stream);
+          failures += cuda.call(stream_sync, stream) + cuda.call({"cuStreamQuery"}, stream);
+        }
+      }};
+    }
+    threads.clear();
+    return failures;
+  }
+
+  [[nodiscard]] int fork_and_exit() const {
+    std::fflush(stdout);
+    if (fork() == 0) _exit(cuda.find(stream_sync) != nullptr ? 7 : 1);
+    int status = 0;
+    wait(&status);
+    return WEXITSTATUS(status);
+  }
+
+  [[nodiscard]] int schedule() const {
+    unsigned flags = 0;
+    must(cuda.call({"cuCtxGetFlags", 7000}, &flags));
+    return static_cast<int>(flags & CU_CTX_SCHED_MASK);
+  }
+
+  Route cuda;
+  CUcontext context = nullptr;
+  CUfunction kernel = nullptr;
+  CUdeviceptr device = 0;
+  CUdeviceptr other = 0;
+  void* pinned = nullptr;
+  std::vector<char> pageable = std::vector<char>(buffer_bytes);
+};
+
+int allowed_cpu_count() {
+  cpu_set_t cpus;
+  sched_getaffinity(0, sizeof cpus, &cpus);
+  return CPU_COUNT(&cpus);
+}
+
+using Scenes = std::map<std::string, std::function<int()>>;
+
+/// Each follows a kernel, and is followed by a look at whether that has finished.
+Scenes calls_on(Stage& stage) {
+  const Route& cuda = stage.cuda;
+  void* pageable = stage.pageable.data();
+  return {
+      {"stream", [&] { return cuda.call(stream_sync, nullptr); }},
+      {"event", [&] { return stage.wait_for_event(CU_EVENT_DEFAULT); }},
+      {"blocking-event", [&] { return stage.wait_for_event(CU_EVENT_BLOCKING_SYNC); }},
+      {"context", [&] { return cuda.call({"cuCtxSynchronize"}); }},
+      {"context-v2", [&] { return cuda.call({"cuCtxSynchronize", 13000, "_v2"}, stage.context); }},
+      {"download", [&] { return cuda.call(download, stage.pinned, stage.device, word); }},
+      {"upload", [&, pageable] { return cuda.call(upload, stage.device, pageable, buffer_bytes); }},
+      {"pinned-upload", [&] { return cuda.call(upload, stage.device, stage.pinned, word); }},
+      {"unified", [&, pageable] { return cuda.call(unified_copy, pageable, stage.device, word); }},
+      {"row", [&] { return stage.download_row(); }},
+      {"pageable", [&, pageable] { return cuda.call(async_download, pageable, stage.device, word, nullptr); }},
+      {"unified-pageable", [&, pageable] { return cuda.call(unified_async_copy, pageable, stage.device, word, nullptr); }},
+      {"quick-pinned", [&] { return cuda.call(async_download, stage.pinned, stage.device, word, nullptr); }},
+      {"quick-upload", [&, pageable] { return cuda.call(unified_async_copy, stage.device, pageable, word, nullptr); }},
+      {"quick-on-card", [&] { return cuda.call(unified_copy, stage.other, stage.device, word); }},
+  };
+}
+
+Scenes other_scenes_on(Stage& stage) {
+  const Route& cuda = stage.cuda;
+  return {
+      {"flags", [&] { return stage.schedule(); }},
+      {"ask-yield", [&] { return cuda.call(set_primary_flags, 0, CU_CTX_SCHED_YIELD); }},
+      {"ask-spin", [&] { return cuda.call({"cuCtxSetFlags", 12010}, CU_CTX_SCHED_SPIN); }},
+      {"capture", [&] { return stage.capture(false); }},
+      {"spoil-capture", [&] { return stage.capture(true); }},
+      {"threads", [&] { return stage.wait_in_threads(); }},
+      {"fork", [&] { return stage.fork_and_exit(); }},
+      {"cpus", [] { return allowed_cpu_count(); }},
+      {"second-card", [&] { return stage.open(1) == nullptr; }},
+      {"future-abi", [&] { return cuda.call({"cuCtxSynchronize", 99000, "_v99"}, stage.context, 42); }},
+      {"unknown-name", [&] { return cuda.find({"cuNothingOfTheKind"}) != nullptr; }},
+  };
+}
+
+}  // namespace
+}  // namespace subject
+
+int play(int count, char** words) {
+  using namespace subject;
+  Stage stage{words[0], std::string{words[1]} == "per-thread"};
+  const Scenes calls = calls_on(stage);
+  const Scenes others = other_scenes_on(stage);
+  for (const std::string& name : std::vector<std::string>{words + 2, words + count}) {
+    if (others.contains(name)) {
+      std::printf("%s %d\n", name.c_str(), others.at(name)());
+      continue;
+    }
+    stage.launch(name.starts_with("quick") ? long_ns : short_ns, stage.cuda.default_stream());
+    const int result = calls.at(name)();
+    const bool running = stage.cuda.call({"cuStreamQuery"}, stage.cuda.default_stream()) == CUDA_ERROR_NOT_READY;
+    // An upload may return while its last part is still on the way.
+    std::printf("%s %d%s\n", name.c_str(), result, running && name != "upload" ? " running" : "");
+  }
+  std::fflush(stdout);
+  _exit(0);
+}
