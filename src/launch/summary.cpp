@@ -99,7 +99,8 @@ std::string wrap_summary(const WaitsSeen& seen, const Wrapping& wrapping, Second
 
 std::optional<std::string> shape_experiment(const WaitsSeen& seen, const std::vector<std::string>& command) {
   if (seen[Counter::steps] == 0) return std::nullopt;
-  const double depth = std::clamp(std::round(quotient(seen[Counter::launches], seen[Counter::steps])), 1.0, deepest_shape);
+  const double depth =
+      std::clamp(std::round(quotient(seen[Counter::launches], seen[Counter::steps])), 1.0, deepest_shape);
   const Config config{.gpus = static_cast<int>(std::clamp<std::int64_t>(seen.cuda_processes, 1, most_workers)),
                       .kernel = whole_microseconds(seen.gpu_work.quantile(0.5) / depth, 1us),
                       .host_work = whole_microseconds(seen.host_work.quantile(0.5), {}),

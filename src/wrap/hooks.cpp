@@ -33,27 +33,27 @@ enum HookIndex {
 #undef ONE_HOOK
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parameter lists and statements.
-#define ONE_HOOK(id, symbol, name, per_thread, version, parameters, arguments, ...)                                \
-  template <Route route>                                                                                           \
-  CUresult id parameters {                                                                                         \
-    auto* const original = reinterpret_cast<CUresult(*) parameters>(hooks()[id##_index].original(route));          \
-    if (original == nullptr) return CUDA_ERROR_NOT_INITIALIZED;                                                    \
-    if (in_hook) return original arguments;                                                                        \
-    const InHook entered;                                                                                          \
-    [[maybe_unused]] const Call call{__builtin_return_address(0), per_thread ? CU_STREAM_PER_THREAD : nullptr};    \
-    __VA_ARGS__;                                                                                                   \
-    return original arguments;                                                                                     \
-  }                                                                                                                \
-  CUresult id##_exported parameters asm(symbol);                                                                   \
+#define ONE_HOOK(id, symbol, name, per_thread, version, parameters, arguments, ...)                             \
+  template <Route route>                                                                                        \
+  CUresult id parameters {                                                                                      \
+    auto* const original = reinterpret_cast<CUresult(*) parameters>(hooks()[id##_index].original(route));       \
+    if (original == nullptr) return CUDA_ERROR_NOT_INITIALIZED;                                                 \
+    if (in_hook) return original arguments;                                                                     \
+    const InHook entered;                                                                                       \
+    [[maybe_unused]] const Call call{__builtin_return_address(0), per_thread ? CU_STREAM_PER_THREAD : nullptr}; \
+    __VA_ARGS__;                                                                                                \
+    return original arguments;                                                                                  \
+  }                                                                                                             \
+  CUresult id##_exported parameters asm(symbol);                                                                \
   CUresult id##_exported parameters { return id<linked> arguments; }
 #include "wrap/hooks.inc"
 #undef ONE_HOOK
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define ONE_HOOK(id, symbol, name, per_thread, version, ...)                                              \
-  Hook{symbol, name, version, per_thread, [] {                                                            \
+#define ONE_HOOK(id, symbol, name, per_thread, version, ...)                                               \
+  Hook{symbol, name, version, per_thread, [] {                                                             \
          return std::array{reinterpret_cast<void*>(id##_exported), reinterpret_cast<void*>(id<looked_up>), \
-                           reinterpret_cast<void*>(id<resolved>)};                                        \
+                           reinterpret_cast<void*>(id<resolved>)};                                         \
        }},
 
 std::span<Hook> hooks() {

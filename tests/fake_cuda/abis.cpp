@@ -35,8 +35,10 @@ struct Abi {
 };
 
 /// Newest first. A name that is not here has one ABI, or one whose symbol ends in _v2.
-constexpr Abi abis[] = {{"cuGetProcAddress", 12000, "_v2"}, {"cuGetProcAddress", 11030, ""},
-                        {"cuCtxSynchronize", 99000, "_v99"}, {"cuCtxSynchronize", 13000, "_v2"},
+constexpr Abi abis[] = {{"cuGetProcAddress", 12000, "_v2"},
+                        {"cuGetProcAddress", 11030, ""},
+                        {"cuCtxSynchronize", 99000, "_v99"},
+                        {"cuCtxSynchronize", 13000, "_v2"},
                         {"cuCtxSynchronize", 2000, ""}};
 
 /// With the C library's own dlsym, as the real driver needs none and so meets no preloaded one.
@@ -96,7 +98,9 @@ CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, std::size_t size) { return cuM
 CUresult cuMemcpyDtoH_v2_ptds(void* to, CUdeviceptr from, std::size_t size) {
   return cuMemcpy_ptds(address_of(to), from, size);
 }
-CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, std::size_t size) { return cuMemcpy(to, address_of(from), size); }
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, std::size_t size) {
+  return cuMemcpy(to, address_of(from), size);
+}
 CUresult cuMemcpyHtoD_v2_ptds(CUdeviceptr to, const void* from, std::size_t size) {
   return cuMemcpy_ptds(to, address_of(from), size);
 }

@@ -98,7 +98,9 @@ CUresult query(CUcontext card, Clock::time_point due) {
 
 CUresult wait(CUcontext card, Clock::time_point due, unsigned flags) {
   if (static const char* const file = std::getenv("FAKE_CUDA_WAIT_LOG"); file != nullptr) {
-    const char* how = flags == CU_CTX_SCHED_BLOCKING_SYNC ? "block\n" : flags == CU_CTX_SCHED_YIELD ? "yield\n" : "spin\n";
+    const char* how = flags == CU_CTX_SCHED_BLOCKING_SYNC ? "block\n"
+                      : flags == CU_CTX_SCHED_YIELD       ? "yield\n"
+                                                          : "spin\n";
     std::ofstream{file, std::ios::app} << (Clock::now() < due ? how : "finished\n");
   }
   if (flags == CU_CTX_SCHED_BLOCKING_SYNC) std::this_thread::sleep_until(due);

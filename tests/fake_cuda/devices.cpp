@@ -69,7 +69,8 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* activ
 }
 
 extern "C" CUresult cuCtxSetFlags(unsigned flags) {
-  return fake::current != nullptr ? cuDevicePrimaryCtxSetFlags(fake::current->ordinal, flags) : CUDA_ERROR_INVALID_CONTEXT;
+  return fake::current != nullptr ? cuDevicePrimaryCtxSetFlags(fake::current->ordinal, flags)
+                                  : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 CUresult cuCtxSetCurrent(CUcontext context) { return give(&fake::current, context); }

@@ -84,7 +84,8 @@ TEST_CASE("flags that do not take are reported") {
 
 TEST_CASE("a fault comes back as the driver's error") {
   SKIP_UNLESS_WRAPPING();
-  const Played wrapped = play_wrapped("", "runtime12 legacy stream stream event context download", {{"FAKE_CUDA_FAULT", "0:2"}});
+  const Played wrapped =
+      play_wrapped("", "runtime12 legacy stream stream event context download", {{"FAKE_CUDA_FAULT", "0:2"}});
   CHECK(wrapped.out == "stream 0\nstream 719\nevent 719\ncontext 719\ndownload 719\n");
 }
 

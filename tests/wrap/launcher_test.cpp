@@ -12,14 +12,16 @@
 namespace hostpace::test {
 
 TEST_CASE("the command keeps its streams and its exit status") {
-  const Outcome outcome = Running{hostpace_command("wrap -- sh -c", {"cat; echo own >&2; exit 3"}), {}, "given"}.finish();
+  const Outcome outcome =
+      Running{hostpace_command("wrap -- sh -c", {"cat; echo own >&2; exit 3"}), {}, "given"}.finish();
   CHECK(outcome.status == 3);
   CHECK(outcome.out == "given");
   CHECK(outcome.err.starts_with("own\nhostpace wrap: no waits seen; "));
 }
 
 TEST_CASE("the command's arguments arrive as they were typed") {
-  const std::vector<std::string> words{"[a,b]", "", "--", "--pin", "run", "wrap", "%%", "++", "{}", "[]", "-h", "a b", "'q'"};
+  const std::vector<std::string> words{"[a,b]", "",   "--", "--pin", "run", "wrap", "%%",
+                                       "++",    "{}", "[]", "-h",    "a b", "'q'"};
   std::string expected;
   for (const std::string& word : words) expected += word + "|";
   CHECK(run_hostpace(GENERATE("wrap -- printf %s|", "wrap --wait spin printf %s|"), words).out == expected);
