@@ -1,0 +1,1 @@
+hostpace_library(try hostpace_launch)
