@@ -1,0 +1,2 @@
+hostpace_test(watch)
+add_dependencies(test-watch hostpace)
