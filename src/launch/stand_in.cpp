@@ -20,7 +20,7 @@ std::atomic<int> early_signal{0};
 void pass_on(int signal, siginfo_t* info, void* /*context*/) {
   const int found_errno = errno;
   // A terminal signals the whole group, so the command has it already; but its hang-up goes to the leader alone.
-  const bool from_terminal = info->si_code == SI_KERNEL && !(signal == SIGHUP && getsid(0) == getpid());
+  const bool from_terminal = info->si_code == SI_KERNEL && (signal != SIGHUP || getsid(0) != getpid());
   if (command_pid == 0) {
     early_signal = signal;
   } else if (command_pid > 0 && !from_terminal && info->si_pid != command_pid) {

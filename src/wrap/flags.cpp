@@ -10,6 +10,8 @@ namespace {
 
 std::optional<unsigned> chosen_schedule() {
   switch (process().mode) {
+    // The adaptive wait ends with CUDA's, which must not then sleep or yield for its last few microseconds.
+    case Mode::adaptive:
     case Mode::automatic:
       return CU_CTX_SCHED_AUTO;
     case Mode::spin:
@@ -19,7 +21,6 @@ std::optional<unsigned> chosen_schedule() {
     case Mode::blocking:
       return CU_CTX_SCHED_BLOCKING_SYNC;
     default:
-      // The other waits are over before CUDA's begins, whatever its flags.
       return std::nullopt;
   }
 }

@@ -21,7 +21,7 @@ struct Hook {
 
   /// What to give a program that found `function` by this route.
   void* stand_in_for(void* function, Route route);
-  /// Null when no driver is loaded, or it lacks the function.
+  /// Null when there is no driver, or it lacks the function.
   void* original(Route route);
 };
 

@@ -37,10 +37,10 @@ Hook* hook_for(const char* symbol) {
 }
 
 /// What the linker would have bound, were this library not there.
-void* find_behind(const char* symbol) {
+void* find_behind(const char* symbol, int open_flags) {
   if (void* function = next_dlsym()(RTLD_NEXT, symbol)) return function;
   // A driver that only a plug-in links to is not in the global scope. The handle is kept, and so the driver is.
-  void* library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  void* library = dlopen("libcuda.so.1", RTLD_LAZY | open_flags);
   // Failing again leaves dlerror with its usual message.
   void* function = next_dlsym()(library != nullptr ? library : RTLD_NEXT, symbol);
   asm volatile("" : "+r"(function));  // Not a tail call: RTLD_NEXT means next after the caller.
@@ -50,7 +50,8 @@ void* find_behind(const char* symbol) {
 [[gnu::noinline]] void* look_up(Hook& hook, void* handle) {
   void* function = next_dlsym()(handle, hook.symbol);
   // A program that looks for CUDA everywhere must not find it here when it is nowhere else.
-  if (function == hook.stand_ins()[linked]) return find_behind(hook.symbol) != nullptr ? function : nullptr;
+  if (function == hook.stand_ins()[linked])
+    return find_behind(hook.symbol, RTLD_NOLOAD) != nullptr ? function : nullptr;
   return hook.stand_in_for(function, looked_up);
 }
 
@@ -66,7 +67,8 @@ void* Hook::stand_in_for(void* function, Route route) {
 
 void* Hook::original(Route route) {
   void* function = originals[route].load(std::memory_order_acquire);
-  if (function == nullptr) originals[route] = function = find_behind(symbol);
+  // The call may have been meant for a program's own stub of this name, which would have loaded the driver.
+  if (function == nullptr) originals[route] = function = find_behind(symbol, RTLD_LOCAL);
   return function;
 }
 

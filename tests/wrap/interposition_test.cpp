@@ -67,6 +67,12 @@ TEST_CASE("CUDA's own waits are chosen by flags, which the program cannot undo")
   CHECK_THAT(wrapped.err, has("The program chose its own wait"));
 }
 
+TEST_CASE("the adaptive wait takes the program's flags away, and off leaves them") {
+  SKIP_UNLESS_WRAPPING();
+  CHECK(play_wrapped("", "runtime12 legacy ask-yield flags").out == "ask-yield 0\nflags 0\n");
+  CHECK(play_wrapped("--wait off", "runtime12 legacy ask-yield flags").out == "ask-yield 0\nflags 2\n");
+}
+
 TEST_CASE("events follow the chosen wait too") {
   SKIP_UNLESS_WRAPPING();
   CHECK(some_and_no_other(play_wrapped("--wait blocking", "dlsym legacy event event event").waits, "block"));

@@ -5,12 +5,13 @@
 #include <map>
 
 // Each is referred to as a header would, and is weak so that the same object also links without the driver.
-#define LINKED_SYMBOLS(X)                                                                                       \
-  X(cuStreamSynchronize)                                                                                        \
-  X(cuStreamSynchronize_ptsz) X(cuEventSynchronize) X(cuCtxSynchronize) X(cuCtxSynchronize_v2) X(cuMemcpy)      \
-      X(cuMemcpy_ptds) X(cuMemcpyDtoH_v2) X(cuMemcpyDtoH_v2_ptds) X(cuMemcpyHtoD_v2) X(cuMemcpyHtoD_v2_ptds)    \
-          X(cuMemcpy2D_v2) X(cuMemcpy2D_v2_ptds) X(cuMemcpyAsync) X(cuMemcpyAsync_ptsz) X(cuMemcpyDtoHAsync_v2) \
-              X(cuMemcpyDtoHAsync_v2_ptsz) X(cuLaunchKernel) X(cuEventCreate) X(cuDevicePrimaryCtxRetain)
+// clang-format off
+#define LINKED_SYMBOLS(X)                                                                                             \
+  X(cuStreamSynchronize) X(cuStreamSynchronize_ptsz) X(cuEventSynchronize) X(cuCtxSynchronize) X(cuCtxSynchronize_v2) \
+  X(cuMemcpy) X(cuMemcpy_ptds) X(cuMemcpyDtoH_v2) X(cuMemcpyDtoH_v2_ptds) X(cuMemcpyHtoD_v2) X(cuMemcpyHtoD_v2_ptds)  \
+  X(cuMemcpy2D_v2) X(cuMemcpy2D_v2_ptds) X(cuMemcpyAsync) X(cuMemcpyAsync_ptsz) X(cuMemcpyDtoHAsync_v2)               \
+  X(cuMemcpyDtoHAsync_v2_ptsz) X(cuLaunchKernel) X(cuEventCreate) X(cuDevicePrimaryCtxRetain)
+// clang-format on
 #define DECLARE(symbol) [[gnu::weak]] void linked_##symbol() asm(#symbol);
 #define LIST(symbol) {#symbol, reinterpret_cast<void*>(linked_##symbol)},
 
