@@ -75,7 +75,7 @@ void write_at(Clock::time_point due, std::uint32_t* word, std::uint32_t value);
 
 /// Runs `action` on a stream that is not being captured.
 template <class Action>
-CUresult on_stream(CUstream given, Action action) {
+CUresult on_stream(CUstream given, const Action& action) {
   CUstream stream = resolve(given);
   if (stream == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   return stream->capture != nullptr ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : action(stream);

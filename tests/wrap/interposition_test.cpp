@@ -173,7 +173,9 @@ TEST_CASE("--pin keeps to the allowed CPUs near each card that is opened") {
 }
 
 TEST_CASE("on a real card, every route and wait gives the plain program's results", "[gpu]") {
-  SKIP_UNLESS(can_wrap && !NvmlCard::all().empty(), "needs a GPU");
+  SKIP_UNLESS_WRAPPING();
+  const bool has_card = !NvmlCard::all().empty();
+  SKIP_UNLESS(has_card, "needs a GPU");
   const auto [route, mode] = GENERATE(table<std::string, std::string>({{"runtime12 per-thread", "adaptive"},
                                                                        {"runtime11 legacy", "blocking"},
                                                                        {"plug-in per-thread", "blocking-event"},
