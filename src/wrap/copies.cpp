@@ -7,8 +7,9 @@
 namespace hostpace::wrap {
 namespace {
 
-// CUDA's programming guide: an upload of this size or less may return before the stream reaches it.
-constexpr std::size_t largest_buffered_upload = std::size_t{64} << 10;
+// An asynchronous upload of pageable memory returns once it is in the driver's staging buffer. That holds 1 MiB and
+// not 4 (driver 580), so a larger one waits for the stream.
+constexpr std::size_t least_waiting_upload = std::size_t{4} << 20;
 
 enum class Memory { device, pinned, pageable, unknown };
 
@@ -31,7 +32,7 @@ Memory memory_at(const CopyEnd& end) {
 
 bool is_host(Memory memory) { return memory == Memory::pinned || memory == Memory::pageable; }
 
-/// Such a card (Grace Hopper) can write to pageable memory itself, with no help from a waiting host.
+/// Such a card (Grace Hopper) can reach pageable memory itself, with no help from a waiting host.
 bool card_shares_page_tables() {
   CUdevice device = 0;
   int shares = 1;
@@ -47,14 +48,14 @@ bool synchronous_copy_waits(const Copy& copy) {
   if (copy.bytes == 0) return false;
   const Memory to = memory_at(copy.to);
   const Memory from = memory_at(copy.from);
-  if (from == Memory::device) return is_host(to);
-  return to == Memory::device &&
-         (from == Memory::pinned || (from == Memory::pageable && copy.bytes > largest_buffered_upload));
+  return (from == Memory::device && is_host(to)) || (to == Memory::device && is_host(from));
 }
 
 bool asynchronous_copy_waits(const Copy& copy) {
-  return copy.bytes > 0 && memory_at(copy.to) == Memory::pageable && memory_at(copy.from) == Memory::device &&
-         !card_shares_page_tables();
+  const auto goes = [&](Memory from, Memory to) { return memory_at(copy.to) == to && memory_at(copy.from) == from; };
+  const bool is_staged = (copy.bytes > 0 && goes(Memory::device, Memory::pageable)) ||
+                         (copy.bytes >= least_waiting_upload && goes(Memory::pageable, Memory::device));
+  return is_staged && !card_shares_page_tables();
 }
 
 }  // namespace hostpace::wrap

@@ -55,6 +55,8 @@ STREAM_HOOK(cuMemcpyAsync, , _ptsz, 4000, (CUdeviceptr to, CUdeviceptr from, siz
             (to, from, bytes, stream), ASYNCHRONOUS({anywhere(to), anywhere(from), bytes}))
 STREAM_HOOK(cuMemcpyDtoHAsync, _v2, _v2_ptsz, 3020, (void* to, CUdeviceptr from, size_t bytes, CUstream stream),
             (to, from, bytes, stream), ASYNCHRONOUS({on_host(to), on_device, bytes}))
+STREAM_HOOK(cuMemcpyHtoDAsync, _v2, _v2_ptsz, 3020, (CUdeviceptr to, const void* from, size_t bytes, CUstream stream),
+            (to, from, bytes, stream), ASYNCHRONOUS({on_device, on_host(from), bytes}))
 STREAM_HOOK(cuMemcpy2DAsync, _v2, _v2_ptsz, 3020, (const CUDA_MEMCPY2D* block, CUstream stream), (block, stream),
             ASYNCHRONOUS(block_copy(block)))
 STREAM_HOOK(cuMemcpy3DAsync, _v2, _v2_ptsz, 3020, (const CUDA_MEMCPY3D* block, CUstream stream), (block, stream),

@@ -17,11 +17,14 @@ unsigned type_of(CUdeviceptr address) {
   return type;
 }
 
-/// Waits where the real driver must: between the host and the card, and asynchronously only for a pageable download.
+constexpr std::size_t staging_bytes = 2 << 20;
+
+/// Waits where the real driver does: between the host and the card, and if asynchronous, only for pageable memory.
 CUresult copy_anywhere(CUdeviceptr to, CUdeviceptr from, std::size_t size, CUstream given, bool synchronous) {
   return fake::on_stream(given, [&](CUstream stream) {
     std::memcpy(reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), size);
-    const bool waits = synchronous ? type_of(to) != type_of(from) : type_of(to) == 0;
+    const bool staged = type_of(to) == 0 || (type_of(from) == 0 && size > staging_bytes);
+    const bool waits = synchronous ? type_of(to) != type_of(from) : staged;
     return waits ? fake::wait(stream->context, stream->idle_at, stream->context->flags) : CUDA_SUCCESS;
   });
 }

@@ -11,7 +11,7 @@ using Words = std::vector<std::string>;
 
 const Words routes{"linked", "plug-in", "dlsym", "default", "runtime11", "runtime12"};
 const std::string every_wait =
-    " stream event context context-v2 download upload pinned-upload unified row pageable unified-pageable";
+    " stream event context context-v2 download upload large-upload unified row pageable unified-pageable";
 const std::string every_wait_counted = "11 waits (1 stream, 1 event, 2 context, 7 copy)";
 
 struct Played : Outcome {

@@ -20,7 +20,7 @@ namespace {
 constexpr std::uint64_t short_ns = 2'000'000;
 /// For scenes that look at whether a kernel is still running. They leave without waiting for it.
 constexpr std::uint64_t long_ns = 3'000'000'000;
-constexpr std::size_t buffer_bytes = 1 << 20;
+constexpr std::size_t buffer_bytes = 4 << 20;
 constexpr std::size_t word = 4;
 
 // Runs for as many nanoseconds as its argument says.
@@ -163,8 +163,9 @@ Scenes calls_on(Stage& stage) {
       {"context", [&] { return cuda.call({"cuCtxSynchronize"}); }},
       {"context-v2", [&] { return cuda.call({"cuCtxSynchronize", 13000, "_v2"}, stage.context); }},
       {"download", [&] { return cuda.call(download, stage.pinned, stage.device, word); }},
-      {"upload", [&, pageable] { return cuda.call(upload, stage.device, pageable, buffer_bytes); }},
-      {"pinned-upload", [&] { return cuda.call(upload, stage.device, stage.pinned, word); }},
+      {"upload", [&, pageable] { return cuda.call(upload, stage.device, pageable, word); }},
+      {"large-upload",
+       [&, pageable] { return cuda.call(unified_async_copy, stage.device, pageable, buffer_bytes, nullptr); }},
       {"unified", [&, pageable] { return cuda.call(unified_copy, pageable, stage.device, word); }},
       {"row", [&] { return stage.download_row(); }},
       {"pageable", [&, pageable] { return cuda.call(async_download, pageable, stage.device, word, nullptr); }},
@@ -210,7 +211,8 @@ int play(int count, char** words) {
     const int result = calls.at(name)();
     const bool running = stage.cuda.call({"cuStreamQuery"}, stage.cuda.default_stream()) == CUDA_ERROR_NOT_READY;
     // An upload may return while its last part is still on the way.
-    std::printf("%s %d%s\n", name.c_str(), result, running && name != "upload" ? " running" : "");
+    std::printf("%s %d%s\n", name.c_str(), result,
+                running && name != "upload" && name != "large-upload" ? " running" : "");
   }
   std::fflush(stdout);
   _exit(0);
