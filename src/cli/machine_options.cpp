@@ -1,0 +1,35 @@
+#include "cli/machine_options.hpp"
+
+#include <fmt/ranges.h>
+
+#include "gpu/backend.hpp"
+#include "input/files.hpp"
+#include "topology/hwloc_tree.hpp"
+#include "topology/load.hpp"
+
+namespace hostpace {
+
+std::string machine_help() {
+  return fmt::format(
+      "hwloc XML, `nvidia-smi topo -m` output or a TOML description (- for standard input), or one of: "
+      "{}, {}",
+      this_machine_name, fmt::join(shipped_names("topologies"), ", "));
+}
+
+Topology machine_named(const std::string& name) {
+  if (name != this_machine_name) return load_topology(name);
+  const auto backend = open_backend(BackendKind::automatic);
+  std::vector<DriverCard> cards;
+  for (const Card& card : backend->cards()) cards.push_back({card.bus_id, card.name});
+  return this_machine(std::move(cards));
+}
+
+std::vector<std::filesystem::path> machine_files(std::span<const std::string> names) {
+  std::vector<std::filesystem::path> files;
+  for (const std::string& name : names) {
+    if (name != this_machine_name) files.push_back(topology_path(name));
+  }
+  return files;
+}
+
+}  // namespace hostpace

@@ -1,0 +1,1 @@
+hostpace_library(model hostpace_results hostpace_topology)

@@ -1,0 +1,21 @@
+// Refitting the host's constants to cells that were run.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/planner.hpp"
+
+namespace hostpace {
+
+/// The cells that say something about the host: those that ran, and that the model can predict on `box`.
+/// Copies on a real card are left out unless `box` gives its links, as they would be taken for costs of the host.
+std::vector<const CellResult*> comparable_cells(std::span<const CellResult> cells, const Box& box);
+
+/// The constants that best explain `cells`. One that they say nothing about keeps its value in `start`.
+HostCosts calibrate(std::span<const CellResult* const> cells, const Box& box, const HostCosts& start = {});
+
+/// Predicted throughput over measured, less one.
+double error_of(const CellResult& cell, const Box& box, const HostCosts& costs);
+
+}  // namespace hostpace

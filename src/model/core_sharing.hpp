@@ -1,0 +1,35 @@
+// How fast a worker steps on its core, under each way of waiting.
+#pragma once
+
+#include "experiment/config.hpp"
+#include "model/turns.hpp"
+
+namespace hostpace {
+
+/// Who is on one core.
+struct Company {
+  int workers = 1;
+  int load = 0;
+  bool operator==(const Company&) const = default;
+};
+
+struct Pace {
+  Micros period = 0;
+  Micros cpu = 0;    ///< In each step.
+  Micros stall = 0;  ///< The part of the period that comes as rare, long waits for the core.
+};
+
+/// `config` gives the wait, which must not be `automatic`, and the kind and priority of the load.
+Pace pace_on_core(const Config& config, const StepShape& step, Company company, const HostCosts& costs);
+
+/// The least time for a step of a worker that must also meet the others at a barrier, less their stalls.
+Micros lockstep_period(const Config& config, const StepShape& step, Company company, const Pace& alone,
+                       const HostCosts& costs);
+
+/// Whether the wait keeps its thread runnable throughout.
+bool polls(WaitMode wait);
+
+/// The share of the time in which at least one of a core's load threads wants it.
+double load_demand(const Config& config, int threads);
+
+}  // namespace hostpace

@@ -1,0 +1,32 @@
+#include "model/host_costs.hpp"
+
+#include <array>
+
+namespace hostpace {
+
+std::span<const HostConstant> host_constants() {
+  using C = HostCosts;
+  static constexpr auto all = std::to_array<HostConstant>({
+      {"tick", &C::tick, true, "how long a thread that does not sleep keeps a shared core"},
+      {"launch", &C::launch, true, "CPU time of a launch"},
+      {"round trip", &C::round_trip, true, "for a kernel to start, and for its end to be seen"},
+      {"kernel gap", &C::kernel_gap, true, "between two queued kernels"},
+      {"contention", &C::contention, true, "added to a launch by each doubling of the workers that run at once"},
+      {"cold launch", &C::cold_launch, true, "added to the first launch after a long wait"},
+      {"handover", &C::handover, true, "for a yield to pass the core to another waiter"},
+      {"wake", &C::wake, true, "for a blocked thread to wake after a short sleep"},
+      {"deep wake", &C::deep_wake, true, "added once its core has gone into a deep idle state"},
+      {"loaded wake", &C::loaded_wake, true, "for it to wake on a core that is busy"},
+      {"blocking CPU", &C::blocking_cpu, true, "CPU time of a blocking wait, the driver's thread included"},
+      {"blocking price", &C::blocking_price, false,
+       "its queueing beside one busy thread, per unit of its own CPU time"},
+      {"blocking crowd price", &C::blocking_crowd_price, false, "the same, for each further thread"},
+      {"sleep CPU", &C::sleep_cpu, true, "CPU time of a timed sleep"},
+      {"adaptive late", &C::adaptive_late, true, "how late the adaptive wait is after a long sleep"},
+      {"adaptive stall", &C::adaptive_stall, true, "its queueing for each competitor beyond the first"},
+      {"adaptive price", &C::adaptive_price, false, "and more, per unit of its own CPU time"},
+  });
+  return all;
+}
+
+}  // namespace hostpace

@@ -1,0 +1,45 @@
+// The host planner: what a cell would do on a box. Pure.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/host_costs.hpp"
+#include "results/result.hpp"
+#include "topology/routes.hpp"
+
+namespace hostpace {
+
+/// The default is a plain box: whatever GPUs and whole cores a cell asks for, each GPU on a gen4x16 link of its own.
+struct Box {
+  std::optional<int> cpus;
+  std::optional<int> whole_cores;  ///< CPUs beyond these are SMT siblings.
+  Routes routes;
+};
+
+Box box_of(const Topology& topology);
+
+struct Prediction {
+  double gpu_busy = 0;
+  double steps_per_s = 0;
+  double slowest_steps_per_s = 0;
+  double cpu_cores = 0;
+  double load_cores = 0;
+  /// For each of the box's shared links, the share of its rate that is used. Empty without copies.
+  std::vector<double> link_use;
+};
+
+/// Why the cell cannot be predicted on this box.
+std::optional<std::string> refusal(const Config& config, const Box& box);
+
+/// The cell must not be one that is refused.
+Prediction predict(const Config& config, const Box& box = {}, const HostCosts& costs = {});
+
+/// The share by which a prediction's throughput may be off.
+double stated_error(const Config& config, const Box& box = {});
+
+/// A prediction with its error bars, or the refusal.
+CellResult predicted_cell(const Config& config, const Box& box = {}, const HostCosts& costs = {});
+
+}  // namespace hostpace

@@ -1,0 +1,14 @@
+// A machine's topology, for a terminal or as JSON.
+#pragma once
+
+#include <string>
+
+#include "topology/topology.hpp"
+
+namespace hostpace {
+
+/// The tree, the links between GPUs, a pinning for each, and what is unknown.
+std::string topology_for_terminal(const Topology& topology);
+std::string topology_as_json(const Topology& topology);
+
+}  // namespace hostpace

@@ -1,0 +1,3 @@
+hostpace_library(topology hostpace_machine)
+hostpace_data(topologies)
+target_link_libraries(hostpace_report PUBLIC hostpace_topology)

@@ -1,0 +1,50 @@
+#include "topology/pinning.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+namespace hostpace {
+namespace {
+
+std::string choice_of(const Gpu& gpu) { return gpu.number ? fmt::format("CUDA_VISIBLE_DEVICES={} ", *gpu.number) : ""; }
+
+}  // namespace
+
+std::vector<CpuSet> worker_cpus(const Topology& topology) {
+  std::vector<CpuSet> shares(topology.gpus.size());
+  std::map<CpuSet, std::vector<std::size_t>> neighbours;
+  for (std::size_t index = 0; index < shares.size(); ++index) {
+    const Gpu& gpu = topology.gpus[index];
+    if (topology.cpus.empty()) shares[index] = gpu.cpus;
+    if (gpu.number || gpu.cuda_device) neighbours[gpu.cpus].push_back(index);
+  }
+  for (const auto& [local, gpus] : neighbours) {
+    std::map<int, CpuSet> by_core;
+    for (const Cpu& cpu : topology.cpus) {
+      if (local.contains(cpu.number)) by_core[cpu.core].insert(cpu.number);
+    }
+    std::vector<const CpuSet*> cores;
+    cores.reserve(by_core.size());
+    for (const auto& [core, siblings] : by_core) cores.push_back(&siblings);
+    for (std::size_t turn = 0; turn < gpus.size() && !cores.empty(); ++turn) {
+      const std::size_t first = turn * cores.size() / gpus.size();
+      const std::size_t end = std::max(first + 1, (turn + 1) * cores.size() / gpus.size());
+      for (std::size_t core = first; core < end; ++core)
+        shares[gpus[turn]].insert(cores[core]->begin(), cores[core]->end());
+    }
+  }
+  return shares;
+}
+
+std::string numactl_line(const Gpu& gpu, const CpuSet& cpus) {
+  // Preferred, not bound: a full node then spills over, where a bound program would be killed.
+  const std::string memory = gpu.numa_node ? fmt::format(" --preferred={}", *gpu.numa_node) : "";
+  return fmt::format("{}numactl --physcpubind={}{}", choice_of(gpu), cpu_list(cpus), memory);
+}
+
+std::string taskset_line(const Gpu& gpu, const CpuSet& cpus) {
+  return fmt::format("{}taskset -c {}", choice_of(gpu), cpu_list(cpus));
+}
+
+}  // namespace hostpace

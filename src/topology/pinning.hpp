@@ -1,0 +1,19 @@
+// Where each GPU's worker should run.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "topology/topology.hpp"
+
+namespace hostpace {
+
+/// For each GPU, its share of the usable cores local to it; empty when those are unknown or none may be used.
+/// SMT siblings stay together. Where the input does not say which CPUs are siblings, the GPUs share them all.
+std::vector<CpuSet> worker_cpus(const Topology& topology);
+
+/// What to put before a command so that it uses this GPU alone, from these CPUs.
+std::string numactl_line(const Gpu& gpu, const CpuSet& cpus);
+std::string taskset_line(const Gpu& gpu, const CpuSet& cpus);
+
+}  // namespace hostpace

@@ -1,0 +1,65 @@
+#include "topology/topology.hpp"
+
+#include <algorithm>
+
+#include "experiment/config.hpp"
+#include "input/error.hpp"
+
+namespace hostpace {
+namespace {
+
+std::string label_between(const Topology& topology, const std::vector<std::size_t>& a,
+                          const std::vector<std::size_t>& b) {
+  // A card that hangs from the machine itself was not found on any bus.
+  if (a.size() == 1 || b.size() == 1) return "";
+  const std::size_t meeting = *std::ranges::find_first_of(a, b);
+  const Part& part = topology.parts[meeting];
+  if (part.is_hub()) return meeting == a.front() && meeting == b.front() ? "PIX" : "PXB";
+  if (part.kind == Part::Kind::host_bridge) return "PHB";
+  return part.kind == Part::Kind::numa_node || topology.numa_nodes == 1 ? "NODE" : "SYS";
+}
+
+}  // namespace
+
+void Part::set_link(Link known) {
+  link = known;
+  gbps = line_gbps(known);
+  may_be_idle = false;
+}
+
+std::size_t Topology::add(Part part) {
+  parts.push_back(std::move(part));
+  return parts.size() - 1;
+}
+
+void Topology::add(Gpu gpu) {
+  if (std::ssize(gpus) == most_workers) throw InputError("more than the limit of {} GPUs", most_workers);
+  gpus.push_back(std::move(gpu));
+}
+
+std::vector<std::size_t> Topology::ancestors(std::size_t part) const {
+  std::vector<std::size_t> above;
+  while (part != 0) above.push_back(part = parts[part].parent);
+  return above;
+}
+
+std::vector<int> Topology::gpus_below() const {
+  std::vector<int> counts(parts.size());
+  for (const Gpu& gpu : gpus) counts[gpu.part] = 1;
+  for (std::size_t part = parts.size() - 1; part > 0; --part) counts[parts[part].parent] += counts[part];
+  return counts;
+}
+
+LinkLabels pcie_labels(const Topology& topology) {
+  std::vector<std::vector<std::size_t>> paths;
+  paths.reserve(topology.gpus.size());
+  for (const Gpu& gpu : topology.gpus) paths.push_back(topology.ancestors(gpu.part));
+  LinkLabels labels;
+  for (const auto& from : paths) {
+    auto& row = labels.emplace_back();
+    for (const auto& to : paths) row.push_back(&from == &to ? "X" : label_between(topology, from, to));
+  }
+  return labels;
+}
+
+}  // namespace hostpace
