@@ -37,8 +37,9 @@ class CellModel {
   Prediction predict() && {
     settle();
     if (box_.whole_cores && config_.cores > *box_.whole_cores) {
-      slowdown_ = (usage().workers + usage().load) / *box_.whole_cores;
-      slowdown_ = std::max(1.0, slowdown_ / std::clamp(slowdown_, 1.0, 1 + (smt_throughput - 1) * (slowdown_ - 1)));
+      const Usage wanted = usage();
+      const double threads_busy = std::max(1.0, (wanted.workers + wanted.load) / *box_.whole_cores);
+      slowdown_ = threads_busy / std::lerp(1.0, smt_throughput, std::min(threads_busy - 1, 1.0));
       if (slowdown_ > 1) settle();
     }
     const Usage used = throttle(usage());

@@ -16,7 +16,10 @@ std::string label_between(const Topology& topology, const std::vector<std::size_
   const Part& part = topology.parts[meeting];
   if (part.is_hub()) return meeting == a.front() && meeting == b.front() ? "PIX" : "PXB";
   if (part.kind == Part::Kind::host_bridge) return "PHB";
-  return part.kind == Part::Kind::numa_node || topology.numa_nodes == 1 ? "NODE" : "SYS";
+  if (part.kind == Part::Kind::numa_node || topology.numa_nodes == 1) return "NODE";
+  // Firmware does not always say which node a host bridge belongs to.
+  const auto unplaced = [&](const auto& path) { return topology.parts[path[path.size() - 2]].cpus.empty(); };
+  return meeting == 0 && (unplaced(a) || unplaced(b)) ? "" : "SYS";
 }
 
 }  // namespace

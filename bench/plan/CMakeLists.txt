@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(hostpace-bench-plan ${sources})
+target_link_libraries(hostpace-bench-plan PRIVATE hostpace_libraries)

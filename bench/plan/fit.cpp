@@ -1,0 +1,77 @@
+// Fits the constants that the planner ships with.
+#include <fmt/core.h>
+
+#include "bench/plan/commands.hpp"
+#include "input/files.hpp"
+#include "planner/check.hpp"
+#include "report/output_file.hpp"
+#include "results/result_file.hpp"
+
+namespace hostpace::bench {
+namespace {
+
+constexpr Bytes largest_readings{64 << 20};
+
+/// These shapes are kept for validation.
+bool held_out(const CellResult& cell) {
+  const Config& config = cell.config;
+  const bool uneven = config.gpus % config.cores != 0 && config.gpus > config.cores;
+  return config.gpus == 3 || config.gpus == 6 || config.depth == 8 || uneven || config.load % config.cores != 0;
+}
+
+/// A table of trials with the axes as columns, and no quoting. Rows of other waits than CUDA's own are left out.
+std::vector<CellResult> load_readings(const std::string& path) {
+  const auto lines = split(trimmed(read_input(path, largest_readings)), '\n');
+  const auto titles = split(lines.front(), ',');
+  std::vector<CellResult> cells;
+  for (const std::string& line : std::span{lines}.subspan(1)) {
+    const auto values = split(line, ',');
+    const auto field = [&](std::string_view title) { return values.at(index_of_name("column", title, titles)); };
+    if (std::ranges::count(names_of<WaitMode>, field("wait")) == 0) continue;
+    CellResult& cell = cells.emplace_back(CellResult{.source = parse_name<Source>("source", field("source"))});
+    if (cell.source == Source::emulated) continue;
+    for (const Axis& axis : axes()) {
+      if (std::ranges::count(titles, axis.field_name()) > 0)
+        axis.set(cell.config, field(axis.field_name()) + axis.field_unit);
+    }
+    cell.config.pin = field("pinned") == "yes" ? Pin::core : Pin::none;
+    for (const Metric metric : {Metric::gpu_busy, Metric::steps_per_s, Metric::cpu_cores})
+      cell.estimates[metric] = {std::stod(field(name_of(metric)))};
+  }
+  return cells;
+}
+
+class FitCommand {
+ public:
+  explicit FitCommand(CLI::App& command) {
+    command.add_option("FILES", files_, "Results of `hostpace run`, or CSV tables of trials")->required();
+  }
+
+  [[nodiscard]] int run() const {
+    std::vector<CellResult> all;
+    for (const std::string& file : files_)
+      std::ranges::move(file.ends_with(".csv") ? load_readings(file) : load_result(file).cells,
+                        std::back_inserter(all));
+    std::erase_if(all, held_out);
+    const Check check = check_model({.cells = std::move(all)}, {});
+    Table table{.columns = {{"constant"}, {"shipped", true}, {"fitted", true}, {"meaning"}}};
+    for (const HostConstant& constant : host_constants()) {
+      table.rows.push_back({std::string{constant.name}, constant_text(constant, {}),
+                            constant_text(constant, check.fitted), std::string{constant.meaning}});
+    }
+    OutputFile{"-"}.write(terminal_table(check.table) + "\n" + terminal_table(table) + "\n" +
+                          wrapped(check.summary.text));
+    return exit_done;
+  }
+
+ private:
+  std::vector<std::string> files_;
+};
+
+}  // namespace
+
+void add_fit_command(CLI::App& program) {
+  add_command<FitCommand>(program, "fit", "Fit the host's constants, leaving out the shapes kept for validation");
+}
+
+}  // namespace hostpace::bench

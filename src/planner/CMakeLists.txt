@@ -1,0 +1,1 @@
+hostpace_library(planner hostpace_advice hostpace_model hostpace_report)

@@ -1,0 +1,2 @@
+hostpace_test(planner)
+add_dependencies(test-planner hostpace)

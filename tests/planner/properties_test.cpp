@@ -1,0 +1,111 @@
+// What must hold of any cell on any box.
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "model/planner.hpp"
+#include "tests/support/check.hpp"
+#include "topology/description.hpp"
+
+namespace hostpace::test {
+namespace {
+
+constexpr double rounding = 1 + 1e-6;
+
+int any_from(int least, int most) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1)); }
+/// Spread evenly over the powers of ten up to this one.
+std::int64_t any_size(int digits) { return std::llround(std::pow(10, any_from(0, 10 * digits) / 10.0)); }
+template <class Enum>
+Enum any_of_enum() {
+  return static_cast<Enum>(any_from(0, static_cast<int>(names_of<Enum>.size()) - 1));
+}
+
+Box any_box() {
+  std::string text = fmt::format("sockets = 2\ncores_per_socket = {}\nthreads_per_core = {}\nmemory_gbps = {}\n",
+                                 any_from(1, 8), any_from(1, 2), any_from(1, 200));
+  std::vector<std::string> places{"socket0", "socket1"};
+  const auto plugged_in = [&] {
+    return fmt::format("on = '{}'\nlink = 'gen{}x{}'\n", *rc::gen::elementOf(places), any_from(1, 5),
+                       1 << any_from(0, 4));
+  };
+  for (int left = any_from(0, 5); left > 0; --left) {
+    text += fmt::format("[[switch]]\nname = 's{}'\n{}", left, plugged_in());
+    places.push_back(fmt::format("s{}", left));
+  }
+  for (int left = any_from(1, 12); left > 0; --left) text += "[[gpu]]\n" + plugged_in();
+  RC_LOG(text);
+  return box_of(parse_description(text, "box"));
+}
+
+Config any_copies(const Box& box) {
+  return {.gpus = any_from(1, static_cast<int>(box.routes.slots.size())),
+          .cores = any_from(1, *box.cpus),
+          .wait = any_of_enum<WaitMode>(),
+          .kernel = 1us,
+          .pin = any_of_enum<Pin>(),
+          .driver = any_of_enum<DriverKind>(),
+          .upload = {static_cast<std::uint64_t>(any_size(9))},
+          .download = {static_cast<std::uint64_t>(any_from(0, 1) * any_size(9))},
+          .lockstep = any_from(0, 3) == 0};
+}
+
+Config any_cell(const Box& box) {
+  Config config = any_copies(box);
+  config.kernel = any_size(6) * 1us;
+  config.other_kernel = any_from(0, 1) * any_size(6) * 1us;
+  config.jitter = any_from(0, 10) / 10.0;
+  config.host_work = any_from(0, 1) * any_size(5) * 1us;
+  config.depth = static_cast<int>(any_size(2));
+  config.load = any_from(0, 1) * static_cast<int>(any_size(2));
+  config.load_kind = any_of_enum<LoadKind>();
+  config.load_priority = any_of_enum<LoadPriority>();
+  config.quota = any_from(0, 1) * static_cast<double>(any_size(3)) / 100;
+  config.host_memory = any_of_enum<HostMemory>();
+  config.graphs = any_from(0, 1) == 0;
+  std::vector<const Axis*> all;
+  for (const Axis& axis : axes()) all.push_back(&axis);
+  RC_LOG(describe(config, all));
+  return config;
+}
+
+TEST_CASE("no link carries more than its rate") {
+  CHECK(rc::check([] {
+    const Box box = any_box();
+    const Config config = any_from(0, 1) == 0 ? any_copies(box) : any_cell(box);
+    const Prediction prediction = predict(config, box);
+    for (const double use : prediction.link_use) RC_ASSERT(use <= rounding);
+    double own_links = 0;
+    for (int worker = 0; worker < config.gpus; ++worker) own_links += box.routes.own_gbps(worker, {});
+    RC_ASSERT(prediction.steps_per_s * (config.upload.count + config.download.count) / 1e9 <= own_links * rounding);
+  }));
+}
+
+TEST_CASE("no more CPU or GPU time is used than exists") {
+  CHECK(rc::check([] {
+    const Box box = any_box();
+    const Config config = any_cell(box);
+    const Prediction prediction = predict(config, box);
+    const double exists = config.quota > 0 ? std::min<double>(config.quota, config.cores) : config.cores;
+    RC_ASSERT(prediction.cpu_cores > 0 && prediction.load_cores >= 0);
+    RC_ASSERT(prediction.cpu_cores + prediction.load_cores <= exists * rounding);
+    RC_ASSERT(prediction.steps_per_s * Seconds{config.host_work}.count() <= prediction.cpu_cores * rounding);
+    RC_ASSERT(prediction.gpu_busy > 0 && prediction.gpu_busy <= rounding);
+  }));
+}
+
+TEST_CASE("widening all links together never slows a workload of copies alone") {
+  CHECK(rc::check([] {
+    const Box box = any_box();
+    const Config config = any_copies(box);
+    const double factor = 1 + static_cast<double>(any_size(3)) / 100;
+    Box wider = box;
+    for (SharedLink& link : wider.routes.links) link.gbps *= factor;
+    for (Route& slot : wider.routes.slots) slot.own_gbps *= factor;
+    RC_LOG() << name_of(config.wait) << " " << name_of(config.driver) << " " << config.lockstep << " " << config.gpus
+             << "/" << config.cores;
+    RC_ASSERT(predict(config, wider).steps_per_s * rounding >= predict(config, box).steps_per_s);
+  }));
+}
+
+}  // namespace
+}  // namespace hostpace::test
