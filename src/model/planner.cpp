@@ -35,13 +35,12 @@ class CellModel {
         paces_(config.gpus) {}
 
   Prediction predict() && {
-    settle();
-    if (box_.whole_cores && config_.cores > *box_.whole_cores) {
-      const Usage wanted = usage();
-      const double threads_busy = std::max(1.0, (wanted.workers + wanted.load) / *box_.whole_cores);
-      slowdown_ = threads_busy / std::lerp(1.0, smt_throughput, std::min(threads_busy - 1, 1.0));
-      if (slowdown_ > 1) settle();
-    }
+    if (box_.whole_cores && config_.cores > *box_.whole_cores) slowdown_ = smt_slowdown();
+    for (std::size_t worker = 0; worker < paces_.size(); ++worker)
+      link_times_[worker] = link_time_alone(config_, box_.routes, worker);
+    share_cores();
+    if (config_.has_copies() && !box_.routes.links.empty()) share_links();
+    if (in_step()) keep_in_step();
     const Usage used = throttle(usage());
 
     Prediction prediction{.cpu_cores = used.workers, .load_cores = used.load};
@@ -62,6 +61,8 @@ class CellModel {
     double workers = 0;
     double load = 0;
   };
+
+  [[nodiscard]] bool in_step() const { return config_.gpus > 1 && (config_.lockstep || threads_ == 1); }
 
   /// Pinned, workers and load are each dealt from the first core. Unpinned, the balancer evens out their sum.
   [[nodiscard]] Company company_on(int core) const {
@@ -124,12 +125,12 @@ class CellModel {
     pace.period = period;
   }
 
-  void settle() {
-    for (std::size_t worker = 0; worker < paces_.size(); ++worker)
-      link_times_[worker] = link_time_alone(config_, box_.routes, worker);
+  /// From how many of a core's threads would be busy if copies took no time.
+  double smt_slowdown() {
     share_cores();
-    if (config_.has_copies() && !box_.routes.links.empty()) share_links();
-    if (config_.gpus > 1 && (config_.lockstep || threads_ == 1)) keep_in_step();
+    const Usage wanted = usage();
+    const double threads_busy = std::max(1.0, (wanted.workers + wanted.load) / *box_.whole_cores);
+    return threads_busy / std::lerp(1.0, smt_throughput, std::min(threads_busy - 1, 1.0));
   }
 
   [[nodiscard]] Usage usage() const {
@@ -151,14 +152,19 @@ class CellModel {
   Usage throttle(Usage wanted) {
     if (config_.quota <= 0 || wanted.workers + wanted.load <= config_.quota) return wanted;
     const double running = config_.quota / (wanted.workers + wanted.load);
-    for (std::size_t worker = 0; worker < paces_.size(); ++worker) {
-      Micros& period = paces_[worker].period;
-      const StepShape step = shape_of(worker);
-      period = period_in_turns(
-          {.host = period - std::min(step.away, period), .away = std::min(step.away, period), .spread = step.spread},
-          quota_period * running, quota_period * (1 - running));
+    double needed = 0;
+    for (int worker = 0; worker < config_.gpus; ++worker) {
+      Pace& pace = paces_[worker];
+      const StepShape step = shape_of(in_step() ? 0 : worker);
+      const Micros away = std::min(step.away, pace.period);
+      pace.period = period_in_turns({.host = pace.period - away, .away = away, .spread = step.spread},
+                                    quota_period * running, quota_period * (1 - running));
+      if (worker < threads_) needed += step.cpu() / pace.period;
     }
-    return {wanted.workers * running, wanted.load * running};
+    // Kernels run on while it stands still, which leaves more steps to be paid for.
+    for (Pace& pace : paces_) pace.period *= std::max(1.0, needed / config_.quota);
+    const double workers = std::min(std::max(needed, wanted.workers * running), config_.quota);
+    return {workers, std::min(wanted.load * running, config_.quota - workers)};
   }
 
   const Config& config_;

@@ -42,10 +42,11 @@ Micros followed_period(const StepShape& step, Micros on, Micros off) {
 
 Micros period_in_turns(const StepShape& step, Micros on, Micros off) {
   if (off <= 0) return step.length();
-  if (step.length() * many_steps_in_turn > on) return std::max(followed_period(step, on, off), step.length());
+  const Micros least = std::max(step.length(), step.cpu() * (on + off) / on);
+  if (step.length() * many_steps_in_turn > on) return std::max(followed_period(step, on, off), least);
   // A turn that ends while the GPU works leaves, on average, half of that work to be done for nothing.
   const Micros free = step.away / step.length() * std::min(step.away / 2, off);
-  return step.length() * (on + off) / (on + free);
+  return std::max(step.length() * (on + off) / (on + free), least);
 }
 
 Micros period_in_queue(const StepShape& step, int workers, Micros service) {

@@ -17,11 +17,18 @@ constexpr std::string_view digits = "0123456789";
 constexpr std::size_t longest_smi_line = 16384;
 constexpr int most_nvlinks = 72;
 
-/// Less the header's underlining, whose escape character is often lost or spelt out, and a web page's additions.
+/// Less a terminal's underlines and colours, whose escape character is often lost or spelt out, and Markdown's marks.
 std::string without_decoration(std::string_view line) {
-  std::string text{line};
-  for (const char* code : {"[4m", "[0m", "\x1b", "^[", "␛", "\uFFFD", "\r", "*", "`"})
-    boost::replace_all(text, code, "");
+  std::string text;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const std::size_t end = line[at] == '[' ? line.find_first_not_of("0123456789;", at + 1) : std::string_view::npos;
+    if (end != std::string_view::npos && line[end] == 'm') {
+      at = end;
+    } else {
+      text += line[at];
+    }
+  }
+  for (const char* mark : {"\x1b", "^[", "␛", "\uFFFD", "\r", "*", "`"}) boost::replace_all(text, mark, "");
   for (const char* gap : {"\u00A0", "|"}) boost::replace_all(text, gap, " ");
   return text;
 }
@@ -79,7 +86,7 @@ SmiHeader read_header(int first, std::string_view text) {
 }  // namespace
 
 std::variant<std::monostate, SmiHeader, SmiRow> parse_smi_line(std::string_view line) {
-  if (line.size() > longest_smi_line || line.find("GPU") == std::string_view::npos) return {};
+  if (line.size() > longest_smi_line) return {};
   const std::string plain = without_decoration(line);
   std::string_view text = plain;
   // Quoted in an email, or commented out in a script.

@@ -18,6 +18,7 @@ namespace {
 constexpr int above_any_node = 8;
 // nvidia-smi has cut lists of single CPUs at about this many characters.
 constexpr std::size_t cut_list_length = 12;
+constexpr int most_gpu_lines = 100'000;
 
 /// Unset unless it is a list as nvidia-smi prints one, with rising numbers.
 std::optional<CpuSet> rising_list(const std::string& word) {
@@ -151,9 +152,13 @@ class MatrixReader {
 std::optional<SmiMatrix> parse_smi_matrix(std::string_view text) {
   const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   MatrixReader reader;
+  int candidates = 0;
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find(line_end));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (line.find("GPU") == std::string_view::npos) continue;
+    if (++candidates > most_gpu_lines)
+      throw InputError("over {} lines name a GPU; give the matrix alone", most_gpu_lines);
     try {
       std::visit([&](auto parsed) { reader.add(std::move(parsed)); }, parse_smi_line(line));
     } catch (const InputError& error) {

@@ -41,7 +41,7 @@ TEST_CASE("the ways in which a paste gets reformatted change nothing") {
 
 TEST_CASE("a paste cut anywhere is never misread") {
   const Topology whole = pasted(whole_paste);
-  const std::string text = GENERATE(whole_paste, with("\t", "  "));
+  const std::string text = GENERATE(std::string{whole_paste}, with("\t", "  "));
   for (std::size_t length = text.find(" X ") + 2; length < text.size(); ++length) {
     INFO(text.substr(0, length));
     const Topology cut = pasted(text.substr(0, length));
