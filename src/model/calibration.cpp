@@ -14,11 +14,17 @@ constexpr std::array<Micros, 6> possible_ticks{1000, 2000, 3000, 10'000.0 / 3, 4
 // Errors much beyond this are a disturbed trial or a gap in the model, and pull less and less.
 constexpr double typical_error = 0.02;
 // CPU time is modelled more roughly than throughput, and only settles what that leaves open.
-constexpr double cpu_error_weight = 0.1;
+constexpr double cpu_error_weight = 0.15;
 // Moving a constant by a factor of e must gain about as much as mending one cell's typical error.
 constexpr double pull_to_start = 0.5;
 
-constexpr int rounds = 8;
+// What is left of the doubt about a host once it has been fitted: it changes this much from run to run.
+constexpr double doubt_when_fitted = 1.35;
+// A few cells cannot settle every constant.
+constexpr std::size_t cells_to_trust = 20;
+
+// The first rounds take larger errors as typical, so that a host far from the start is not mistaken for outliers.
+constexpr std::array<double, 12> leniency_by_round{8, 8, 4, 4, 2, 2, 1, 1, 1, 1, 1, 1};
 constexpr double widest_step = 1.5;  // As a logarithm.
 constexpr int step_bits = 10;
 // More cells add time and no precision.
@@ -28,15 +34,15 @@ double softened(double ratio, double weight) {
   return std::log1p(std::pow(weight * std::log(ratio) / typical_error, 2));
 }
 
-double misfit(std::span<const CellResult* const> cells, const Box& box, const HostCosts& costs) {
+double misfit(std::span<const CellResult* const> cells, const Box& box, const HostCosts& costs, double leniency) {
   const std::size_t count = std::min(cells.size(), most_cells_fitted);
   double sum = 0;
   for (std::size_t index = 0; index < count; ++index) {
     const CellResult& cell = *cells[index * cells.size() / count];
     const Prediction prediction = predict(cell.config, box, costs);
-    sum += softened(prediction.steps_per_s / cell[Metric::steps_per_s].value, 1);
+    sum += softened(prediction.steps_per_s / cell[Metric::steps_per_s].value, 1 / leniency);
     if (const double cpu = cell[Metric::cpu_cores].value; cpu > 0)
-      sum += softened(prediction.cpu_cores / cpu, cpu_error_weight);
+      sum += softened(prediction.cpu_cores / cpu, cpu_error_weight / leniency);
   }
   return sum;
 }
@@ -56,13 +62,13 @@ std::vector<const CellResult*> comparable_cells(std::span<const CellResult> cell
 
 HostCosts calibrate(std::span<const CellResult* const> cells, const Box& box, const HostCosts& start) {
   HostCosts costs = start;
-  const auto misfit_with = [&](double HostCosts::* member, double value) {
-    HostCosts tried = costs;
-    tried.*member = value;
-    return misfit(cells, box, tried) + pull_to_start * std::pow(std::log(value / start.*member), 2);
-  };
   // One constant at a time: each belongs to few causes, so they hardly pull against each other.
-  for (int round = 0; round < rounds; ++round) {
+  for (const double leniency : leniency_by_round) {
+    const auto misfit_with = [&](double HostCosts::* member, double value) {
+      HostCosts tried = costs;
+      tried.*member = value;
+      return misfit(cells, box, tried, leniency) + pull_to_start * std::pow(std::log(value / start.*member), 2);
+    };
     costs.tick = std::ranges::min(possible_ticks, {}, [&](Micros tick) { return misfit_with(&HostCosts::tick, tick); });
     for (const HostConstant& constant : host_constants().subspan(1)) {
       const double now = costs.*constant.member;
@@ -71,6 +77,7 @@ HostCosts calibrate(std::span<const CellResult* const> cells, const Box& box, co
       if (least < at_step(0)) costs.*constant.member = now * std::exp(step);
     }
   }
+  if (cells.size() >= cells_to_trust) costs.doubt = doubt_when_fitted;
   return costs;
 }
 

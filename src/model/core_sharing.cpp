@@ -13,6 +13,7 @@ constexpr std::array load_weights{1.0, 15.0 / 1024, 3.0 / 1024};
 constexpr Micros polling_per_turn = 3;
 // A core idle for this long is halfway into its deepest state; hypervisors stop polling for a wake-up about then.
 constexpr Micros deep_idle_after = 200;
+constexpr double fair_share_sharpness = 5;
 
 // The adaptive wait reads a mark, which is seen this much sooner than the driver's own wait returns.
 constexpr Micros mark_gain = 2.5;
@@ -37,6 +38,8 @@ class CoreModel {
         workers_(company.workers),
         load_(company.load),
         weight_(load_weights.at(static_cast<std::size_t>(config.load_priority))),
+        may_yield_(config.quota <= 0 || config.quota >= std::min(config.cores, config.gpus)),
+        lockstep_(config.lockstep && config.gpus > 1),
         costs_(costs) {}
 
   [[nodiscard]] Pace under(WaitMode wait) const {
@@ -62,7 +65,7 @@ class CoreModel {
 
   /// For a blocked thread: the card's interrupt wakes the driver's thread, and that wakes the waiter.
   [[nodiscard]] Micros wake_latency() const {
-    return rivals() > 0 ? costs_.loaded_wake : costs_.wake + costs_.deep_wake * idle_depth();
+    return load_ > 0 ? costs_.loaded_wake : costs_.wake + costs_.deep_wake * idle_depth();
   }
 
  private:
@@ -73,6 +76,11 @@ class CoreModel {
     if (load_ > 0) return 0;
     const double idle = std::pow(step_.away / deep_idle_after, 2) / workers_;
     return idle / (1 + idle);
+  }
+
+  /// A core that stays busy keeps the kernel's own code and data warm.
+  [[nodiscard]] Micros cold_wake() const {
+    return costs_.cold_wake_cpu * coldness(step_.away) / (load_ > 0 ? 2 : std::sqrt(workers_));
   }
 
   [[nodiscard]] StepShape later_by(Micros delay) const {
@@ -104,18 +112,15 @@ class CoreModel {
     const Micros period = period_in_turns({.away = alone.period, .spread = step_.spread}, on, costs_.tick) +
                           std::max(rivals() - 1, 0) * costs_.tick / 2;
     const Micros cpu = step_.cpu() + std::min(period * on / (on + costs_.tick) / workers_, alone.cpu - step_.cpu());
-    return within_fair_share({period, cpu});
+    return {std::max(period, cpu * (workers_ + rivals())), cpu};
   }
 
   /// Sleeping earns no credit, so a thread that wakes among rivals queues in proportion to the CPU time it uses.
   [[nodiscard]] Pace sleeping(Micros lateness, Micros cpu, Micros stall) const {
-    return within_fair_share({period_in_queue(later_by(lateness + stall), workers_, cpu), cpu, stall});
-  }
-
-  /// While it wants the core, a worker gets no more of it than each of its rivals.
-  [[nodiscard]] Pace within_fair_share(Pace pace) const {
-    pace.period = std::max(pace.period, pace.cpu * (workers_ + rivals()));
-    return pace;
+    const Micros period = period_in_queue(later_by(lateness + stall), workers_, cpu);
+    // It gets no more of the core than each of them, and is refused it more and more often as it nears that share.
+    const Micros fair = rivals() > 0 ? cpu * (workers_ + rivals()) : 0;
+    return {period * std::pow(1 + std::pow(fair / period, fair_share_sharpness), 1 / fair_share_sharpness), cpu, stall};
   }
 
   /// Runnable threads beyond the one that a waking thread can always displace. Other workers count for less, as
@@ -127,12 +132,12 @@ class CoreModel {
   }
 
   [[nodiscard]] Pace blocking(Micros polled) const {
-    const Micros cpu = step_.cpu() + polled + costs_.blocking_cpu;
+    const Micros cpu = step_.cpu() + polled + costs_.blocking_cpu + cold_wake();
     return sleeping(wake_latency(), cpu, unhelped_stall(cpu));
   }
 
   [[nodiscard]] Micros cpu_when_awake_for(Micros awake) const {
-    return std::min(step_.cpu() + costs_.sleep_cpu + awake, step_.length());
+    return std::min(step_.cpu() + costs_.sleep_cpu + cold_wake() + awake, step_.length());
   }
 
   [[nodiscard]] Pace timed(Micros lateness, Micros awake) const {
@@ -142,18 +147,27 @@ class CoreModel {
 
   /// Among waiters alone it yields. Otherwise it sleeps until just before the end, and has its wake-ups helped.
   [[nodiscard]] Pace adaptive() const {
-    if (workers_ > 1 && load_ == 0) return among_waiters(-mark_gain);
-    const Micros cpu = cpu_when_awake_for(step_.spread * watched_share_of_spread);
-    const Micros lateness = std::min(step_.length() * adaptive_allowance, step_.spread / 2) - mark_gain +
-                            costs_.adaptive_late * std::pow(idle_depth(), 2);
-    const int competitors = rivals() > 0 ? rivals() + workers_ - 2 : 0;
-    return sleeping(lateness, cpu, competitors * (costs_.adaptive_stall + costs_.adaptive_price * cpu));
+    if (workers_ > 1 && load_ == 0 && may_yield_) return among_waiters(-mark_gain);
+    // It cannot foresee when a barrier will open, and beside load does no better there than blocking.
+    if (lockstep_ && rivals() > 0) return blocking(0);
+    // Through a wide spread it naps, at the period that balances lateness against the cost of waking.
+    const Micros between_looks = std::sqrt(2 * costs_.sleep_cpu * step_.spread);
+    const Micros watching = std::min(step_.spread * watched_share_of_spread, 2 * between_looks);
+    const Micros allowed = std::min(step_.length() * adaptive_allowance, step_.spread / 2) - mark_gain;
+    if (rivals() == 0) {
+      return sleeping(allowed + costs_.adaptive_late * std::pow(idle_depth(), 2), cpu_when_awake_for(watching), 0);
+    }
+    const Micros cpu = cpu_when_awake_for(watching + costs_.nudge_cpu);
+    return sleeping(std::max(allowed, costs_.adaptive_loaded_late * between_looks), cpu,
+                    (rivals() + workers_ - 2) * (costs_.adaptive_stall + costs_.adaptive_price * cpu));
   }
 
   const StepShape& step_;
   int workers_;
   int load_;
   double weight_;
+  bool may_yield_;  ///< Under a quota that polling would use up, the adaptive wait does not.
+  bool lockstep_;
   const HostCosts& costs_;
 };
 
@@ -197,6 +211,8 @@ Micros lockstep_period(const Config& config, const StepShape& step, Company comp
     // A spinner holds its core at the barrier too, so each step waits for the others' turns.
     return std::max(alone.period + straggler, (company.workers - 1 + rivals) * costs.tick);
   }
+  // One that yields at the barrier loses the core to real work a second time.
+  if (config.wait == WaitMode::yield && rivals > 0) return alone.period + costs.tick;
   // The barrier lets all go at once, so those on one core work one after another.
   const Micros in_line = (company.workers - 1) * step.cpu();
   const bool blocks = config.wait == WaitMode::blocking || config.wait == WaitMode::blocking_event;

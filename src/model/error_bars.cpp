@@ -1,33 +1,58 @@
 // How far to trust a prediction. docs/plan.md gives the validation behind each figure.
 #include <algorithm>
+#include <cmath>
 
+#include "model/core_sharing.hpp"
 #include "model/planner.hpp"
 
 namespace hostpace {
 namespace {
 
-constexpr double polling_error = 0.03;
-constexpr double adaptive_error = 0.04;
-constexpr double sleeping_error = 0.12;
-// For what was not validated on a real card, or varies too much between runs to be.
-constexpr double unvalidated_error = 0.25;
-constexpr double cpu_error = 0.25;
+// The error that is left when the host's constants are right, with a core for each thread and without.
+constexpr double error_alone = 0.01;
+constexpr double error_sharing = 0.03;
+// For causes that were checked on a real card in a few cells only, or not at all.
+constexpr double rough_error = 0.25;
+// Where the balancer, or the last bits of the scheduler's arithmetic, decide the outcome.
+constexpr double unsteady_error = 1;
+// Copies get 75 to 90% of a line rate, and SMT gains 10 to 40%.
+constexpr double link_doubt = 1.1;
+constexpr double smt_doubt = 1.15;
+constexpr double cpu_error = 0.4;
+constexpr double cpu_error_when_polling = 0.05;
 
-Estimate within(double value, double error) { return {value, value * (1 - error), value * (1 + error)}; }
+Estimate within(double value, double error) { return {value, value / (1 + error), value * (1 + error)}; }
 
 Estimate at_most(Estimate estimate, double most) {
   estimate.high = std::max(estimate.value, std::min(estimate.high, most));
   return estimate;
 }
 
-}  // namespace
-
-double stated_error(const Config& config, const Box& /*box*/) {
-  if (config.wait > WaitMode::adaptive || config.lockstep) return unvalidated_error;
-  if (config.wait == WaitMode::blocking || config.wait == WaitMode::blocking_event) return sleeping_error;
-  if (config.wait == WaitMode::adaptive) return config.has_load() ? sleeping_error : adaptive_error;
-  return polling_error;
+double error_of_form(const Config& config) {
+  const bool shares_cores = config.load > 0 || config.gpus > config.cores;
+  const bool yields_to_load = config.wait == WaitMode::yield && config.load > 0;
+  if (yields_to_load && (config.pin != Pin::core || config.load_priority != LoadPriority::normal))
+    return unsteady_error;
+  const bool rough =
+      config.wait > WaitMode::adaptive || (config.driver == DriverKind::single && !polls(config.wait)) ||
+      (config.load > 0 && (config.pin != Pin::core || config.lockstep || config.load_kind == LoadKind::bursty));
+  return rough ? rough_error : shares_cores || config.quota > 0 ? error_sharing : error_alone;
 }
+
+/// How far the prediction moves if the host is as much slower, and its links as much narrower, as they may be.
+double error_of_constants(const Config& config, const Box& box, HostCosts costs, const Prediction& prediction) {
+  for (const HostConstant& constant : host_constants().subspan(1)) {
+    if (constant.is_time) costs.*constant.member *= costs.doubt;
+  }
+  Config heavier = config;
+  for (Bytes* bytes : {&heavier.upload, &heavier.download})
+    bytes->count = static_cast<std::uint64_t>(static_cast<double>(bytes->count) * link_doubt);
+  if (box.whole_cores && config.cores > *box.whole_cores && config.gpus + config.load > *box.whole_cores)
+    heavier.host_work = std::chrono::round<Duration>(config.host_work * smt_doubt);
+  return std::abs(prediction.steps_per_s / predict(heavier, box, costs).steps_per_s - 1);
+}
+
+}  // namespace
 
 CellResult predicted_cell(const Config& config, const Box& box, const HostCosts& costs) {
   CellResult cell{.source = Source::predicted, .config = config};
@@ -37,11 +62,18 @@ CellResult predicted_cell(const Config& config, const Box& box, const HostCosts&
     return cell;
   }
   const Prediction prediction = predict(config, box, costs);
-  const double error = stated_error(config, box);
+  const double error = std::hypot(error_of_form(config), error_of_constants(config, box, costs, prediction));
+  const double of_cpu = std::max(
+      error_of_form(config),
+      polls(config.wait) && (config.load == 0 || config.wait != WaitMode::yield) ? cpu_error_when_polling : cpu_error);
+  // What the workers take, the load loses.
+  const double of_load = std::min(of_cpu * prediction.cpu_cores, prediction.load_cores);
   cell.estimates = {{Metric::gpu_busy, at_most(within(prediction.gpu_busy, error), 1)},
                     {Metric::steps_per_s, within(prediction.steps_per_s, error)},
-                    {Metric::cpu_cores, at_most(within(prediction.cpu_cores, cpu_error), config.cores)},
-                    {Metric::load_cores, at_most(within(prediction.load_cores, cpu_error), config.cores)},
+                    {Metric::cpu_cores, at_most(within(prediction.cpu_cores, of_cpu), config.cores)},
+                    {Metric::load_cores,
+                     at_most({prediction.load_cores, prediction.load_cores - of_load, prediction.load_cores + of_load},
+                             config.cores)},
                     {Metric::slowest_steps_per_s, within(prediction.slowest_steps_per_s, error)}};
   if (config.has_copies()) {
     const auto bytes = static_cast<double>(config.upload.count + config.download.count);

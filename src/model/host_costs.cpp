@@ -4,6 +4,14 @@
 
 namespace hostpace {
 
+HostCosts contended(HostCosts costs, int cores) {
+  const double elsewhere = 1 - 1.0 / cores;
+  for (Micros* cost : {&costs.launch, &costs.cold_launch, &costs.wake, &costs.loaded_wake, &costs.blocking_cpu,
+                       &costs.sleep_cpu, &costs.cold_wake_cpu, &costs.nudge_cpu})
+    *cost *= 1 + costs.contention * elsewhere;
+  return costs;
+}
+
 std::span<const HostConstant> host_constants() {
   using C = HostCosts;
   static constexpr auto all = std::to_array<HostConstant>({
@@ -11,7 +19,7 @@ std::span<const HostConstant> host_constants() {
       {"launch", &C::launch, true, "CPU time of a launch"},
       {"round trip", &C::round_trip, true, "for a kernel to start, and for its end to be seen"},
       {"kernel gap", &C::kernel_gap, true, "between two queued kernels"},
-      {"contention", &C::contention, true, "added to a launch by each doubling of the workers that run at once"},
+      {"contention", &C::contention, false, "the share by which calls slow down when many cores use the driver"},
       {"cold launch", &C::cold_launch, true, "added to the first launch after a long wait"},
       {"handover", &C::handover, true, "for a yield to pass the core to another waiter"},
       {"wake", &C::wake, true, "for a blocked thread to wake after a short sleep"},
@@ -22,9 +30,13 @@ std::span<const HostConstant> host_constants() {
        "its queueing beside one busy thread, per unit of its own CPU time"},
       {"blocking crowd price", &C::blocking_crowd_price, false, "the same, for each further thread"},
       {"sleep CPU", &C::sleep_cpu, true, "CPU time of a timed sleep"},
+      {"cold wake CPU", &C::cold_wake_cpu, true, "added to either after a long sleep"},
+      {"nudge CPU", &C::nudge_cpu, true, "CPU time of the adaptive wait's help for a wake-up on a busy core"},
       {"adaptive late", &C::adaptive_late, true, "how late the adaptive wait is after a long sleep"},
       {"adaptive stall", &C::adaptive_stall, true, "its queueing for each competitor beyond the first"},
       {"adaptive price", &C::adaptive_price, false, "and more, per unit of its own CPU time"},
+      {"adaptive loaded late", &C::adaptive_loaded_late, false,
+       "its lateness on a busy core, per unit of time between looks"},
   });
   return all;
 }

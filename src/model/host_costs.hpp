@@ -12,23 +12,32 @@ using Micros = double;
 /// The defaults were fitted to H100 and H200 cards in virtual machines under Linux 6.18; docs/plan.md says how.
 struct HostCosts {
   Micros tick = 4000;
-  Micros launch = 4;
-  Micros round_trip = 7;
-  Micros kernel_gap = 1.5;
-  Micros contention = 1;
-  Micros cold_launch = 10;
-  Micros handover = 1;
-  Micros wake = 28;
-  Micros deep_wake = 120;
-  Micros loaded_wake = 65;
-  Micros blocking_cpu = 20;
-  double blocking_price = 0.8;
-  double blocking_crowd_price = 1.8;
-  Micros sleep_cpu = 10;
-  Micros adaptive_late = 15;
-  Micros adaptive_stall = 25;
-  double adaptive_price = 0.4;
+  Micros launch = 7.1;
+  Micros round_trip = 3.9;
+  Micros kernel_gap = 1.1;
+  double contention = 0.62;
+  Micros cold_launch = 24;
+  Micros handover = 1.4;
+  Micros wake = 16;
+  Micros deep_wake = 100;
+  Micros loaded_wake = 46;
+  Micros blocking_cpu = 12;
+  double blocking_price = 0.82;
+  double blocking_crowd_price = 1.3;
+  Micros sleep_cpu = 9.1;
+  Micros cold_wake_cpu = 67;
+  Micros nudge_cpu = 6.6;
+  Micros adaptive_late = 12;
+  Micros adaptive_stall = 27;
+  double adaptive_price = 0.12;
+  double adaptive_loaded_late = 0.96;
+
+  /// The factor by which all the times above but the tick may be off on the host in question.
+  double doubt = 1.6;
 };
+
+/// What calls cost when they come from this many cores: each then waits for locks and cache lines that another has.
+HostCosts contended(HostCosts costs, int cores);
 
 struct HostConstant {
   std::string_view name;
@@ -37,7 +46,7 @@ struct HostConstant {
   std::string_view meaning;
 };
 
-/// Every member of HostCosts, the tick first.
+/// The members of HostCosts that are fitted, the tick first.
 std::span<const HostConstant> host_constants();
 
 }  // namespace hostpace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "model/core_sharing.hpp"
 #include "model/link_sharing.hpp"
@@ -29,8 +30,8 @@ class CellModel {
   CellModel(const Config& config, const Box& box, const HostCosts& costs)
       : config_(config),
         box_(box),
-        costs_(costs),
         threads_(config.driver == DriverKind::single ? 1 : config.gpus),
+        costs_(contended(costs, config.driver == DriverKind::processes ? 1 : std::min(threads_, config.cores))),
         link_times_(config.gpus),
         paces_(config.gpus) {}
 
@@ -169,8 +170,8 @@ class CellModel {
 
   const Config& config_;
   const Box& box_;
-  const HostCosts& costs_;
   int threads_;
+  HostCosts costs_;
   double slowdown_ = 1;
   std::vector<Micros> link_times_;
   std::vector<Pace> paces_;
@@ -220,6 +221,11 @@ Prediction predict(const Config& config, const Box& box, const HostCosts& costs)
     // CUDA's default spins, unless the process has more contexts than the machine has CPUs.
     const bool outnumbered = box.cpus && cell.driver != DriverKind::processes && cell.gpus > *box.cpus;
     cell.wait = outnumbered ? WaitMode::yield : WaitMode::spin;
+  }
+  // Lengths that change more often than the scheduler's turns act on it as their mean does.
+  if (cell.other_kernel > Duration{} &&
+      Microseconds{std::max(cell.kernel, cell.other_kernel)}.count() * cell.phase < costs.tick) {
+    cell.kernel = (cell.kernel + std::exchange(cell.other_kernel, {})) / 2;
   }
   Prediction first = CellModel{cell, box, costs}.predict();
   if (cell.other_kernel == Duration{}) return first;

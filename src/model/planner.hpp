@@ -36,9 +36,6 @@ std::optional<std::string> refusal(const Config& config, const Box& box);
 /// The cell must not be one that is refused.
 Prediction predict(const Config& config, const Box& box = {}, const HostCosts& costs = {});
 
-/// The share by which a prediction's throughput may be off.
-double stated_error(const Config& config, const Box& box = {});
-
 /// A prediction with its error bars, or the refusal.
 CellResult predicted_cell(const Config& config, const Box& box = {}, const HostCosts& costs = {});
 

@@ -6,8 +6,6 @@
 namespace hostpace {
 namespace {
 
-// After a wait of this length, half of what a launch needs has left the caches.
-constexpr Micros cold_after = 1000;
 // One core's memcpy, which moves pageable memory through the driver's pinned buffers.
 constexpr double staged_bytes_per_us = 10'000;
 constexpr double staging_buffer_bytes = 1 << 20;
@@ -20,10 +18,9 @@ StepShape step_shape(const Config& config, Micros link_time, double slowdown, co
   const Micros kernel = Microseconds{config.kernel}.count();
   const int copies = (config.upload > Bytes{} ? 1 : 0) + (config.download > Bytes{} ? 1 : 0);
 
-  const int sharing_driver = config.driver == DriverKind::processes || single ? 1 : std::min(config.gpus, config.cores);
-  const Micros launch = (costs.launch + costs.contention * std::log2(sharing_driver)) * slowdown;
+  const Micros launch = costs.launch * slowdown;
   const Micros on_card = config.depth * kernel + (config.depth - 1 + copies) * costs.kernel_gap;
-  const Micros cold = costs.cold_launch * on_card / (on_card + cold_after);
+  const Micros cold = costs.cold_launch * coldness(on_card);
   const int calls = (config.graphs ? 1 : config.depth) + copies;
 
   StepShape step{.host = Microseconds{config.host_work}.count() * slowdown,

@@ -10,6 +10,7 @@ namespace {
 // With this many steps in a turn, it hardly matters where in a step the turn ends.
 constexpr double many_steps_in_turn = 12;
 constexpr int steps_followed = 96;
+constexpr Micros half_cold_after = 1000;
 
 /// Follows one thread through its turns. Its kernels' lengths come from the golden ratio, which spreads few evenly.
 Micros followed_period(const StepShape& step, Micros on, Micros off) {
@@ -39,6 +40,8 @@ Micros followed_period(const StepShape& step, Micros on, Micros off) {
 }
 
 }  // namespace
+
+double coldness(Micros wait) { return wait / (wait + half_cold_after); }
 
 Micros period_in_turns(const StepShape& step, Micros on, Micros off) {
   if (off <= 0) return step.length();

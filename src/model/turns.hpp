@@ -17,6 +17,9 @@ struct StepShape {
   bool operator==(const StepShape&) const = default;
 };
 
+/// The share of a thread's working set that has left the caches after it has waited this long.
+double coldness(Micros wait);
+
 /// The time for each step of a thread that runs for `on`, then loses the core for `off`. Its GPU works on meanwhile,
 /// to the end of the step.
 Micros period_in_turns(const StepShape& step, Micros on, Micros off);

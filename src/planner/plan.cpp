@@ -90,7 +90,7 @@ Result plan(std::span<const PlannedMachine> machines, const HostCosts& costs) {
     const std::size_t first = result.cells.size();
     for (const auto& [sweep, config] : machine.cells) {
       result.cells.push_back(predicted_cell(config, box, costs));
-      result.cells.back().sweep = heading + (heading.empty() || sweep.empty() ? "" : ": ") + sweep;
+      result.cells.back().sweep = fmt::format("{}{}{}", heading, heading.empty() || sweep.empty() ? "" : ": ", sweep);
     }
     for (const CellGroup& sweep : by_sweep(result.cells)) {
       if (sweep.front() < &result.cells[first]) continue;

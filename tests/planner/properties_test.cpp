@@ -76,7 +76,8 @@ TEST_CASE("no link carries more than its rate") {
     for (const double use : prediction.link_use) RC_ASSERT(use <= rounding);
     double own_links = 0;
     for (int worker = 0; worker < config.gpus; ++worker) own_links += box.routes.own_gbps(worker, {});
-    RC_ASSERT(prediction.steps_per_s * (config.upload.count + config.download.count) / 1e9 <= own_links * rounding);
+    const double gbps = prediction.steps_per_s * (config.upload.count + config.download.count) / 1e9;
+    RC_ASSERT(gbps <= own_links * rounding);
   }));
 }
 
