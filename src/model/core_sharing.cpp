@@ -15,9 +15,8 @@ constexpr Micros polling_per_turn = 3;
 constexpr Micros deep_idle_after = 200;
 constexpr double fair_share_sharpness = 5;
 
-// The adaptive wait reads a mark, which is seen this much sooner than the driver's own wait returns.
-constexpr Micros mark_gain = 2.5;
-// It aims to be late by no more than this share of a step, and so stays awake for this share of the spread.
+// The adaptive wait aims to be late by no more than this share of a step, and so stays awake for this share of the
+// spread.
 constexpr double adaptive_allowance = 0.01;
 constexpr double watched_share_of_spread = 0.3;
 
@@ -65,7 +64,7 @@ class CoreModel {
 
   /// For a blocked thread: the card's interrupt wakes the driver's thread, and that wakes the waiter.
   [[nodiscard]] Micros wake_latency() const {
-    return load_ > 0 ? costs_.loaded_wake : costs_.wake + costs_.deep_wake * idle_depth();
+    return load_ > 0 ? costs_.loaded_wake : costs_.wake + costs_.deep_wake * idle_depth() + cold_wake();
   }
 
  private:
@@ -97,15 +96,15 @@ class CoreModel {
     return {period, period / (1 + others)};
   }
 
-  [[nodiscard]] Pace among_waiters(Micros lateness) const {
-    const Micros period = period_in_queue(later_by(lateness + (workers_ - 1) * costs_.handover), workers_,
+  [[nodiscard]] Pace among_waiters() const {
+    const Micros period = period_in_queue(later_by((workers_ - 1) * costs_.handover), workers_,
                                           step_.cpu() + (workers_ > 1 ? costs_.handover : 0));
     return {period, period / workers_};
   }
 
   /// Waiters hand the core to each other at once, but real work keeps it until the tick.
   [[nodiscard]] Pace yielding() const {
-    const Pace alone = among_waiters(0);
+    const Pace alone = among_waiters();
     if (load_ == 0) return alone;
     const Micros on = polling_per_turn / weight_;
     // The waiter is next in line after about half of the other busy threads.
@@ -147,13 +146,14 @@ class CoreModel {
 
   /// Among waiters alone it yields. Otherwise it sleeps until just before the end, and has its wake-ups helped.
   [[nodiscard]] Pace adaptive() const {
-    if (workers_ > 1 && load_ == 0 && may_yield_) return among_waiters(-mark_gain);
+    if (workers_ > 1 && load_ == 0 && may_yield_) return among_waiters();
+    if (cpu_when_awake_for(0) == step_.length()) return spinning();
     // It cannot foresee when a barrier will open, and beside load does no better there than blocking.
     if (lockstep_ && rivals() > 0) return blocking(0);
     // Through a wide spread it naps, at the period that balances lateness against the cost of waking.
     const Micros between_looks = std::sqrt(2 * costs_.sleep_cpu * step_.spread);
     const Micros watching = std::min(step_.spread * watched_share_of_spread, 2 * between_looks);
-    const Micros allowed = std::min(step_.length() * adaptive_allowance, step_.spread / 2) - mark_gain;
+    const Micros allowed = std::min(step_.length() * adaptive_allowance, step_.spread / 2);
     if (rivals() == 0) {
       return sleeping(allowed + costs_.adaptive_late * std::pow(idle_depth(), 2), cpu_when_awake_for(watching), 0);
     }

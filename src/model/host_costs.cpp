@@ -6,8 +6,9 @@ namespace hostpace {
 
 HostCosts contended(HostCosts costs, int cores) {
   const double elsewhere = 1 - 1.0 / cores;
-  for (Micros* cost : {&costs.launch, &costs.cold_launch, &costs.wake, &costs.loaded_wake, &costs.blocking_cpu,
-                       &costs.sleep_cpu, &costs.cold_wake_cpu, &costs.nudge_cpu})
+  for (Micros* cost :
+       {&costs.launch, &costs.queued_launch, &costs.synchronize, &costs.cold_launch, &costs.wake, &costs.loaded_wake,
+        &costs.blocking_cpu, &costs.sleep_cpu, &costs.cold_wake_cpu, &costs.nudge_cpu})
     *cost *= 1 + costs.contention * elsewhere;
   return costs;
 }
@@ -16,8 +17,11 @@ std::span<const HostConstant> host_constants() {
   using C = HostCosts;
   static constexpr auto all = std::to_array<HostConstant>({
       {"tick", &C::tick, true, "how long a thread that does not sleep keeps a shared core"},
-      {"launch", &C::launch, true, "CPU time of a launch"},
+      {"launch", &C::launch, true, "CPU time of a launch on an idle stream"},
+      {"queued launch", &C::queued_launch, true, "of each further launch or copy in the step"},
       {"round trip", &C::round_trip, true, "for a kernel to start, and for its end to be seen"},
+      {"synchronize", &C::synchronize, true,
+       "CPU time of the driver's own wait, which the adaptive wait's mark avoids"},
       {"kernel gap", &C::kernel_gap, true, "between two queued kernels"},
       {"contention", &C::contention, false, "the share by which calls slow down when many cores use the driver"},
       {"cold launch", &C::cold_launch, true, "added to the first launch after a long wait"},

@@ -24,7 +24,7 @@ StepShape step_shape(const Config& config, Micros link_time, double slowdown, co
   const int calls = (config.graphs ? 1 : config.depth) + copies;
 
   StepShape step{.host = Microseconds{config.host_work}.count() * slowdown,
-                 .issue = cold + calls * launch,
+                 .issue = cold + launch + (calls - 1) * costs.queued_launch * slowdown,
                  .spread = kernel * config.jitter * std::sqrt(config.depth)};
   Micros copying = link_time + copies * copy_start;
   if (config.host_memory == HostMemory::pageable && copies > 0) {
@@ -37,6 +37,10 @@ StepShape step_shape(const Config& config, Micros link_time, double slowdown, co
   }
   // Launches overlap the kernels before them, unless those are the shorter.
   step.away = costs.round_trip + std::max(cold + launch + on_card + copying, step.issue + kernel);
+  if (config.wait != WaitMode::adaptive) {
+    step.away += costs.synchronize;
+    step.issue += costs.synchronize;
+  }
   if (single) step.host += (config.gpus - 1) * step.cpu();
   return step;
 }

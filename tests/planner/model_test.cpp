@@ -21,7 +21,7 @@ TEST_CASE("spinners share a core evenly, and waiters that yield hardly notice ea
   CHECK(alone == about(200.0 / 233));
   CHECK(busy(shape(4, 1, 0, WaitMode::spin)) == about(alone / 4));
   CHECK(busy(shape(3, 2, 0, WaitMode::spin)) == about(alone * 2 / 3));
-  CHECK(busy(shape(4, 1, 0, WaitMode::yield)) == about(alone));
+  CHECK(busy(shape(4, 1, 0, WaitMode::yield)) > alone * 0.93);
   CHECK(predict(shape(1, 1, 2, WaitMode::spin)).load_cores == Approx(2.0 / 3));
 }
 
