@@ -19,7 +19,6 @@ std::span<const HostConstant> host_constants() {
       {"tick", &C::tick, true, "how long a thread that does not sleep keeps a shared core"},
       {"launch", &C::launch, true, "CPU time of a launch on an idle stream"},
       {"queued launch", &C::queued_launch, true, "of each further launch or copy in the step"},
-      {"round trip", &C::round_trip, true, "for a kernel to start, and for its end to be seen"},
       {"synchronize", &C::synchronize, true,
        "CPU time of the driver's own wait, which the adaptive wait's mark avoids"},
       {"kernel gap", &C::kernel_gap, true, "between two queued kernels"},

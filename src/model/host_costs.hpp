@@ -12,27 +12,26 @@ using Micros = double;
 /// The defaults were fitted to H100 and H200 cards in virtual machines under Linux 6.18; docs/plan.md says how.
 struct HostCosts {
   Micros tick = 4000;
-  Micros launch = 7.4;
-  Micros queued_launch = 2.8;
-  Micros round_trip = 0.55;
-  Micros synchronize = 2.7;
-  Micros kernel_gap = 1.2;
-  double contention = 0.53;
-  Micros cold_launch = 24;
-  Micros handover = 1.4;
-  Micros wake = 16;
-  Micros deep_wake = 75;
+  Micros launch = 5.6;
+  Micros queued_launch = 2.7;
+  Micros synchronize = 1.7;
+  Micros kernel_gap = 1.1;
+  double contention = 0.56;
+  Micros cold_launch = 25;
+  Micros handover = 1.2;
+  Micros wake = 15;
+  Micros deep_wake = 74;
   Micros loaded_wake = 48;
-  Micros blocking_cpu = 9;
-  double blocking_price = 0.85;
+  Micros blocking_cpu = 12;
+  double blocking_price = 0.82;
   double blocking_crowd_price = 1.3;
-  Micros sleep_cpu = 10;
-  Micros cold_wake_cpu = 74;
-  Micros nudge_cpu = 3.4;
-  Micros adaptive_late = 14;
-  Micros adaptive_stall = 38;
-  double adaptive_price = 0.04;
-  double adaptive_loaded_late = 1.1;
+  Micros sleep_cpu = 12;
+  Micros cold_wake_cpu = 71;
+  Micros nudge_cpu = 1.8;
+  Micros adaptive_late = 11;
+  Micros adaptive_stall = 41;
+  double adaptive_price = 0.03;
+  double adaptive_loaded_late = 0.9;
 
   /// The factor by which all the times above but the tick may be off on the host in question.
   double doubt = 1.6;

@@ -10,6 +10,8 @@ namespace {
 constexpr double staged_bytes_per_us = 10'000;
 constexpr double staging_buffer_bytes = 1 << 20;
 constexpr Micros copy_start = 3;
+// For a kernel to start, and for its end to be seen. Throughput cannot tell it from a launch, so it is not fitted.
+constexpr Micros round_trip = 4;
 
 }  // namespace
 
@@ -36,7 +38,7 @@ StepShape step_shape(const Config& config, Micros link_time, double slowdown, co
     copying -= std::min(staging, link_time) * (1 - unhidden);
   }
   // Launches overlap the kernels before them, unless those are the shorter.
-  step.away = costs.round_trip + std::max(cold + launch + on_card + copying, step.issue + kernel);
+  step.away = round_trip + std::max(cold + launch + on_card + copying, step.issue + kernel);
   if (config.wait != WaitMode::adaptive) {
     step.away += costs.synchronize;
     step.issue += costs.synchronize;

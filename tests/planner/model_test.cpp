@@ -85,7 +85,7 @@ TEST_CASE("copies from far memory share the link between the sockets") {
 }
 
 TEST_CASE("calibration recovers the constants of another host") {
-  const HostCosts other{.tick = 1000, .round_trip = 20, .deep_wake = 40};
+  const HostCosts other{.tick = 1000, .launch = 20, .deep_wake = 40};
   std::vector<CellResult> cells;
   for (const Cell& cell : cells_on(load_experiment("calibrate"), nullptr)) {
     cells.push_back(predicted_cell(cell.config, {}, other));
