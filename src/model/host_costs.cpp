@@ -1,0 +1,47 @@
+#include "model/host_costs.hpp"
+
+#include <array>
+
+namespace hostpace {
+
+HostCosts contended(HostCosts costs, int cores) {
+  const double elsewhere = 1 - 1.0 / cores;
+  for (Micros* cost :
+       {&costs.launch, &costs.queued_launch, &costs.synchronize, &costs.cold_launch, &costs.wake, &costs.loaded_wake,
+        &costs.blocking_cpu, &costs.sleep_cpu, &costs.cold_wake_cpu, &costs.nudge_cpu})
+    *cost *= 1 + costs.contention * elsewhere;
+  return costs;
+}
+
+std::span<const HostConstant> host_constants() {
+  using C = HostCosts;
+  static constexpr auto all = std::to_array<HostConstant>({
+      {"tick", &C::tick, true, "how long a thread that does not sleep keeps a shared core"},
+      {"launch", &C::launch, true, "CPU time of a launch on an idle stream"},
+      {"queued launch", &C::queued_launch, true, "of each further launch or copy in the step"},
+      {"synchronize", &C::synchronize, true,
+       "CPU time of the driver's own wait, which the adaptive wait's mark avoids"},
+      {"kernel gap", &C::kernel_gap, true, "between two queued kernels"},
+      {"contention", &C::contention, false, "the share by which calls slow down when many cores use the driver"},
+      {"cold launch", &C::cold_launch, true, "added to the first launch after a long wait"},
+      {"handover", &C::handover, true, "for a yield to pass the core to another waiter"},
+      {"wake", &C::wake, true, "for a blocked thread to wake after a short sleep"},
+      {"deep wake", &C::deep_wake, true, "added once its core has gone into a deep idle state"},
+      {"loaded wake", &C::loaded_wake, true, "for it to wake on a core that is busy"},
+      {"blocking CPU", &C::blocking_cpu, true, "CPU time of a blocking wait, the driver's thread included"},
+      {"blocking price", &C::blocking_price, false,
+       "its queueing beside one busy thread, per unit of its own CPU time"},
+      {"blocking crowd price", &C::blocking_crowd_price, false, "the same, for each further thread"},
+      {"sleep CPU", &C::sleep_cpu, true, "CPU time of a timed sleep"},
+      {"cold wake CPU", &C::cold_wake_cpu, true, "added to either after a long sleep"},
+      {"nudge CPU", &C::nudge_cpu, true, "CPU time of the adaptive wait's help for a wake-up on a busy core"},
+      {"adaptive late", &C::adaptive_late, true, "how late the adaptive wait is after a long sleep"},
+      {"adaptive stall", &C::adaptive_stall, true, "its queueing for each competitor beyond the first"},
+      {"adaptive price", &C::adaptive_price, false, "and more, per unit of its own CPU time"},
+      {"adaptive loaded late", &C::adaptive_loaded_late, false,
+       "its lateness on a busy core, per unit of time between looks"},
+  });
+  return all;
+}
+
+}  // namespace hostpace
