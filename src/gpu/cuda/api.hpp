@@ -16,8 +16,11 @@
 namespace hostpace::cuda {
 
 struct Api : wait::Driver {
+  HOSTPACE_CUDA_FUNCTION(cuCtxDisablePeerAccess);
+  HOSTPACE_CUDA_FUNCTION(cuCtxEnablePeerAccess);
   HOSTPACE_CUDA_FUNCTION(cuCtxGetFlags);
   HOSTPACE_CUDA_FUNCTION(cuCtxSetCurrent);
+  HOSTPACE_CUDA_FUNCTION(cuDeviceCanAccessPeer);
   HOSTPACE_CUDA_FUNCTION(cuDeviceGet);
   HOSTPACE_CUDA_FUNCTION(cuDeviceGetCount);
   HOSTPACE_CUDA_FUNCTION(cuDeviceGetName);
@@ -25,6 +28,7 @@ struct Api : wait::Driver {
   HOSTPACE_CUDA_FUNCTION(cuDevicePrimaryCtxRelease);
   HOSTPACE_CUDA_FUNCTION(cuDevicePrimaryCtxRetain);
   HOSTPACE_CUDA_FUNCTION(cuDevicePrimaryCtxSetFlags);
+  HOSTPACE_CUDA_FUNCTION(cuDeviceTotalMem);
   HOSTPACE_CUDA_FUNCTION(cuDriverGetVersion);
   HOSTPACE_CUDA_FUNCTION(cuEventRecord);
   HOSTPACE_CUDA_FUNCTION(cuEventSynchronize);
@@ -38,17 +42,25 @@ struct Api : wait::Driver {
   HOSTPACE_CUDA_FUNCTION(cuMemAlloc);
   HOSTPACE_CUDA_FUNCTION(cuMemFree);
   HOSTPACE_CUDA_FUNCTION(cuMemFreeHost);
+  HOSTPACE_CUDA_FUNCTION(cuMemGetInfo);
   HOSTPACE_CUDA_FUNCTION(cuMemHostAlloc);
+  HOSTPACE_CUDA_FUNCTION(cuMemcpyDtoDAsync);
   HOSTPACE_CUDA_FUNCTION(cuMemcpyDtoHAsync);
   HOSTPACE_CUDA_FUNCTION(cuMemcpyHtoDAsync);
+  HOSTPACE_CUDA_FUNCTION(cuMemsetD8Async);
   HOSTPACE_CUDA_FUNCTION(cuModuleGetFunction);
   HOSTPACE_CUDA_FUNCTION(cuModuleLoadData);
   HOSTPACE_CUDA_FUNCTION(cuModuleUnload);
+  HOSTPACE_CUDA_FUNCTION(cuOccupancyMaxActiveBlocksPerMultiprocessor);
   HOSTPACE_CUDA_FUNCTION(cuStreamBeginCapture);
   HOSTPACE_CUDA_FUNCTION(cuStreamCreate);
   HOSTPACE_CUDA_FUNCTION(cuStreamDestroy);
   HOSTPACE_CUDA_FUNCTION(cuStreamEndCapture);
   HOSTPACE_CUDA_FUNCTION(cuStreamSynchronize);
+
+  /// By its first name: cuda.h asks for a later version, which drivers before CUDA 12.8 lack.
+  using ElapsedTime = CUresult (*)(float*, CUevent, CUevent);
+  ElapsedTime elapsed_ms = wait::driver_function<ElapsedTime>("cuEventElapsedTime");
 };
 
 const Api& api();
@@ -83,6 +95,8 @@ class Device {
 
   [[nodiscard]] const Card& card() const { return card_; }
   [[nodiscard]] CUdevice handle() const { return handle_; }
+  /// Null until `bind` has been called.
+  [[nodiscard]] CUcontext context() const { return context_; }
   [[nodiscard]] int attribute(CUdevice_attribute which) const;
   void check(CUresult result, std::string_view call) const {
     if (result != CUDA_SUCCESS) fail(result, call);

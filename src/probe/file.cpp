@@ -1,0 +1,101 @@
+#include "probe/file.hpp"
+
+#include "input/error.hpp"
+#include "input/files.hpp"
+#include "results/json.hpp"
+
+namespace hostpace::probe {
+namespace {
+
+constexpr int probe_format = 1;
+constexpr Bytes longest_file{16 << 20};
+
+template <class Value, class Convert = std::identity>
+Json or_null(const std::optional<Value>& value, Convert convert = {}) {
+  return value ? Json(convert(*value)) : Json{};
+}
+
+Json figure_json(const Figure& figure) {
+  const auto range = [](Range ends) { return Json{{"least", ends.least}, {"most", ends.most}}; };
+  const auto roofline = [](const Roofline& place) {
+    return Json{{"limiter", name_of(place.limiter)},
+                {"operations_per_byte", place.operations_per_byte},
+                {"share", place.share}};
+  };
+  const Conditions& seen = figure.conditions;
+  return {{"part", name_of(figure.part)},
+          {"name", figure.name},
+          {"at", or_null(figure.at)},
+          {"unit", figure.unit},
+          {"estimate", figure.estimate},
+          {"detail", figure.detail},
+          {"roofline", or_null(figure.roofline, roofline)},
+          {"sm_mhz", or_null(seen.sm_mhz, range)},
+          {"memory_mhz", or_null(seen.memory_mhz, range)},
+          {"watts", or_null(seen.watts, range)},
+          {"performance_state", or_null(seen.performance_state, range)},
+          {"throttle_reasons", seen.throttle_reasons}};
+}
+
+Json card_json(const CardResult& card) {
+  const auto link = [](Link given) { return to_text(given); };
+  Json figures = Json::array();
+  for (const Figure& figure : card.figures) figures.push_back(figure_json(figure));
+  return {{"name", card.name},
+          {"bus_id", card.bus_id},
+          {"compute_capability", card.compute_capability},
+          {"multiprocessors", card.multiprocessors},
+          {"memory_bytes", card.memory.count},
+          {"watts_limit", or_null(card.watts_limit)},
+          {"link", or_null(card.link, link)},
+          {"best_link", or_null(card.best_link, link)},
+          {"wave_blocks", card.wave},
+          {"figures", figures}};
+}
+
+CardResult card_from(const Json& json) {
+  CardResult card{.name = json.at("name"),
+                  .bus_id = json.at("bus_id"),
+                  .compute_capability = json.at("compute_capability"),
+                  .multiprocessors = json.at("multiprocessors"),
+                  .memory = {json.at("memory_bytes")}};
+  if (!json.at("watts_limit").is_null()) card.watts_limit = json.at("watts_limit").get<double>();
+  for (const Json& saved : json.at("figures")) {
+    Figure figure{parse_name<Part>("part", saved.at("part").get<std::string>()), saved.at("name"), saved.at("unit"),
+                  saved.at("estimate")};
+    if (!saved.at("at").is_null()) figure.at = saved.at("at").get<std::uint64_t>();
+    card.figures.push_back(std::move(figure));
+  }
+  return card;
+}
+
+}  // namespace
+
+std::string probe_text(const ProbeResult& result) {
+  Json json{{"format", probe_format},
+            {"source", name_of(Source::measured)},
+            {"driver", result.driver},
+            {"cards", Json::array()},
+            {"findings", Json::array()}};
+  for (const CardResult& card : result.cards) json["cards"].push_back(card_json(card));
+  for (const auto& [kind, text, fix] : result.findings)
+    json["findings"].push_back({{"kind", kind}, {"text", text}, {"fix", fix}});
+  return json_text(json);
+}
+
+std::vector<CardResult> load_probed_cards(const std::filesystem::path& path) {
+  const Json json = parse_json(read_input(path, longest_file), path.string());
+  return at_place(path.string(), [&] {
+    if (!json.contains("cards")) throw InputError("not a probe's result; save one with hostpace probe --json FILE");
+    try {
+      if (json.at("format") != probe_format) throw InputError("this hostpace reads only format {}", probe_format);
+      std::vector<CardResult> cards;
+      for (const Json& card : json.at("cards")) cards.push_back(card_from(card));
+      return cards;
+    } catch (const Json::exception& error) {
+      throw InputError("a damaged probe result: {}", error.what());
+    }
+  });
+}
+
+}  // namespace hostpace::probe

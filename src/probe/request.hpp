@@ -1,0 +1,38 @@
+// What a probe is asked to measure.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "input/units.hpp"
+#include "work/demand.hpp"
+
+namespace hostpace::probe {
+
+/// In the order in which they are measured. The last three are workloads.
+enum class Part { memory, arithmetic, matrix, latency, link, stream_fp64, ntt, permutations };
+
+struct Request {
+  std::set<Part> parts;
+  /// CUDA's numbers for the cards; all of them when empty.
+  std::set<int> devices;
+  /// For each figure, all its repeats together.
+  Duration time = 60ms;
+  int repeats = 6;
+  /// Multiply-adds for each element of stream-fp64: one sweep bound by memory, and one by arithmetic.
+  std::set<int> arithmetic{1, 256};
+  int items = usual_items;
+};
+
+/// Every part when none is named. A workload brings the parts that make its roofline.
+std::set<Part> parts_named(const std::vector<std::string>& names);
+
+/// From 1 to 4097: powers of two, and each side of the points where the card's multiprocessors and waves fill.
+std::set<std::uint32_t> swept_blocks(std::uint32_t multiprocessors, std::uint32_t wave);
+
+}  // namespace hostpace::probe
+
+template <>
+inline const std::vector<std::string> hostpace::names_of<hostpace::probe::Part>{
+    "memory", "arithmetic", "matrix", "latency", "link", "stream-fp64", "ntt", "permutations"};
