@@ -1,0 +1,18 @@
+#include "bench/cards/peers.hpp"
+#include "cli/command.hpp"
+#include "report/output_file.hpp"
+
+int main(int argc, char** argv) {
+  using namespace hostpace;
+  CLI::App program{"The benchmarks behind the figures for probe and compare.", "hostpace-bench-cards"};
+  std::string folder;
+  bench::Peers peers;
+
+  CLI::App* beside = program.add_subcommand("peers", "probe beside three other benchmarks, which you have built");
+  beside->add_option("NVBANDWIDTH", peers.nvbandwidth)->required();
+  beside->add_option("BABELSTREAM", peers.babelstream)->required();
+  beside->add_option("MIXBENCH", peers.mixbench)->required();
+  beside->add_option("FOLDER", folder, "For what each prints")->required();
+  beside->callback([&] { OutputFile{"-"}.write(peers_report(peers, folder)); });
+  return run_program(program, argc, argv, "peers");
+}
