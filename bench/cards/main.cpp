@@ -1,3 +1,4 @@
+#include "bench/cards/accuracy.hpp"
 #include "bench/cards/peers.hpp"
 #include "cli/command.hpp"
 #include "report/output_file.hpp"
@@ -14,5 +15,9 @@ int main(int argc, char** argv) {
   beside->add_option("MIXBENCH", peers.mixbench)->required();
   beside->add_option("FOLDER", folder, "For what each prints")->required();
   beside->callback([&] { OutputFile{"-"}.write(peers_report(peers, folder)); });
-  return run_program(program, argc, argv, "peers");
+
+  CLI::App* accuracy = program.add_subcommand("accuracy", "Fit compare's model, and test it on left-out cards");
+  accuracy->add_option("FOLDER", folder, "With the benchmark results, as CSV")->required();
+  accuracy->callback([&] { OutputFile{"-"}.write(accuracy_report(bench::measure_accuracy(folder))); });
+  return run_program(program, argc, argv, "accuracy");
 }

@@ -46,6 +46,9 @@ Json card_json(const CardResult& card) {
           {"compute_capability", card.compute_capability},
           {"multiprocessors", card.multiprocessors},
           {"memory_bytes", card.memory.count},
+          {"cache_bytes", card.cache.count},
+          {"rated_mhz", card.rated_mhz},
+          {"rated_gbps", card.rated_gbps},
           {"watts_limit", or_null(card.watts_limit)},
           {"link", or_null(card.link, link)},
           {"best_link", or_null(card.best_link, link)},
@@ -53,16 +56,30 @@ Json card_json(const CardResult& card) {
           {"figures", figures}};
 }
 
+/// Rates and sizes are divided by, so none may be zero.
+template <class Number>
+Number positive(const Json& json, const char* key) {
+  constexpr double least = 1e-3;
+  constexpr double most = std::is_same_v<Number, int> ? 1e6 : 1e15;
+  return static_cast<Number>(
+      at_place(key, [&] { return parse_number(json.at(key).dump(), std::is_integral_v<Number> ? 1 : least, most); }));
+}
+
 CardResult card_from(const Json& json) {
   CardResult card{.name = json.at("name"),
                   .bus_id = json.at("bus_id"),
                   .compute_capability = json.at("compute_capability"),
-                  .multiprocessors = json.at("multiprocessors"),
-                  .memory = {json.at("memory_bytes")}};
-  if (!json.at("watts_limit").is_null()) card.watts_limit = json.at("watts_limit").get<double>();
+                  .multiprocessors = positive<int>(json, "multiprocessors"),
+                  .memory = {positive<std::uint64_t>(json, "memory_bytes")},
+                  .cache = {positive<std::uint64_t>(json, "cache_bytes")},
+                  .rated_mhz = positive<double>(json, "rated_mhz"),
+                  .rated_gbps = positive<double>(json, "rated_gbps")};
+  if (!json.at("watts_limit").is_null()) card.watts_limit = positive<double>(json, "watts_limit");
   for (const Json& saved : json.at("figures")) {
     Figure figure{parse_name<Part>("part", saved.at("part").get<std::string>()), saved.at("name"), saved.at("unit"),
                   saved.at("estimate")};
+    if (figure.part != Part::latency)
+      at_place(in_quotes(figure.name), [&] { positive<double>(saved.at("estimate"), "value"); });
     if (!saved.at("at").is_null()) figure.at = saved.at("at").get<std::uint64_t>();
     card.figures.push_back(std::move(figure));
   }
@@ -71,15 +88,19 @@ CardResult card_from(const Json& json) {
 
 }  // namespace
 
+Json findings_json(std::span<const Finding> findings) {
+  Json json = Json::array();
+  for (const auto& [kind, text, fix] : findings) json.push_back({{"kind", kind}, {"text", text}, {"fix", fix}});
+  return json;
+}
+
 std::string probe_text(const ProbeResult& result) {
   Json json{{"format", probe_format},
             {"source", name_of(Source::measured)},
             {"driver", result.driver},
             {"cards", Json::array()},
-            {"findings", Json::array()}};
+            {"findings", findings_json(result.findings)}};
   for (const CardResult& card : result.cards) json["cards"].push_back(card_json(card));
-  for (const auto& [kind, text, fix] : result.findings)
-    json["findings"].push_back({{"kind", kind}, {"text", text}, {"fix", fix}});
   return json_text(json);
 }
 

@@ -43,7 +43,9 @@ struct CardResult {
   std::string bus_id;
   std::string compute_capability;
   int multiprocessors = 0;
-  Bytes memory;
+  Bytes memory, cache;
+  /// As the driver gives them.
+  double rated_mhz = 0, rated_gbps = 0;
   std::optional<double> watts_limit;
   /// As it ran under load, and the best that the card and its slot allow.
   std::optional<Link> link, best_link;

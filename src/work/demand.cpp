@@ -6,6 +6,11 @@
 
 namespace hostpace {
 
+Resource parse_arithmetic(std::string_view text) {
+  const auto names = std::span{names_of<Resource>}.first(static_cast<std::size_t>(Resource::memory));
+  return static_cast<Resource>(index_of_name("precision", text, names));
+}
+
 Demand stream_demand(int arithmetic) {
   constexpr double elements = stream_fp64::elements;
   return {Resource::fp64, 2 * elements * arithmetic, elements * stream_fp64::bytes_per_element};

@@ -12,6 +12,9 @@ enum class Resource { fp32, fp64, int32, tf32, fp16, memory };
 template <>
 inline const std::vector<std::string> names_of<Resource>{"fp32", "fp64", "int32", "tf32", "fp16", "memory"};
 
+/// Any but memory. Throws an InputError.
+Resource parse_arithmetic(std::string_view text);
+
 /// A multiply-add is two operations. Bytes are those read from memory plus those written to it.
 struct Demand {
   Resource arithmetic = Resource::fp32;

@@ -4,7 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/outputs.hpp"
-#include "input/error.hpp"
+#include "cli/parsed_option.hpp"
 #include "kernels/permutations.hpp"
 #include "probe/file.hpp"
 #include "probe/views.hpp"
@@ -19,21 +19,19 @@ class ProbeCommand {
     command
         .add_option("PART,--workload", parts_, fmt::format("Only these: {}", fmt::join(names_of<probe::Part>, ", ")))
         ->delimiter(',');
-    const auto add = [&](const std::string& flag, const char* type, const char* help, auto read) {
-      const auto at_flag = [=](const std::string& text) { at_place(flag, [&] { read(text); }); };
-      command.add_option_function<std::string>(flag, at_flag, help)->type_name(type);
-    };
-    add("--device", "N,...", "CUDA's numbers of the cards (default: all)",
-        [this](const std::string& text) { request_.devices = counts(text, 0, most_devices); });
-    add("--time", "DURATION", "For each figure; 2s or more shows what the power limit sustains (default: 60ms)",
-        [this](const std::string& text) { request_.time = parse_duration(text, 1ms, 1min); });
-    add("--repeats", "N", "Of each figure, within that time (default: 6)",
-        [this](const std::string& text) { request_.repeats = count(text, 2, most_repeats); });
-    add("--arithmetic", "N,...", "Multiply-adds for each element of stream-fp64 (default: 1,256)",
-        [this](const std::string& text) { request_.arithmetic = counts(text, 1, most_arithmetic); });
-    add("--items", "N", "How many things to permute (default: 13; at most 14)", [this](const std::string& text) {
-      request_.items = count(text, permutations::free_items, permutations::most_items);
-    });
+    add_parsed(command, "--device", "N,...", "CUDA's numbers of the cards (default: all)",
+               [this](const std::string& text) { request_.devices = counts(text, 0, most_devices); });
+    add_parsed(command, "--time", "DURATION",
+               "For each figure; 2s or more shows what the power limit sustains (default: 60ms)",
+               [this](const std::string& text) { request_.time = parse_duration(text, 1ms, 1min); });
+    add_parsed(command, "--repeats", "N", "Of each figure, within that time (default: 6)",
+               [this](const std::string& text) { request_.repeats = count(text, 2, most_repeats); });
+    add_parsed(command, "--arithmetic", "N,...", "Multiply-adds for each element of stream-fp64 (default: 1,256)",
+               [this](const std::string& text) { request_.arithmetic = counts(text, 1, most_arithmetic); });
+    add_parsed(command, "--items", "N", "How many things to permute (default: 13; at most 14)",
+               [this](const std::string& text) {
+                 request_.items = count(text, permutations::free_items, permutations::most_items);
+               });
   }
 
   int run() {

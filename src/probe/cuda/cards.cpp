@@ -30,6 +30,11 @@ CardResult described(const cuda::Device& device) {
       .compute_capability = fmt::format("{}.{}", device.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                                         device.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
       .multiprocessors = device.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
+  card.cache.count = device.attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+  // Clocks come in kHz, and memory moves data on both edges of its own.
+  card.rated_mhz = device.attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1e3;
+  card.rated_gbps = device.attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) / 1e6 * 2 *
+                    device.attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
   HOSTPACE_CUDA_CALL(device, cuDeviceTotalMem, &card.memory.count, device.handle());
   if (const auto nvml = NvmlCard::find(card.bus_id)) {
     card.watts_limit = nvml->watts_limit();

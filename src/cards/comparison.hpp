@@ -1,0 +1,29 @@
+// One card against another.
+#pragma once
+
+#include "cards/workload.hpp"
+
+namespace hostpace::cards {
+
+struct Side {
+  Spec card;
+  Cost cost;
+
+  [[nodiscard]] double cores() const { return card.sms * card.architecture.lanes.fp32; }
+};
+
+struct Comparison {
+  Workload workload;
+  Side from, to;
+  /// `measured` only when both sides are probes that timed this very work.
+  Source source = Source::predicted;
+  /// Above 1 when `to` is faster.
+  Estimate speedup;
+  std::vector<Finding> findings;
+
+  [[nodiscard]] double core_ratio() const { return to.cores() / from.cores(); }
+};
+
+Comparison compare(const Spec& from, const Spec& to, const Workload& workload);
+
+}  // namespace hostpace::cards
