@@ -38,6 +38,14 @@ Fit fit_of(const Words& typed, Words name, double gib) {
   return holds(name, typed) ? Fit::part : Fit::none;
 }
 
+/// "RTX 8000" is short for the Quadro RTX 8000, but a GTX 780 is another card than the GTX 780 Ti.
+bool is_short_for(const Words& typed, const std::string& name) {
+  const std::set<std::string> optional{"gb", "gtx", "pcie", "quadro", "rtx", "sxm"};
+  return std::ranges::all_of(name_words(name), [&](const std::string& word) {
+    return is_number(word) || optional.contains(word) || std::ranges::count(typed, word) > 0;
+  });
+}
+
 std::string listed(std::span<const Spec* const> cards) {
   constexpr std::size_t most = 12;
   Words names;
@@ -86,6 +94,7 @@ std::vector<const Spec*> matching_cards(std::span<const Spec> cards, std::string
     if (fit >= best_fit) best.push_back(&card);
     best_fit = std::max(best_fit, fit);
   }
+  if (best_fit == Fit::part && best.size() == 1 && !is_short_for(typed, best[0]->name)) best.clear();
   return best;
 }
 
@@ -96,7 +105,10 @@ const Spec& find_card(std::span<const Spec> cards, std::string_view name) {
 
   const Words typed = name_words(name);
   const auto number = std::ranges::find_if(typed, is_number);
-  const auto near = matching_cards(cards, number != typed.end() ? *number : "");
+  std::vector<const Spec*> near;
+  for (const Spec& card : cards) {
+    if (number != typed.end() && holds(name_words(card.name), {*number})) near.push_back(&card);
+  }
   throw InputError("unknown card {}; {}see hostpace compare --list, or add it with --catalogue FILE", in_quotes(name),
                    near.empty() ? "" : fmt::format("did you mean {}? If not, ", listed(near)));
 }
