@@ -42,7 +42,7 @@ Section main_section(const CardResult& card, const std::string& driver) {
     const Conditions& seen = figure.conditions;
     const Estimate& estimate = figure.estimate;
     section.table.rows.push_back({figure.name, rounded(estimate.value), figure.unit,
-                                  estimate.has_interval() ? percent(estimate.half_width() / estimate.value) : "",
+                                  estimate.value > 0 ? percent(estimate.half_width() / estimate.value) : "",
                                   range_text(seen.sm_mhz), seen.watts ? rounded(seen.watts->most) : "",
                                   seen.performance_state ? "P" + range_text(seen.performance_state) : "",
                                   figure.detail});

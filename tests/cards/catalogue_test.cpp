@@ -48,7 +48,7 @@ TEST_CASE("an ambiguous name lists its candidates, and an unknown one is never g
   CHECK_THROWS_SAYING(find_card(cards, "1060"), InputError, "GTX 1060 3GB, GTX 1060 6GB");
   CHECK_THROWS_SAYING(find_card(cards, "titan x"), InputError, "GTX TITAN X, TITAN X Pascal");
   CHECK_THROWS_SAYING(find_card(cards, "RTX 6000"), InputError, "Quadro RTX 6000, RTX A6000, RTX 6000 Ada");
-  CHECK_THROWS_SAYING(find_card(cards, "gtx 3090"), InputError, "did you mean RTX 3090?");
+  CHECK_THROWS_SAYING(find_card(cards, "gtx 3090"), InputError, "did you mean RTX 3090,");
   CHECK_THROWS_SAYING(find_card(cards, "GTX 780"), InputError, "did you mean GTX 780 Ti?");
   for (const char* name : {"", "nvidia", "RTX 4000", "RTX 3090 12GB", "RTX 4090 Laptop GPU", "Radeon 7900", "\xff"})
     CHECK_THROWS_SAYING(find_card(cards, name), InputError, "unknown card");
