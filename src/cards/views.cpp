@@ -64,6 +64,15 @@ Json side_json(const Side& side, bool is_kernel) {
           {"memory_gib", side.card.gib}};
 }
 
+Json host_json(const HostEffect& host) {
+  return {{"source", name_of(Source::predicted)},
+          {"speedup", host.speedup},
+          {"gain_eaten", host.eaten ? Json(*host.eaten) : Json{}},
+          {"kernel_us", Microseconds{host.step.kernel}.count()},
+          {"from_gpu_busy", host.from_busy},
+          {"to_gpu_busy", host.to_busy}};
+}
+
 }  // namespace
 
 std::string comparison_for_terminal(const Comparison& comparison) {
@@ -88,10 +97,12 @@ std::string comparison_as_csv(const Comparison& comparison) {
                      {"high", true},
                      {"core_ratio", true},
                      {"from_limiter"},
-                     {"to_limiter"}},
+                     {"to_limiter"},
+                     {"host_speedup", true}},
                     {{name_of(comparison.source), comparison.from.card.name, comparison.to.card.name,
                       comparison.workload.name, number(speedup.value), number(speedup.low), number(speedup.high),
-                      number(comparison.core_ratio()), comparison.from.cost.limiter, comparison.to.cost.limiter}}});
+                      number(comparison.core_ratio()), comparison.from.cost.limiter, comparison.to.cost.limiter,
+                      comparison.host ? number(comparison.host->speedup.value) : ""}}});
 }
 
 std::string comparison_text(const Comparison& comparison) {
@@ -101,6 +112,7 @@ std::string comparison_text(const Comparison& comparison) {
             {"core_ratio", comparison.core_ratio()},
             {"from", side_json(comparison.from, comparison.workload.is_kernel)},
             {"to", side_json(comparison.to, comparison.workload.is_kernel)},
+            {"host", comparison.host ? host_json(*comparison.host) : Json{}},
             {"findings", probe::findings_json(comparison.findings)}};
   return json_text(json);
 }

@@ -73,7 +73,8 @@ class CardFindings {
       return point.name == best.name && point.at && point.estimate.value <= best.estimate.value * (1 + 2 * notable);
     });
     if (plateau != card_.figures.end())
-      text += fmt::format(" It first comes within {} of that at {}.", percent(2 * notable), counted(static_cast<std::int64_t>(*plateau->at), "block"));
+      text += fmt::format(" It first comes within {} of that at {}.", percent(2 * notable),
+                          counted(static_cast<std::int64_t>(*plateau->at), "block"));
     for (const auto& [full, what] : {std::pair<std::uint64_t, const char*>{card_.multiprocessors, "multiprocessors"},
                                      {card_.wave, "blocks that run at once"}}) {
       const Figure* even = card_.find(best.name, full);

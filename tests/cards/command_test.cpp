@@ -46,6 +46,21 @@ TEST_CASE("the user's own operations and bytes pick the limiter") {
   CHECK(heavy["findings"][0]["kind"] == "does-not-fit");
 }
 
+TEST_CASE("the host eats more of the gain the larger its share of a step") {
+  const std::string cards = "1080ti 4090 --workload train-fp16 ";
+  const double alone = answer_to(cards)["speedup"]["value"];
+  const auto left = [&](const std::string& host) {
+    return answer_to(cards + host)["host"]["speedup"]["value"].get<double>();
+  };
+  CHECK(answer_to(cards)["host"].is_null());
+  CHECK(left("--kernel 1s") == Approx(alone).epsilon(0.01));
+  CHECK(left("--kernel 100ms --host-work 100ms") == Approx(2 / (1 + 1 / alone)).epsilon(0.01));
+  CHECK(left("--host-work 1ms --depth 20") > left("--host-work 1ms") * 1.5);
+  CHECK(left("--host-work 200us --gpus 4 --cores 1 --wait blocking") <
+        left("--host-work 200us --gpus 4 --wait blocking"));
+  CHECK(answer_to(cards + "--host-work 1s")["host"]["gain_eaten"] > 0.99);
+}
+
 TEST_CASE("compare refuses bad input, and names the cause") {
   const auto [line, message] =
       GENERATE(table<std::string, std::string>({{"3090", "name two cards"},
@@ -55,6 +70,7 @@ TEST_CASE("compare refuses bad input, and names the cause") {
                                                 {"3090 4090 --workload ntt --bytes 1GB", "either --workload"},
                                                 {"3090 4090 --workload ntt --arithmetic 4", "stream-fp64 alone"},
                                                 {"3090 4090 --operations 0", "above zero"},
+                                                {"3090 4090 --workload ntt --host-work 5", "--host-work"},
                                                 {"3090 4090 --operations 1 --precision memory", "--precision"},
                                                 {"3090 absent.json --workload ntt", "cannot read absent.json"}}));
   const auto outcome = test::run_hostpace("compare " + line);

@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include "cards/host_effect.hpp"
 #include "cards/probed.hpp"
 #include "cards/views.hpp"
 #include "cli/command.hpp"
@@ -30,6 +31,11 @@ class CompareCommand {
                [this](const std::string& text) { footprint_ = parse_bytes(text, most_bytes); });
     command.add_option("--catalogue", catalogues_, "More cards, as TOML")->type_name("FILE")->allow_extra_args(false);
     command.add_flag("--list", list_, "Show the cards that are known, and stop");
+    for (const std::string& name : cards::host_axes()) {
+      add_parsed(command, "--" + name, "VALUE", axis_named(name).help, [this, name](const std::string& text) {
+        host_[name] = text;
+      })->group("A step on FROM, to see what the host would eat of the gain");
+    }
   }
 
   int run() {
@@ -42,7 +48,8 @@ class CompareCommand {
       throw InputError("name two cards, as in: hostpace compare 1080ti 3090 --workload train-fp32");
     const cards::Spec from = resolve_card(catalogue, from_);
     const cards::Spec to = resolve_card(catalogue, to_);
-    const cards::Comparison comparison = compare(from, to, workload());
+    cards::Comparison comparison = compare(from, to, workload());
+    if (!host_.empty()) add_host_effect(comparison, host_);
     std::vector inputs = catalogues_;
     for (const std::string& side : {from_, to_}) inputs.push_back(cards::probe_path(side).value_or(""));
     outputs_.open(inputs);
@@ -78,6 +85,7 @@ class CompareCommand {
   std::optional<Demand> own_;
   std::optional<Bytes> footprint_;
   std::vector<std::filesystem::path> catalogues_;
+  std::map<std::string, std::string> host_;
   bool list_ = false;
 };
 
