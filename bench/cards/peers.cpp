@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include <sstream>
+#include <array>
 
 #include "gpu/burn.hpp"
 #include "input/files.hpp"
@@ -13,6 +13,13 @@
 
 namespace hostpace::bench {
 namespace {
+
+/// A figure of the probe, and nvbandwidth's test of the same.
+constexpr std::array<std::pair<const char*, const char*>, 4> link_tests{
+    {{"pinned up", "host_to_device_memcpy_ce"},
+     {"pinned down", "device_to_host_memcpy_ce"},
+     {"pinned up, while down", "host_to_device_bidirectional_memcpy_ce"},
+     {"pinned down, while up", "device_to_host_bidirectional_memcpy_ce"}}};
 
 struct Printed {
   std::vector<std::string> lines;
@@ -40,7 +47,8 @@ struct Printed {
 Printed run_into(const std::vector<std::string>& arguments, const std::filesystem::path& log) {
   const Descriptor file{open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644)};
   const auto start = Clock::now();
-  const Ending ending = Child{{.arguments = arguments, .descriptors = {{STDOUT_FILENO, file.number()}}}}.wait();
+  const Ending ending =
+      Child{{.arguments = arguments, .descriptors = {{STDOUT_FILENO, file.number()}}, .own_group = false}}.wait();
   const Seconds taken = Clock::now() - start;
   if (!ending.succeeded()) throw std::runtime_error(arguments[0] + " " + ending.text());
   return {split(read_input(log, {1 << 20}), '\n'), taken};
@@ -52,7 +60,9 @@ std::string peers_report(const Peers& peers, const std::filesystem::path& folder
   std::filesystem::create_directories(folder);
   const auto hostpace = std::filesystem::read_symlink("/proc/self/exe").replace_filename("hostpace");
   const Printed ours = run_into({hostpace, "probe", "--json", folder / "probe.json"}, folder / "probe.txt");
-  const Printed nvbandwidth = run_into({peers.nvbandwidth}, folder / "nvbandwidth.txt");
+  std::vector<std::string> matching_tests{peers.nvbandwidth, "-t", "device_local_copy"};
+  for (const auto& [name, test] : link_tests) matching_tests.emplace_back(test);
+  const Printed nvbandwidth = run_into(matching_tests, folder / "nvbandwidth.txt");
   const Printed babelstream = run_into({peers.babelstream}, folder / "babelstream.txt");
   const Printed mixbench = run_into({peers.mixbench}, folder / "mixbench.txt");
   const probe::CardResult card = probe::load_probed_cards(folder / "probe.json").at(0);
@@ -64,10 +74,7 @@ std::string peers_report(const Peers& peers, const std::filesystem::path& folder
     table.rows.push_back({name, rounded(figure->estimate.value), peer, rounded(theirs),
                           fmt::format("{:.3f}", figure->estimate.value / theirs)});
   };
-  for (const auto& [name, test] : {std::pair{"pinned up", "host_to_device_memcpy_ce"},
-                                   {"pinned down", "device_to_host_memcpy_ce"},
-                                   {"pinned up, while down", "host_to_device_bidirectional_memcpy_ce"},
-                                   {"pinned down, while up", "device_to_host_bidirectional_memcpy_ce"}}) {
+  for (const auto& [name, test] : link_tests) {
     add(name, fmt::format("nvbandwidth {}", test), nvbandwidth.after(fmt::format("SUM {}", test)));
   }
   add("copy", "nvbandwidth device_local_copy, doubled", 2 * nvbandwidth.after("SUM device_local_copy"));
@@ -81,8 +88,10 @@ std::string peers_report(const Peers& peers, const std::filesystem::path& folder
   add("int32", "mixbench integer", mixbench.best_in(15));
 
   const Seconds theirs = nvbandwidth.taken + babelstream.taken + mixbench.taken;
-  table.rows.push_back({"seconds", rounded(ours.taken.count()), "all three", rounded(theirs.count()),
-                        fmt::format("{:.3f}", ours.taken / theirs)});
+  table.rows.push_back(
+      {"seconds", rounded(ours.taken.count()),
+       fmt::format("{} + {} + {}", rounded(nvbandwidth.taken), rounded(babelstream.taken), rounded(mixbench.taken)),
+       rounded(theirs.count()), fmt::format("{:.3f}", ours.taken / theirs)});
   return card.name + ", measured\n" + terminal_table(table);
 }
 

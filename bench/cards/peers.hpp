@@ -10,7 +10,8 @@ struct Peers {
   std::string nvbandwidth, babelstream, mixbench;
 };
 
-/// Runs each with its defaults, keeps what they print in `folder`, and compares the first card's figures and the times.
+/// Runs each with its defaults, nvbandwidth only for the tests that the probe has a figure for. Keeps what they print
+/// in `folder`, and compares the first card's figures and the times.
 std::string peers_report(const Peers& peers, const std::filesystem::path& folder);
 
 }  // namespace hostpace::bench

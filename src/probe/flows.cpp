@@ -22,8 +22,9 @@ std::vector<double> run_flow(const Flow& flow, Bytes size, Seconds repeat, int r
   };
   const auto batch_for = [&](Seconds each) { return std::llround(std::ceil(repeat / std::max<Seconds>(each, 1us))); };
   try {
-    // A single copy also pays for the wait, so the batch is sized twice.
-    const std::int64_t batch = batch_for(each_of(batch_for(each_of(1))));
+    std::int64_t batch = batch_for(each_of(1));
+    // A short copy's time was mostly the wait for it.
+    if (batch > 1) batch = batch_for(each_of(batch));
     for (++stages.warm; stages.warm < stages.flows;) flow(1);
     std::vector<double> rates;
     rates.reserve(repeats);

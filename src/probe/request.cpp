@@ -1,11 +1,13 @@
 #include "probe/request.hpp"
 
+#include <algorithm>
+
 namespace hostpace::probe {
 
 std::set<Part> parts_named(const std::vector<std::string>& names) {
   std::set<Part> parts;
   for (const std::string& name : names.empty() ? names_of<Part> : names) parts.insert(parse_name<Part>("part", name));
-  if (*parts.rbegin() >= Part::stream_fp64) parts.insert({Part::memory, Part::arithmetic});
+  if (std::ranges::any_of(parts, is_workload)) parts.insert({Part::memory, Part::arithmetic});
   return parts;
 }
 

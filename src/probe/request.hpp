@@ -10,8 +10,12 @@
 
 namespace hostpace::probe {
 
-/// In the order in which they are measured. The last three are workloads.
-enum class Part { memory, arithmetic, matrix, latency, link, stream_fp64, ntt, permutations };
+/// In the order in which they are measured. Matrix products come last, as they leave the card at its power limit.
+enum class Part { memory, arithmetic, latency, link, stream_fp64, ntt, permutations, matrix };
+
+inline bool is_workload(Part part) {
+  return part == Part::stream_fp64 || part == Part::ntt || part == Part::permutations;
+}
 
 struct Request {
   std::set<Part> parts;
@@ -35,4 +39,4 @@ std::set<std::uint32_t> swept_blocks(std::uint32_t multiprocessors, std::uint32_
 
 template <>
 inline const std::vector<std::string> hostpace::names_of<hostpace::probe::Part>{
-    "memory", "arithmetic", "matrix", "latency", "link", "stream-fp64", "ntt", "permutations"};
+    "memory", "arithmetic", "latency", "link", "stream-fp64", "ntt", "permutations", "matrix"};

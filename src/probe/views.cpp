@@ -37,8 +37,9 @@ Section main_section(const CardResult& card, const std::string& driver) {
   std::optional<Part> last;
   for (const Figure& figure : card.figures) {
     if (figure.at) continue;
-    if (std::exchange(last, figure.part).value_or(figure.part) != figure.part && figure.part <= Part::stream_fp64)
+    if (last && last != figure.part && !(is_workload(*last) && is_workload(figure.part)))
       section.table.rows.emplace_back();
+    last = figure.part;
     const Conditions& seen = figure.conditions;
     const Estimate& estimate = figure.estimate;
     section.table.rows.push_back({figure.name, rounded(estimate.value), figure.unit,
