@@ -25,7 +25,8 @@ HOSTPACE_BOTH Number run_chains(unsigned thread, int turns, Number addend) {
   Number x[chains];
   HOSTPACE_UNROLL
   for (int chain = 0; chain < chains; ++chain) {
-    x[chain] = static_cast<Number>((thread % distinct_threads * chains + chain) * 2 + 3);
+    const unsigned odd = (thread % distinct_threads * chains + chain) * 2 + 3;
+    x[chain] = static_cast<Number>(odd);
     if constexpr (!std::is_integral_v<Number>) x[chain] /= 512;
   }
 #ifdef __CUDA_ARCH__

@@ -25,8 +25,10 @@ bool involves(const Observations::Pair& pair, std::size_t card) { return pair.fr
 /// The logarithm of predicted over observed, for each pair.
 std::vector<double> log_errors(const Observations& seen, const Time& time, const Parameters& parameters) {
   std::vector<double> log_times;
+  log_times.reserve(seen.cards.size());
   for (const cards::Spec& card : seen.cards) log_times.push_back(std::log(time(card, parameters)));
   std::vector<double> errors;
+  errors.reserve(seen.pairs.size());
   for (const auto& pair : seen.pairs) errors.push_back(log_times[pair.from] - log_times[pair.to] - pair.log_speedup);
   return errors;
 }

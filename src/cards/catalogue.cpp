@@ -64,6 +64,7 @@ const Architecture& architecture_named(const Catalogue& catalogue, const toml::n
   const auto found = catalogue.architectures.find(scalar_text(node));
   if (found != catalogue.architectures.end()) return found->second;
   std::vector<std::string> known;
+  known.reserve(catalogue.architectures.size());
   for (const auto& [name, architecture] : catalogue.architectures) known.push_back(name);
   throw InputError("{}", unknown_name("architecture", scalar_text(node), known));
 }

@@ -162,6 +162,7 @@ void measure_links_together(std::span<Station* const> stations, const Host& host
   for (Station* station : stations) routes.emplace_back(*station, host, true);
   const auto time = [&](Direction direction) {
     std::vector<Flow> flows;
+    flows.reserve(routes.size());
     for (Route& route : routes) flows.push_back(route.flow(direction, largest_copy));
     return time_copies(stations, flows, largest_copy);
   };
