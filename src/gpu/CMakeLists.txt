@@ -1,4 +1,4 @@
-hostpace_library(gpu hostpace_results hostpace_process hostpace::wait Boost::thread)
+hostpace_library(gpu hostpace_results hostpace_topology hostpace_process hostpace::wait Boost::thread)
 target_include_directories(hostpace_gpu PUBLIC ${PROJECT_SOURCE_DIR})
 file(GLOB emulated_sources CONFIGURE_DEPENDS emulated/*.cpp)
 target_sources(hostpace_gpu PRIVATE ${emulated_sources})

@@ -53,6 +53,12 @@ struct Card {
   std::string bus_id;  ///< As sysfs writes it.
 };
 
+/// A described machine whose links emulated cards are on.
+struct Imitated {
+  std::string name;
+  int gpus = 0;
+};
+
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -62,6 +68,7 @@ class Backend {
   [[nodiscard]] virtual std::span<const Card> cards() const = 0;
   /// The driver's version, or why the GPUs are emulated.
   [[nodiscard]] virtual std::string description() const = 0;
+  [[nodiscard]] virtual std::optional<Imitated> imitated() const { return std::nullopt; }
   /// Why this back end cannot give an honest figure for the cell.
   [[nodiscard]] virtual std::optional<std::string> refusal(const Config& config) const = 0;
 

@@ -5,6 +5,7 @@
 #include "input/error.hpp"
 #include "machine/placement.hpp"
 #include "machine/quota.hpp"
+#include "topology/routes.hpp"
 
 namespace hostpace {
 namespace {
@@ -65,7 +66,8 @@ class Refusals {
 
 Capacity capacity_of(const Bench& bench) {
   const int cpus = cpu_budget(static_cast<int>(bench.host.cpus().size()), own_quota());
-  const auto cards = static_cast<int>(bench.backend.cards().size());
+  const auto imitated = bench.backend.imitated();
+  const auto cards = imitated ? imitated->gpus : static_cast<int>(bench.backend.cards().size());
   return {.cards = cards > 0 ? cards : std::min(cpus, usual_gpus), .cpus = cpus};
 }
 
@@ -76,6 +78,7 @@ MachineRecord record_machine(const Bench& bench) {
                         .quota = own_quota(),
                         .details = {{"backend", bench.backend.description()}}};
   for (const Card& card : bench.backend.cards()) machine.gpus.push_back(card.name);
+  if (const auto imitated = bench.backend.imitated()) machine.details[imitated_links] = imitated->name;
   return machine;
 }
 

@@ -2,8 +2,17 @@
 
 #include "input/error.hpp"
 #include "runner/preflight.hpp"
+#include "topology/routes.hpp"
 
 namespace hostpace {
+namespace {
+
+std::string imitated_machine(const MachineRecord& machine) {
+  const auto name = machine.details.find(imitated_links);
+  return name != machine.details.end() ? name->second : "";
+}
+
+}  // namespace
 
 Result prepare_to_resume(const Bench& bench, Result saved) {
   const MachineRecord here = record_machine(bench);
@@ -13,6 +22,11 @@ Result prepare_to_resume(const Bench& bench, Result saved) {
   if (identity(here) != identity(saved.machine)) {
     throw InputError(
         "it was measured with other CPUs, GPUs, limits or kernel, and trials must not be mixed; use --again");
+  }
+  if (imitated_machine(here) != imitated_machine(saved.machine)) {
+    throw InputError(
+        "it was run with {}, and trials must not be mixed; do the same, or use --again",
+        imitated_machine(saved.machine).empty() ? "no --machine" : "--machine " + imitated_machine(saved.machine));
   }
   for (CellResult& cell : saved.cells) {
     if (!cell.error.empty()) cell.trials.clear();

@@ -25,8 +25,12 @@ Duration fill_gaps(std::map<Duration, Duration>& bookings, Duration start, Durat
 
 }  // namespace
 
+Duration LinkSchedule::time_alone(const Copy& copy) const {
+  return time_to_carry(copy.bytes, routes_.alone_gbps(copy.worker, copy.link, false));
+}
+
 Duration LinkSchedule::book(const Copy& copy, Duration start, Duration now) {
-  Duration end = start + time_to_carry(copy.bytes, routes_.alone_gbps(copy.worker, copy.link, false));
+  Duration end = start + time_alone(copy);
   routes_.for_each_crossed(copy.worker, false, [&](std::size_t index) {
     const SharedLink& link = routes_.links[index];
     const bool second_lane = copy.direction == Direction::down && link.kind != SharedLink::Kind::memory;

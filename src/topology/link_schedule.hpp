@@ -23,6 +23,8 @@ class LinkSchedule {
   explicit LinkSchedule(Routes routes) : routes_(std::move(routes)), taken_(routes_.links.size()) {}
   [[nodiscard]] const Routes& routes() const { return routes_; }
 
+  [[nodiscard]] Duration time_alone(const Copy& copy) const;
+
   /// Gives a copy the first free time from `start` on each link that it crosses, and returns when it ends.
   /// Times count from any one moment. Bookings that end before `now` are forgotten.
   Duration book(const Copy& copy, Duration start, Duration now);

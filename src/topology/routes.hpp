@@ -46,6 +46,9 @@ struct Routes {
   }
 };
 
+/// Among a result's details of its machine: the name of the one whose links its emulated cards were on.
+inline constexpr const char* imitated_links = "links of";
+
 Routes routes_of(const Topology& topology);
 
 }  // namespace hostpace

@@ -1,8 +1,10 @@
 #include "advice/caveats.hpp"
 #include "cli/command.hpp"
 #include "cli/experiment_options.hpp"
+#include "cli/machine_options.hpp"
 #include "cli/measuring.hpp"
 #include "cli/outputs.hpp"
+#include "gpu/emulated/backend.hpp"
 #include "input/error.hpp"
 #include "report/result_views.hpp"
 #include "results/result_file.hpp"
@@ -16,6 +18,8 @@ namespace {
 class RunCommand {
  public:
   explicit RunCommand(CLI::App& command) : options_(command), settings_(command), outputs_(command, result_formats()) {
+    command.add_option("--machine", machine_, "Emulate GPUs on the links of this machine: " + machine_help())
+        ->type_name("FILE|NAME");
     command.add_flag("--dry-run", dry_run_, "Show the cells and the time that they would take, and stop");
     auto* resume = command.add_option("--resume", resume_, "Continue an interrupted result, and save it in place");
     auto* again = command.add_option("--again", again_, "Measure the cells of a result anew, on this machine");
@@ -29,10 +33,12 @@ class RunCommand {
     // Checks the cells that do not depend on the machine before CUDA is started, which takes seconds.
     expand(experiment, {});
     if (!resume_.empty()) outputs_.default_path("json", resume_);
-    outputs_.open(again_.empty() ? options_.inputs() : std::vector<std::filesystem::path>{again_});
+    auto inputs = again_.empty() ? options_.inputs() : std::vector<std::filesystem::path>{again_};
+    if (!machine_.empty()) std::ranges::move(machine_files({&machine_, 1}), std::back_inserter(inputs));
+    outputs_.open(inputs);
 
     const Host host;
-    const auto backend = open_backend(saved ? saved->settings.backend : experiment.settings.backend);
+    const auto backend = backend_for(saved ? saved->settings.backend : experiment.settings.backend);
     const Bench bench{host, *backend};
     Result result = !saved           ? prepare_result(bench, experiment)
                     : again_.empty() ? at_place(resume_, [&] { return prepare_to_resume(bench, std::move(*saved)); })
@@ -46,13 +52,21 @@ class RunCommand {
     }
     if (const auto path = outputs_.checkpoint_path(); !result.complete && !path.empty()) {
       std::ranges::find(result.findings, "incomplete", &Finding::kind)->fix =
-          "hostpace run --resume " + shell_word(path.string());
+          "hostpace run --resume " + shell_word(path.string()) +
+          (machine_.empty() ? "" : " --machine " + shell_word(machine_));
     }
     outputs_.write(renderers);
     return exit_status_of(result);
   }
 
  private:
+  [[nodiscard]] std::unique_ptr<Backend> backend_for(BackendKind kind) const {
+    if (machine_.empty()) return open_backend(kind);
+    if (kind == BackendKind::cuda)
+      throw InputError("--machine gives the links of emulated GPUs; add --backend emulated");
+    return open_emulated_backend(machine_named(machine_));
+  }
+
   [[nodiscard]] std::optional<Result> load_saved() const {
     if (resume_.empty() && again_.empty()) return std::nullopt;
     if (options_.given()) throw InputError("a saved result fixes the cells; leave out the experiment and the axes");
@@ -80,6 +94,7 @@ class RunCommand {
   SettingOptions settings_;
   Outputs outputs_;
   bool dry_run_ = false;
+  std::string machine_;
   std::string resume_;
   std::string again_;
 };

@@ -23,40 +23,47 @@ DeviceFlag behaviour_of(const Config& config) {
 
 }  // namespace
 
-EmulatedLane::EmulatedLane(const Config& config, std::uint64_t seed, InterruptThread& interrupts,
-                           const std::atomic<bool>& cancelled)
+EmulatedLane::EmulatedLane(const Config& config, int worker, std::uint64_t seed, InterruptThread& interrupts,
+                           Links& links, const std::atomic<bool>& cancelled)
     : config_(config),
+      worker_(worker),
       shape_(timed_shape(config, seed)),
+      links_(&links),
       cancelled_(cancelled),
       behaviour_(behaviour_of(config)),
       sleeper_(interrupts) {
   if (!config.has_copies()) return;
   if (config.host_memory == HostMemory::pinned) {
     for (const Bytes bytes : {config.upload, config.download})
-      copy_time_ += bytes > Bytes{} ? link_time(bytes) + copy_latency : 0s;
+      copy_time_ += bytes > Bytes{} ? links.time_alone({worker_, {}, bytes, config.link}) + copy_latency : 0s;
     return;
   }
   pageable_.assign(std::max(config.upload, config.download).count, std::byte{1});
   staging_.assign(staging_size.count, std::byte{1});
+  // Other workers time their copies now too, and must not be in the way.
+  Links alone{links.routes()};
+  links_ = &alone;
   const auto start = Clock::now();
   if (config.upload > Bytes{}) upload();
   if (config.download > Bytes{}) download();
   synchronize();
   copy_time_ = Clock::now() - start;
+  links_ = &links;
 }
 
-Clock::time_point EmulatedLane::enqueue(Duration work, Duration gap) {
-  return idle_at_ = std::max(Clock::now() + start_latency, idle_at_ + gap) + work;
+Clock::time_point EmulatedLane::next_start(Duration gap) const {
+  return std::max(Clock::now() + start_latency, idle_at_ + gap);
 }
 
-Duration EmulatedLane::link_time(Bytes bytes) const {
-  return std::chrono::round<Duration>(hostpace::copy_time(config_.link.value_or(Link{}), bytes));
+void EmulatedLane::enqueue_copy(Direction direction, Bytes bytes, Piece piece) {
+  const auto start = piece == Piece::first ? next_start(kernel_gap) + copy_latency : next_start({});
+  idle_at_ = links_->book({worker_, direction, bytes, config_.link}, start);
 }
 
 void EmulatedLane::upload() {
   burn(copy_cpu);
   if (pageable_.empty()) {
-    enqueue(link_time(config_.upload) + copy_latency, kernel_gap);
+    enqueue_copy(Direction::up, config_.upload, Piece::first);
     return;
   }
   // The CPU fills one buffer while the link empties the other.
@@ -65,7 +72,7 @@ void EmulatedLane::upload() {
     const Bytes part{std::min(staging_size.count, config_.upload.count - done)};
     wait_as_flag_says(std::exchange(buffer_free, idle_at_));
     std::memcpy(staging_.data(), &pageable_[done], part.count);
-    enqueue(link_time(part), {});
+    enqueue_copy(Direction::up, part, Piece::later);
   }
 }
 
@@ -74,7 +81,7 @@ void EmulatedLane::launch(bool counts) {
   for (int kernel = 0; kernel < config_.depth; ++kernel) {
     if (!config_.graphs) burn(launch_cpu);
     const Duration length{timed_length_ns(shape_, launches_++)};
-    enqueue(length, config_.graphs ? graph_kernel_gap : kernel_gap);
+    idle_at_ = next_start(config_.graphs ? graph_kernel_gap : kernel_gap) + length;
     if (counts) busy_ += length;
   }
 }
@@ -82,17 +89,18 @@ void EmulatedLane::launch(bool counts) {
 void EmulatedLane::download() {
   burn(copy_cpu);
   if (pageable_.empty()) {
-    enqueue(link_time(config_.download) + copy_latency, kernel_gap);
+    enqueue_copy(Direction::down, config_.download, Piece::first);
     return;
   }
   // The link fills one buffer while the CPU empties the other.
   const auto part_at = [&](std::uint64_t done) {
     return Bytes{std::min(staging_size.count, config_.download.count - done)};
   };
-  enqueue(link_time(part_at(0)) + copy_latency, kernel_gap);
+  enqueue_copy(Direction::down, part_at(0), Piece::first);
   for (std::uint64_t done = 0; done < config_.download.count && !cancelled_; done += staging_size.count) {
     const auto arrival = idle_at_;
-    if (done + staging_size.count < config_.download.count) enqueue(link_time(part_at(done + staging_size.count)), {});
+    if (done + staging_size.count < config_.download.count)
+      enqueue_copy(Direction::down, part_at(done + staging_size.count), Piece::later);
     wait_as_flag_says(arrival);
     std::memcpy(&pageable_[done], staging_.data(), part_at(done).count);
   }

@@ -6,13 +6,14 @@
 
 #include "gpu/backend.hpp"
 #include "gpu/emulated/interrupts.hpp"
+#include "gpu/emulated/links.hpp"
 #include "wait/stream_wait.hpp"
 
 namespace hostpace::emulated {
 
 class EmulatedLane final : public Lane {
  public:
-  EmulatedLane(const Config& config, std::uint64_t seed, InterruptThread& interrupts,
+  EmulatedLane(const Config& config, int worker, std::uint64_t seed, InterruptThread& interrupts, Links& links,
                const std::atomic<bool>& cancelled);
 
   void upload() override;
@@ -35,15 +36,19 @@ class EmulatedLane final : public Lane {
   [[nodiscard]] bool mark_written() const { return reached(mark_time_); }
 
  private:
-  /// Returns when the work will end.
-  Clock::time_point enqueue(Duration work, Duration gap);
-  [[nodiscard]] Duration link_time(Bytes bytes) const;
+  /// When work that is queued now can begin.
+  [[nodiscard]] Clock::time_point next_start(Duration gap) const;
+  /// The later parts of a staged copy follow the first without a pause.
+  enum class Piece { first, later };
+  void enqueue_copy(Direction direction, Bytes bytes, Piece piece);
   [[nodiscard]] bool reached(Clock::time_point time) const { return Clock::now() >= time || cancelled_; }
   void wait_as_flag_says(Clock::time_point time);
   void block_until(Clock::time_point time);
 
   const Config config_;
+  const std::size_t worker_;
   const TimedShape shape_;
+  Links* links_;
   const std::atomic<bool>& cancelled_;
   DeviceFlag behaviour_;
   Sleeper sleeper_;
