@@ -26,6 +26,7 @@ double bare_loop(const Bench& bench, cuda::TimedCard& card, const Config& config
   const auto start = Clock::now() + window / 4;
 
   std::vector<std::future<double>> rates;
+  rates.reserve(placement.workers.size());
   for (std::size_t worker = 0; worker < placement.workers.size(); ++worker) {
     rates.push_back(std::async(std::launch::async, [&, worker] {
       bench.host.pin_thread(placement.workers[worker]);

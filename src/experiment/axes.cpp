@@ -20,7 +20,8 @@ constexpr Bytes largest_copy{std::uint64_t{4} << 30};
 constexpr double least_quota = 0.01;  // The kernel's limit: 1 ms of a 100 ms period.
 
 template <class T, class Parse, class Text, class ToField>
-Axis make_axis(std::string name, std::string help, T Config::* member, Parse parse, Text text, ToField field) {
+Axis make_axis(std::string name, std::string help, T Config::* member, const Parse& parse, const Text& text,
+               const ToField& field) {
   return {.name = std::move(name),
           .help = std::move(help),
           .parse = [=](std::string_view typed) -> AxisValue {
@@ -31,7 +32,7 @@ Axis make_axis(std::string name, std::string help, T Config::* member, Parse par
 }
 
 Axis count_axis(std::string name, std::string help, int Config::* member, int least, int most,
-                std::vector<std::string> relative_to = {}) {
+                const std::vector<std::string>& relative_to = {}) {
   return {.name = std::move(name),
           .help = std::move(help),
           .parse = [=](std::string_view typed) -> AxisValue {

@@ -29,6 +29,10 @@ constexpr double pull_of_length = 0.002;
 // An end before this share of a window's start is no chance miss.
 constexpr double far_before = 0.85;
 
+// The host's time falls at once and rises slowly: a pause in the program is no reason to be late.
+constexpr double host_time_growth = 1.25;
+constexpr Time host_time_step = 10us;
+
 }  // namespace
 
 Time Window::quantile(double share) const {
@@ -96,6 +100,10 @@ void History::record_miss(Time earliest, Time latest, const Window& expected) {
   const Time likely = std::min((expected.first() + latest) / 2, latest);
   const Time pull = std::min(expected.width() * pull_of_width, likely / 2) + likely * pull_of_length;
   push({std::max(likely - pull, earliest), false});
+}
+
+void History::record_host_time(Time length) {
+  host_time_ = std::min(length, host_time_ * host_time_growth + host_time_step);
 }
 
 void History::push(Sample sample) {

@@ -45,6 +45,10 @@ class History {
   /// The wait ended unseen, between `earliest` and `latest`, while the thread slept towards `expected`.
   void record_miss(Time earliest, Time latest, const Window& expected);
 
+  /// How long the thread usually runs after one of these waits, before it waits again.
+  [[nodiscard]] Time host_time() const { return host_time_; }
+  void record_host_time(Time length);
+
  private:
   struct Sample {
     Time length{};
@@ -54,6 +58,7 @@ class History {
 
   std::array<Sample, history_length> samples_{};  ///< Newest first.
   std::size_t count_ = 0;
+  Time host_time_{};
 };
 
 }  // namespace hostpace::wait

@@ -55,15 +55,17 @@ bool LinuxThread::was_switched_out() {
   return std::exchange(switches, usage.ru_nivcsw) != usage.ru_nivcsw;
 }
 
-void LinuxThread::sleep_until(Time due, std::optional<Time> helped_run) {
+void LinuxThread::sleep_until(Time due, Help help, Time run) {
+  // Armed first: changing the slice can itself cost the core.
+  const bool armed = help != Help::none && arm_alarm_and_nudge(due);
+  if (help == Help::nudge_and_slice && !slice_) shorten_slice(run);
+  if (armed) {
+    nudged_run_ = run;
+    return sleep_until_alarm();
+  }
   if (!slack_) {
     slack_ = syscall(SYS_prctl, PR_GET_TIMERSLACK, 0, 0, 0, 0);
     if (*slack_ > least_slack) prctl(PR_SET_TIMERSLACK, least_slack);
-  }
-  if (helped_run) {
-    // Armed first: changing the slice can itself cost the core.
-    if (arm_nudge(due)) nudged_run_ = helped_run;
-    if (!slice_) shorten_slice(*helped_run);
   }
   // Not libc's wrapper, which is a cancellation point: CUDA's waits are none.
   const timespec time = to_timespec(due);

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "wait/time.hpp"
+#include "wait/neighbours.hpp"
 
 namespace hostpace::wait {
 
@@ -20,7 +20,7 @@ class LinuxThread {
   static void yield();
   static bool was_switched_out();
 
-  void sleep_until(Time due, std::optional<Time> helped_run);
+  void sleep_until(Time due, Help help, Time run);
   void settle();
 
  private:

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <concepts>
+#include <utility>
 
 #include "wait/policy.hpp"
 
@@ -16,8 +17,8 @@ concept Thread = requires(T thread, Time time) {
   thread.yield();
   /// Whether another thread has taken the core since this was last asked.
   { thread.was_switched_out() } -> std::same_as<bool>;
-  /// Takes the time to wake at, and for a wake-up that needs help, how long the thread will then run.
-  thread.sleep_until(time, std::optional<Time>{});
+  /// Takes the time to wake at, the help that the wake-up needs, and how long the thread will then run.
+  thread.sleep_until(time, Help::none, time);
   /// Undoes what sleeping changed, while there is time to spare.
   thread.settle();
 };
@@ -27,7 +28,7 @@ struct Experience {
   Oversleep oversleep;
   Neighbours neighbours;
   Time last_end{};
-  Time host_time{};
+  History* last_site = nullptr;
 };
 
 template <Thread T, class Done>
@@ -37,17 +38,20 @@ class Wait {
       : thread_(thread), done_(done), history_(history), experience_(experience), start_(thread.now()) {}
 
   void run(double allowance) {
-    const Time between = experience_.last_end > Time{} ? start_ - experience_.last_end : Time{};
-    // The estimate falls at once and rises slowly: a pause in the program is no reason to be late.
-    experience_.host_time = std::min(between, experience_.host_time * host_time_growth + host_time_step);
+    Time between{};
+    if (History* before = std::exchange(experience_.last_site, &history_)) {
+      between = start_ - experience_.last_end;
+      before->record_host_time(between);
+      host_time_ = before->host_time();
+    }
 
     bool finished = look();
     // One yield, while the work has only just begun, shows who else is on the core.
     if (!finished && experience_.neighbours.may_yield()) finished = poll(Move::Kind::yield, {});
     while (!finished) {
       if (!window_ || window_->closes() <= elapsed_) window_ = history_.window_after(elapsed_);
-      const Move move = next_move(
-          {elapsed_, experience_.host_time, allowance, window_, experience_.oversleep, experience_.neighbours});
+      const Move move =
+          next_move({elapsed_, host_time_, allowance, window_, experience_.oversleep, experience_.neighbours});
       const bool sleeps = move.kind == Move::Kind::nap || move.kind == Move::Kind::leap;
       if (!sleeps && move.aim > experience_.oversleep.wake_cost()) experience_.oversleep.record_declined(move.aim);
       finished = sleeps ? sleep(move) : poll(move.kind, move.length);
@@ -56,8 +60,6 @@ class Wait {
   }
 
  private:
-  static constexpr double host_time_growth = 1.25;
-  static constexpr Time host_time_step = 10us;
   /// A yield that returns sooner than this ran nobody else.
   static constexpr Time shortest_handover = 1us;
 
@@ -103,9 +105,8 @@ class Wait {
 
   bool sleep(const Move& move) {
     const Time due = elapsed_ + move.length;
-    const Time run = experience_.host_time + (window_ ? window_->width() / 2 : Time{});
-    const bool helped = experience_.neighbours.wakeups_need_help() && !experience_.neighbours.crowded();
-    thread_.sleep_until(start_ + due, helped ? std::optional{run} : std::nullopt);
+    const Time run = history_.host_time() + (window_ ? window_->width() / 2 : Time{});
+    thread_.sleep_until(start_ + due, experience_.neighbours.help(experience_.oversleep.wake_cost()), run);
     const bool finished = look();
     const Time late = elapsed_ - due;
     sight_ = move.kind == Move::Kind::leap ? Sight::leapt : Sight::watching;
@@ -125,7 +126,7 @@ class Wait {
     experience_.last_end = start_ + elapsed_;
     experience_.neighbours.record_step({.ended = experience_.last_end,
                                         .length = between + elapsed_,
-                                        .awake = experience_.host_time + elapsed_ - away_,
+                                        .awake = host_time_ + elapsed_ - away_,
                                         .yielding = yielding_,
                                         .handed_over = handed_over_},
                                        experience_.oversleep.wake_cost());
@@ -138,9 +139,10 @@ class Wait {
   const Time start_;
 
   std::optional<Window> window_;
-  Time elapsed_{};   ///< At the latest look.
-  Time previous_{};  ///< At the look before.
-  Time away_{};      ///< Asleep or stalled.
+  Time host_time_{};  ///< What usually comes before this wait.
+  Time elapsed_{};    ///< At the latest look.
+  Time previous_{};   ///< At the look before.
+  Time away_{};       ///< Asleep or stalled.
   Time yielding_{};
   Time handed_over_{};
   Sight sight_ = Sight::watching;

@@ -34,6 +34,11 @@ constexpr double least_handed_over = 0.05;
 constexpr double preemptions_for_help = 2.5;
 constexpr Time help_length = 2s;
 
+// A nudge costs about one more wake-up, and a change of slice two. In steps shorter than this many wake-ups, that
+// takes the thread over its fair share of the core, which is worse than no help.
+constexpr double wakeups_for_nudge = 8;
+constexpr double wakeups_for_slice = 25;
+
 std::int64_t retry_periods(Time clock) { return static_cast<std::int64_t>(clock / yield_retry_period); }
 
 }  // namespace
@@ -42,8 +47,14 @@ bool Neighbours::crowded() const { return may_yield() && handed_over_ > crowded_
 
 double Neighbours::cpu_price() const {
   const double seen = stalled_ / (awake_ + stall_length);
-  const double crowding = wakeups_need_help() ? awake_ / (passed_ - stalled_ + stall_length) / share_at_unit_price : 0;
+  const double crowding = help_left_ > Time{} ? awake_ / (passed_ - stalled_ + stall_length) / share_at_unit_price : 0;
   return std::min(std::max(seen, crowding * crowding * crowding), highest_price);
+}
+
+Help Neighbours::help(Time wake_cost) const {
+  const Time running = passed_ - stalled_;
+  if (!contended() || running < wake_cost * wakeups_for_nudge * steps_) return Help::none;
+  return running < wake_cost * wakeups_for_slice * steps_ ? Help::nudge : Help::nudge_and_slice;
 }
 
 void Neighbours::record_stall(Time length, bool yielded) {

@@ -8,6 +8,9 @@ namespace hostpace::wait {
 /// Losing the core for longer than this means that something ran for a scheduler slice; those start at 0.7 ms.
 inline constexpr Time stall_length = 500us;
 
+/// What is done so that a thread gets the core when it wakes. Each does more than the one before, and costs more CPU.
+enum class Help { none, nudge, nudge_and_slice };
+
 class Neighbours {
  public:
   /// Whether a yield is worth its risk. Beside real work, each one costs a scheduler tick.
@@ -17,7 +20,9 @@ class Neighbours {
   /// The delay that each unit of CPU time has lately brought on this thread: 0 alone, about 1 per busy neighbour.
   [[nodiscard]] double cpu_price() const;
   /// Whether wake-ups lose the core often enough to be worth the cost of helping them.
-  [[nodiscard]] bool wakeups_need_help() const { return help_left_ > Time{}; }
+  [[nodiscard]] bool contended() const { return help_left_ > Time{} && !crowded(); }
+  /// The most help that this thread's steps are long enough to pay for.
+  [[nodiscard]] Help help(Time wake_cost) const;
 
   void record_stall(Time length, bool yielded);
 

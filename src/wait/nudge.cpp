@@ -10,6 +10,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdint>
+#include <initializer_list>
 
 namespace hostpace::wait {
 namespace {
@@ -22,6 +23,7 @@ constexpr int most_nudges = 32;
 struct Helper {
   enum class State { absent, running, impossible };
   State state = State::absent;
+  int alarm = -1;
   int timer = -1;
   int cpu = -1;
   pthread_t thread{};
@@ -48,8 +50,12 @@ void* keep_waking(void* argument) {
   return nullptr;
 }
 
+void close_timers() {
+  for (const int timer : {helper.alarm, helper.timer}) syscall(SYS_close, timer);
+}
+
 void forget_helper() {
-  if (helper.state == Helper::State::running) syscall(SYS_close, helper.timer);
+  if (helper.state == Helper::State::running) close_timers();
   helper.state = Helper::State::absent;
   helper.cpu = -1;
   helper.stop = false;
@@ -74,17 +80,18 @@ bool start_helper() {
   static pthread_once_t prepared = PTHREAD_ONCE_INIT;
   pthread_once(&prepared, prepare_process);
   if (!helper_key_exists || pthread_setspecific(helper_key, &helper) != 0) return false;
+  helper.alarm = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
   helper.timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-  if (helper.timer < 0) return false;
 
   // The helper inherits this mask, so it takes none of the program's signals.
   sigset_t all;
   sigset_t found;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &found);
-  const bool started = pthread_create(&helper.thread, nullptr, keep_waking, &helper) == 0;
+  const bool started =
+      helper.alarm >= 0 && helper.timer >= 0 && pthread_create(&helper.thread, nullptr, keep_waking, &helper) == 0;
   pthread_sigmask(SIG_SETMASK, &found, nullptr);
-  if (!started) syscall(SYS_close, helper.timer);
+  if (!started) close_timers();
   return started;
 }
 
@@ -98,22 +105,33 @@ void follow_to_core() {
   helper.cpu = cpu;
 }
 
-}  // namespace
-
-bool arm_nudge(Time due) {
-  if (helper.state == Helper::State::absent) {
-    helper.state = start_helper() ? Helper::State::running : Helper::State::impossible;
-  }
-  if (helper.state != Helper::State::running) return false;
+void arm_nudge(Time due) {
   follow_to_core();
   helper.nudges_left = most_nudges;
   helper.first_nudge = due + nudge_interval;
   set_timer(helper.timer, helper.first_nudge, nudge_interval);
+}
+
+}  // namespace
+
+bool arm_alarm_and_nudge(Time due) {
+  if (helper.state == Helper::State::absent) {
+    helper.state = start_helper() ? Helper::State::running : Helper::State::impossible;
+  }
+  if (helper.state != Helper::State::running) return false;
+  // In this order the kernel programs the hardware's timer once, which takes microseconds in a virtual machine.
+  set_timer(helper.alarm, due, {});
+  arm_nudge(due);
   return true;
 }
 
+void sleep_until_alarm() {
+  std::uint64_t expiries = 0;
+  syscall(SYS_read, helper.alarm, &expiries, sizeof expiries);
+}
+
 void postpone_nudge(Time until) {
-  if (until + nudge_interval / 4 > helper.first_nudge) arm_nudge(until);
+  if (helper.state == Helper::State::running && until + nudge_interval / 4 > helper.first_nudge) arm_nudge(until);
 }
 
 }  // namespace hostpace::wait

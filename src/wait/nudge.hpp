@@ -9,9 +9,12 @@
 
 namespace hostpace::wait {
 
-/// Nudges the calling thread's core from shortly after `due`, for a millisecond or two or until it is called again.
-/// False if there can be no helper.
-bool arm_nudge(Time due);
+/// Sets the calling thread's alarm for `due`, and nudges its core from shortly after that, for a millisecond or two
+/// or until it is called again. False if there can be no helper.
+bool arm_alarm_and_nudge(Time due);
+
+/// Returns early for a signal.
+void sleep_until_alarm();
 
 /// The thread has the core, and expects to sleep again by `until`. Nudges are put off and not cancelled: a thread
 /// that loses the core inside CUDA may hold a lock that every other thread needs.

@@ -12,6 +12,9 @@ constexpr double sleep_cap_of_elapsed = 1.0 / 16;
 // A timer nearer than this has expired before the thread is off the core.
 constexpr Time shortest_sleep = 5us;
 
+// Beside real work a sleep also switches to the neighbour and back, which takes about this many plain wake-ups.
+constexpr double wakeups_for_leap = 2;
+
 // Waking later than this would leave too few ends seen to follow a change.
 constexpr double latest_quantile = 0.7;
 
@@ -103,7 +106,9 @@ Move approach(const Situation& situation, Time aim, Time tolerance) {
   const double price = situation.neighbours.cpu_price();
   const bool worth_lateness =
       price > price_for_no_margin && aim - shortest_sleep > situation.oversleep.at(aim).typical / (1 + price);
-  if (length < shortest_sleep && !worth_lateness) return {polling(situation), aim, aim};
+  const bool costs_more_than_it_saves =
+      situation.neighbours.contended() && aim < situation.oversleep.wake_cost() * wakeups_for_leap;
+  if ((length < shortest_sleep && !worth_lateness) || costs_more_than_it_saves) return {polling(situation), aim, aim};
   return {Move::Kind::leap, std::max(length, shortest_sleep), aim};
 }
 

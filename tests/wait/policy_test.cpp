@@ -31,7 +31,7 @@ Totals run_steps(SimulatedThread& thread, int count, const std::vector<Time>& le
     totals.late += outcome.late;
     totals.cpu += outcome.cpu;
     totals.yields += outcome.yields;
-    totals.sleeps += outcome.sleeps.size();
+    totals.sleeps += static_cast<double>(outcome.sleeps.size());
     totals.helped_sleeps += outcome.helped_sleeps;
   }
   return totals;
@@ -52,7 +52,8 @@ TEST_CASE("whatever came before, a wait never ends early and no sleep passes the
     thread.allowance = any_share(0.5);
     for (int run = 0; run < 6; ++run) {
       const Time length = any_length(1us, thread.allowance > 0 ? 2s : 1ms);
-      for (int step = *rc::gen::inRange(1, 8); step > 0; --step) {
+      const int steps = *rc::gen::inRange(1, 8);
+      for (int step = 0; step < steps; ++step) {
         const auto outcome = thread.step(thread.jittered(length, 0.3));
         RC_ASSERT(outcome.late >= Time{});
         for (const auto& sleep : outcome.sleeps) RC_ASSERT(sleep.length <= std::max<Time>(1ms, sleep.elapsed / 16));
@@ -166,4 +167,29 @@ TEST_CASE("wake-ups get help only while they lose the core") {
   thread.surroundings.lost_wakeups = 0;
   run_steps(thread, 15'000, {200us});
   CHECK(run_steps(thread, 100, {200us}).helped_sleeps == 0);
+}
+
+TEST_CASE("beside real work, help and sleep go only to steps that are long enough to pay for them") {
+  const auto with = [](Time length) {
+    SimulatedThread thread;
+    thread.surroundings.lost_wakeups = 0.02;
+    run_steps(thread, 1000, {200us});
+    run_steps(thread, static_cast<int>(1s / (length + thread.host_work)), {length});
+    return run_steps(thread, 1000, {length});
+  };
+  CHECK(with(100us).helped_sleeps > 900);
+  const Totals short_steps = with(20us);
+  CHECK(short_steps.sleeps > 500);
+  CHECK(short_steps.helped_sleeps == 0);
+  CHECK(with(8us).sleeps < 100);
+}
+
+TEST_CASE("each site learns the host's time after it, and a pause does not mislead it") {
+  policy::History history;
+  for (int step = 0; step < 20; ++step) history.record_host_time(300us);
+  CHECK(history.host_time() == 300us);
+  history.record_host_time(1s);
+  CHECK(history.host_time() < 400us);
+  history.record_host_time(20us);
+  CHECK(history.host_time() == 20us);
 }

@@ -57,12 +57,12 @@ class SimulatedThread {
     clock_ += surroundings.yield - 250ns;
   }
   [[nodiscard]] bool was_switched_out() const { return surroundings.yield > 250ns; }
-  void sleep_until(Time due, std::optional<Time> helped_run) {
+  void sleep_until(Time due, wait::Help help, Time /*run*/) {
     const Time length = due - clock_;
     outcome_.sleeps.push_back({clock_ - start_, length});
-    outcome_.helped_sleeps += helped_run ? 1 : 0;
+    outcome_.helped_sleeps += help != wait::Help::none ? 1 : 0;
     clock_ = due + (length > 200us ? surroundings.deep_idle_exit * chance() : Time{});
-    if (!helped_run && chance() < surroundings.lost_wakeups) clock_ += 4ms;
+    if (help == wait::Help::none && chance() < surroundings.lost_wakeups) clock_ += 4ms;
     use(jittered(surroundings.oversleep, 0.2));
   }
   void settle() {}

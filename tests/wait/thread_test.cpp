@@ -25,7 +25,7 @@ void wait_for(hostpace::wait::Time length, const void* site = nullptr) {
 
 void helped_sleep() {
   hostpace::wait::LinuxThread thread;
-  thread.sleep_until(hostpace::wait::now() + 200us, 20us);
+  thread.sleep_until(hostpace::wait::now() + 200us, hostpace::wait::Help::nudge_and_slice, 20us);
 }
 
 /// The kernel's sched_attr, as words: the slice is the fourth.
@@ -61,7 +61,7 @@ TEST_CASE("a helped sleep restores the scheduler slice, default or not") {
   const auto before = scheduling();
   {
     hostpace::wait::LinuxThread thread;
-    thread.sleep_until(hostpace::wait::now() + 200us, 20us);
+    thread.sleep_until(hostpace::wait::now() + 200us, hostpace::wait::Help::nudge_and_slice, 20us);
     // Kernels before 6.12 have no slice to set.
     if (before[3] != 0) CHECK(scheduling()[3] == 100'000);
   }
@@ -77,7 +77,7 @@ TEST_CASE("the helper ends with its thread, and leaves no descriptor") {
     helped_sleep();
     while_helped = count_in("/proc/self/fd");
   }}.join();
-  CHECK(while_helped == descriptors + 1);
+  CHECK(while_helped == descriptors + 2);
   CHECK(hostpace::test::eventually([&] { return count_in("/proc/self/task") <= threads; }));
   CHECK(count_in("/proc/self/fd") == descriptors);
 }

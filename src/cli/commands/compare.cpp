@@ -21,14 +21,14 @@ class CompareCommand {
         command, "--arithmetic", "N", "Multiply-adds for each element of stream-fp64 (default: 1)",
         [this](const std::string& text) { arithmetic_ = static_cast<int>(parse_count(text, 1, most_arithmetic)); });
     add_parsed_option(command, "--operations", "N", "Of your own work, such as 2e12; a multiply-add is two",
-               [this](const std::string& text) { own().operations = parse_number(text, 0, most_operations); });
+                      [this](const std::string& text) { own().operations = parse_number(text, 0, most_operations); });
     add_parsed_option(
         command, "--bytes", "SIZE", "That your own work reads from memory, plus those that it writes",
         [this](const std::string& text) { own().bytes = static_cast<double>(parse_bytes(text, most_bytes).count); });
     add_parsed_option(command, "--precision", "NAME", "Of your own work: fp32 (default), fp64, int32, tf32, fp16",
-               [this](const std::string& text) { own().arithmetic = parse_arithmetic(text); });
+                      [this](const std::string& text) { own().arithmetic = parse_arithmetic(text); });
     add_parsed_option(command, "--memory", "SIZE", "What the work needs on the card, to see whether it fits",
-               [this](const std::string& text) { footprint_ = parse_bytes(text, most_bytes); });
+                      [this](const std::string& text) { footprint_ = parse_bytes(text, most_bytes); });
     command.add_option("--catalogue", catalogues_, "More cards, as TOML")->type_name("FILE")->allow_extra_args(false);
     command.add_flag("--list", list_, "Show the cards that are known, and stop");
     for (const std::string& name : cards::host_axes()) {

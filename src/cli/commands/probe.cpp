@@ -20,18 +20,19 @@ class ProbeCommand {
         .add_option("PART,--workload", parts_, fmt::format("Only these: {}", fmt::join(names_of<probe::Part>, ", ")))
         ->delimiter(',');
     add_parsed_option(command, "--device", "N,...", "CUDA's numbers of the cards (default: all)",
-               [this](const std::string& text) { request_.devices = counts(text, 0, most_devices); });
+                      [this](const std::string& text) { request_.devices = counts(text, 0, most_devices); });
     add_parsed_option(command, "--time", "DURATION",
-               "For each figure; 2s or more shows what the power limit sustains (default: 60ms)",
-               [this](const std::string& text) { request_.time = parse_duration(text, 1ms, 1min); });
+                      "For each figure; 2s or more shows what the power limit sustains (default: 60ms)",
+                      [this](const std::string& text) { request_.time = parse_duration(text, 1ms, 1min); });
     add_parsed_option(command, "--repeats", "N", "Of each figure, within that time (default: 6)",
-               [this](const std::string& text) { request_.repeats = count(text, 2, most_repeats); });
-    add_parsed_option(command, "--arithmetic", "N,...", "Multiply-adds for each element of stream-fp64 (default: 1,256)",
-               [this](const std::string& text) { request_.arithmetic = counts(text, 1, most_arithmetic); });
+                      [this](const std::string& text) { request_.repeats = count(text, 2, most_repeats); });
+    add_parsed_option(command, "--arithmetic", "N,...",
+                      "Multiply-adds for each element of stream-fp64 (default: 1,256)",
+                      [this](const std::string& text) { request_.arithmetic = counts(text, 1, most_arithmetic); });
     add_parsed_option(command, "--items", "N", "How many things to permute (default: 13; at most 14)",
-               [this](const std::string& text) {
-                 request_.items = count(text, permutations::free_items, permutations::most_items);
-               });
+                      [this](const std::string& text) {
+                        request_.items = count(text, permutations::free_items, permutations::most_items);
+                      });
   }
 
   int run() {
