@@ -27,7 +27,7 @@ double bare_loop(const Bench& bench, cuda::TimedCard& card, const Config& config
 
   std::vector<std::future<double>> rates;
   rates.reserve(placement.workers.size());
-  for (std::size_t worker = 0; worker < placement.workers.size(); ++worker) {
+  for (std::size_t worker = 0; std::cmp_less(worker, config.gpus); ++worker) {
     rates.push_back(std::async(std::launch::async, [&, worker] {
       bench.host.pin_thread(placement.workers[worker]);
       card.device().bind();

@@ -20,10 +20,10 @@ constexpr Bytes largest_copy{std::uint64_t{4} << 30};
 constexpr double least_quota = 0.01;  // The kernel's limit: 1 ms of a 100 ms period.
 
 template <class T, class Parse, class Text, class ToField>
-Axis make_axis(std::string name, std::string help, T Config::* member, const Parse& parse, const Text& text,
-               const ToField& field) {
-  return {.name = std::move(name),
-          .help = std::move(help),
+Axis make_axis(const std::string& name, const std::string& help, T Config::* member, const Parse& parse,
+               const Text& text, const ToField& field) {
+  return {.name = name,
+          .help = help,
           .parse = [=](std::string_view typed) -> AxisValue {
             return [member, value = T{parse(typed)}](Config& config, const Capacity&) { config.*member = value; };
           },
@@ -31,10 +31,10 @@ Axis make_axis(std::string name, std::string help, T Config::* member, const Par
           .field = [=](const Config& config) { return Field{field(config.*member)}; }};
 }
 
-Axis count_axis(std::string name, std::string help, int Config::* member, int least, int most,
+Axis count_axis(const std::string& name, const std::string& help, int Config::* member, int least, int most,
                 const std::vector<std::string>& relative_to = {}) {
-  return {.name = std::move(name),
-          .help = std::move(help),
+  return {.name = name,
+          .help = help,
           .parse = [=](std::string_view typed) -> AxisValue {
             return [member, count = Count{typed, least, most, relative_to}](Config& config, const Capacity& capacity) {
               config.*member = count.value(config, capacity);
@@ -45,15 +45,14 @@ Axis count_axis(std::string name, std::string help, int Config::* member, int le
 }
 
 template <class Parse>
-Axis number_axis(std::string name, std::string help, double Config::* member, Parse parse) {
+Axis number_axis(const std::string& name, const std::string& help, double Config::* member, Parse parse) {
   const auto text = [](double value) { return fmt::format("{}", value); };
-  return make_axis(std::move(name), std::move(help), member, parse, text, std::identity{});
+  return make_axis(name, help, member, parse, text, std::identity{});
 }
 
-Axis duration_axis(std::string name, std::string help, Duration Config::* member, Duration least) {
+Axis duration_axis(const std::string& name, const std::string& help, Duration Config::* member, Duration least) {
   Axis axis = make_axis(
-      std::move(name), std::move(help), member,
-      [=](std::string_view typed) { return parse_duration(typed, least, longest_work); },
+      name, help, member, [=](std::string_view typed) { return parse_duration(typed, least, longest_work); },
       [](Duration value) { return to_text(value); },
       [](Duration value) {
         return value % 1us == 0us ? Field{std::int64_t{value / 1us}} : Field{Microseconds{value}.count()};
@@ -63,9 +62,9 @@ Axis duration_axis(std::string name, std::string help, Duration Config::* member
   return axis;
 }
 
-Axis bytes_axis(std::string name, std::string help, Bytes Config::* member) {
+Axis bytes_axis(const std::string& name, const std::string& help, Bytes Config::* member) {
   Axis axis = make_axis(
-      std::move(name), std::move(help), member, [](std::string_view typed) { return parse_bytes(typed, largest_copy); },
+      name, help, member, [](std::string_view typed) { return parse_bytes(typed, largest_copy); },
       [](Bytes value) { return to_text(value); }, [](Bytes value) { return static_cast<std::int64_t>(value.count); });
   axis.field_unit = "B";
   axis.field_suffix = "_bytes";
@@ -80,10 +79,10 @@ Axis choice_axis(const std::string& name, std::string_view help, Enum Config::* 
       [name](std::string_view typed) { return parse_name<Enum>(name, typed); }, text, text);
 }
 
-Axis switch_axis(std::string name, std::string_view help, bool Config::* member) {
+Axis switch_axis(const std::string& name, std::string_view help, bool Config::* member) {
   static const std::vector<std::string> words{"off", "on"};
   return make_axis(
-      std::move(name), fmt::format("{}: off, on", help), member,
+      name, fmt::format("{}: off, on", help), member,
       [](std::string_view typed) { return index_of_name("value", typed, words) == 1; },
       [](bool on) { return words[on ? 1 : 0]; }, std::identity{});
 }

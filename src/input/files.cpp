@@ -49,7 +49,7 @@ std::vector<std::string> shipped_names(std::string_view folder) {
 }
 
 fs::path file_or_shipped(const std::string& name, std::string_view folder, std::string_view what) {
-  const fs::path path{name};
+  fs::path path{name};
   std::error_code unknown;
   const bool is_file = fs::exists(path, unknown) && !fs::is_directory(path, unknown);
   if (is_file || name == "-" || path.has_parent_path() || path.has_extension()) return path;

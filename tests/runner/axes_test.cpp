@@ -61,8 +61,9 @@ TEST_CASE("kernel, depth, other-kernel and phase set the GPU's time in a step") 
 
 TEST_CASE("jitter spreads kernel lengths evenly around their mean") {
   const TimedShape shape = timed_shape(config_of("jitter=0.5"), 1);
-  std::vector<double> lengths;
-  for (int launch = 0; launch < 10'000; ++launch) lengths.push_back(timed_length_ns(shape, launch) / 1000.0);
+  std::vector<double> lengths(10'000);
+  for (std::size_t launch = 0; launch < lengths.size(); ++launch)
+    lengths[launch] = static_cast<double>(timed_length_ns(shape, launch)) / 1000;
   for (const double share : {0.0, 0.25, 0.5, 1.0})
     CHECK(quantile(lengths, share) == Approx(50 + 100 * share).margin(2));
   CHECK(trial("jitter=0.5").busy_us() != Approx(100).epsilon(1e-9));

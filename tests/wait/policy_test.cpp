@@ -45,7 +45,7 @@ Totals settled(SimulatedThread& thread, const std::vector<Time>& lengths, double
 }  // namespace
 
 TEST_CASE("whatever came before, a wait never ends early and no sleep passes the cap") {
-  CHECK(rc::check([] {
+  const auto property = [] {
     SimulatedThread thread;
     thread.surroundings = {
         .oversleep = any_length(2us, 60us), .deep_idle_exit = any_length(1us, 300us), .lost_wakeups = any_share(0.1)};
@@ -59,7 +59,8 @@ TEST_CASE("whatever came before, a wait never ends early and no sleep passes the
         for (const auto& sleep : outcome.sleeps) RC_ASSERT(sleep.length <= std::max<Time>(1ms, sleep.elapsed / 16));
       }
     }
-  }));
+  };
+  CHECK(rc::check(property));
 }
 
 TEST_CASE("steady waits lose about the allowance at most") {

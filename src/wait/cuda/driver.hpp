@@ -6,8 +6,10 @@
 // cuda.h renames most functions to their current ABI (cuMemAlloc is cuMemAlloc_v2). These expand the name first,
 // so that a member's type, its name and the symbol looked up always agree.
 #define HOSTPACE_CUDA_TEXT(name) #name
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare.
 #define HOSTPACE_CUDA_FUNCTION(name) \
   decltype(&::name) name = ::hostpace::wait::driver_function<decltype(&::name)>(HOSTPACE_CUDA_TEXT(name))
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace hostpace::wait {
 
