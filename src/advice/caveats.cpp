@@ -20,19 +20,6 @@ constexpr double least_throttled_share = 0.1;
 // With more axes varying than this, a cell is named by those that it sets.
 constexpr std::size_t most_axes_named = 5;
 
-bool disturbed(const CellResult& cell) {
-  return cell.has(Metric::outside_cores) &&
-         cell[Metric::outside_cores].value > outside_floor + outside_of_each_core * cell.config.cores;
-}
-
-bool never_slept(const CellResult& cell) {
-  const bool should_sleep = cell.config.wait == WaitMode::blocking || cell.config.wait == WaitMode::blocking_event;
-  // One thread that drives several GPUs may sleep for only the first of them.
-  const int gpus_per_thread = cell.config.driver == DriverKind::single ? cell.config.gpus : 1;
-  return should_sleep && cell.has(Metric::sleeps_per_step) &&
-         cell[Metric::sleeps_per_step].value * gpus_per_thread < least_sleeps_per_step;
-}
-
 class Caveats {
  public:
   explicit Caveats(const Result& result) : cells_(result.cells) {
@@ -90,11 +77,7 @@ void add_disturbances(Caveats& caveats, const Result& result) {
   caveats.add("never-slept", never_slept,
               "blocking was asked for, but workers slept in under a tenth of their waits, so they saved little CPU.");
   caveats.add(
-      "throttled",
-      [](const CellResult& cell) {
-        return cell.config.quota == 0 && cell.has(Metric::throttled_share) &&
-               cell[Metric::throttled_share].value > least_throttled_share;
-      },
+      "throttled", [](const CellResult& cell) { return cell.config.quota == 0 && was_throttled(cell); },
       fmt::format("throttled by the CPU limit of {} cores that hostpace itself runs under.",
                   rounded(result.machine.quota.value_or(0))));
   caveats.add(
@@ -129,6 +112,27 @@ void add_sources(Caveats& caveats) {
 }
 
 }  // namespace
+
+bool disturbed(const CellResult& cell) {
+  return cell.has(Metric::outside_cores) &&
+         cell[Metric::outside_cores].value > outside_floor + outside_of_each_core * cell.config.cores;
+}
+
+bool was_throttled(const CellResult& cell) {
+  return cell.has(Metric::throttled_share) && cell[Metric::throttled_share].value > least_throttled_share;
+}
+
+bool slept(const CellResult& cell) {
+  // One thread that drives several GPUs may sleep for only the first of them.
+  const int gpus_per_thread = cell.config.driver == DriverKind::single ? cell.config.gpus : 1;
+  return cell.has(Metric::sleeps_per_step) &&
+         cell[Metric::sleeps_per_step].value * gpus_per_thread >= least_sleeps_per_step;
+}
+
+bool never_slept(const CellResult& cell) {
+  const bool should_sleep = cell.config.wait == WaitMode::blocking || cell.config.wait == WaitMode::blocking_event;
+  return should_sleep && cell.has(Metric::sleeps_per_step) && !slept(cell);
+}
 
 std::vector<Finding> caveats_of(const Result& result) {
   Caveats caveats{result};

@@ -16,6 +16,10 @@ std::vector<const Axis*> except(std::vector<const Axis*> all, std::initializer_l
 
 }  // namespace
 
+Metric load_metric(const CellResult& cell) {
+  return cell.has(Metric::load_work_per_s) ? Metric::load_work_per_s : Metric::load_cores;
+}
+
 bool competes_for_card(const CellResult& cell) {
   return cell.source == Source::shared_card && cell.config.has_copies();
 }

@@ -13,6 +13,10 @@ using CellGroup = std::vector<const CellResult*>;
 
 /// A smaller difference in throughput is not worth acting on, however certain it is.
 inline constexpr double least_difference = 0.01;
+inline constexpr double least_load_difference = 0.05;
+
+/// What the load got done: its work, or for a user's command its CPU time.
+Metric load_metric(const CellResult& cell);
 
 /// Copies compete for a shared card's one link, which says nothing about several GPUs.
 bool competes_for_card(const CellResult& cell);

@@ -4,6 +4,8 @@
 
 #include <map>
 
+#include "advice/fixes.hpp"
+
 namespace hostpace {
 namespace {
 
@@ -20,6 +22,17 @@ struct Effect {
   const CellResult* to = nullptr;
   double ratio = 1;
 };
+
+/// The other side's gain or loss, where the load is the same in both cells.
+std::string load_remark(const CellResult& from, const CellResult& to) {
+  const Metric metric = load_metric(from);
+  const bool same_load = from.config.has_load() && from.config.load == to.config.load &&
+                         from.config.load_kind == to.config.load_kind && to.has(metric) && from[metric].value > 0;
+  if (!same_load || !(clearly_above(from[metric], to[metric], least_load_difference) ||
+                      clearly_above(to[metric], from[metric], least_load_difference)))
+    return "";
+  return ", and the load " + as_change(to[metric].value / from[metric].value);
+}
 
 std::optional<Finding> effect_of(const Comparable& sweep, const Axis& axis) {
   std::map<WaitMode, Effect> largest;
@@ -38,19 +51,22 @@ std::optional<Finding> effect_of(const Comparable& sweep, const Axis& axis) {
   if (largest.empty()) return std::nullopt;
 
   std::vector<std::string> parts;
+  bool nice_helps = false;
   for (const auto& [wait, effect] : largest) {
     if (effect.to == nullptr) {
-      parts.push_back(name_of(wait) + " no difference");
+      parts.push_back(name_of(wait) + " no clear difference");
       continue;
     }
     const std::string where = sweep.situation(*effect.to, {&axis, &axis_named("wait")});
-    parts.push_back(fmt::format("{} {} ({} → {}{})", name_of(wait), as_change(effect.ratio),
-                                axis.text(effect.from->config), axis.text(effect.to->config),
-                                where.empty() ? "" : " at " + where));
+    nice_helps =
+        nice_helps || (effect.ratio > 1 && effect.to->config.load_priority > effect.from->config.load_priority);
+    parts.push_back(fmt::format("{} {}{} ({} → {}{})", name_of(wait), as_change(effect.ratio),
+                                load_remark(*effect.from, *effect.to), axis.text(effect.from->config),
+                                axis.text(effect.to->config), where.empty() ? "" : " at " + where));
   }
   return Comparable::finding("effect", sweep.cells,
                              fmt::format("Largest effect of {} on each GPU's throughput", axis.name),
-                             fmt::format("{}.", fmt::join(parts, "; ")));
+                             fmt::format("{}.", fmt::join(parts, "; ")), nice_helps ? nice_fix : "");
 }
 
 }  // namespace

@@ -26,4 +26,11 @@ std::string code_for(WaitMode wait) {
   }
 }
 
+std::string fix_for(WaitMode wait) {
+  const std::string code = code_for(wait);
+  return code.empty()
+             ? ""
+             : fmt::format("hostpace wrap --wait {} -- COMMAND  # or, in its source:\n{}", name_of(wait), code);
+}
+
 }  // namespace hostpace

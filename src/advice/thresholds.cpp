@@ -31,19 +31,47 @@ const Scale upload_scale{"upload", false, [](const Config& config) { return stat
 const Scale download_scale{
     "download", false, [](const Config& config) { return static_cast<double>(config.download.count); }, megabytes_text};
 
-std::string curve_text(const LossCurve& curve, const Scale& scale) {
-  std::vector<std::string> parts;
-  for (const double loss : losses_of_note) {
-    const auto [kind, point] = crossing_of(curve, loss, scale.loss_falls);
-    const std::string range =
-        fmt::format("from {} to {}", scale.text(curve.begin()->first), scale.text(curve.rbegin()->first));
-    parts.push_back(
-        kind == Crossing::Kind::at
-            ? fmt::format("over {:.0f}% {} about {}", loss * 100, scale.loss_falls ? "below" : "above",
-                          scale.text(point))
-            : fmt::format("{} {:.0f}% {}", kind == Crossing::Kind::never ? "under" : "over", loss * 100, range));
+struct Point {
+  double place;
+  double loss;
+};
+
+/// From the end where the loss is least. Noise that could hide a loss of `level` says nothing, and is left out.
+std::vector<Point> telling_points(const LossCurve& curve, double level, bool falls) {
+  std::vector<Point> points;
+  for (const auto& [place, loss] : curve) {
+    const bool clear = loss.share > loss.noise;
+    if (clear || loss.share + loss.noise <= level) points.push_back({place, clear ? loss.share : 0});
   }
-  return fmt::format("{}", fmt::join(parts, ", and "));
+  if (falls) std::ranges::reverse(points);
+  return points;
+}
+
+/// Interpolated on logarithmic scales, on which a fixed cost in each step is nearly a straight line.
+double crossing(const Point& under, const Point& over, double level) {
+  const auto log_odds = [](double share) { return std::log(std::max(share, negligible_loss) / (1 - share)); };
+  const double between = (log_odds(level) - log_odds(under.loss)) / (log_odds(over.loss) - log_odds(under.loss));
+  return std::exp(std::lerp(std::log(under.place), std::log(over.place), between));
+}
+
+std::optional<std::string> curve_text(const LossCurve& curve, const Scale& scale) {
+  std::vector<std::string> parts;
+  for (const double level : losses_of_note) {
+    const auto points = telling_points(curve, level, scale.loss_falls);
+    if (points.size() < 2) continue;
+    const auto over = std::ranges::find_if(points, [&](const Point& point) { return point.loss > level; });
+    if (over != points.begin() && over != points.end()) {
+      parts.push_back(fmt::format("over {:.0f}% {} about {}", level * 100, scale.loss_falls ? "below" : "above",
+                                  scale.text(crossing(*std::prev(over), *over, level))));
+      continue;
+    }
+    const auto [least, most] = std::minmax(points.front().place, points.back().place);
+    parts.push_back(fmt::format("{} {:.0f}% from {} to {}", over == points.end() ? "under" : "over", level * 100,
+                                scale.text(least), scale.text(most)));
+    // What is under this level everywhere is under the next too.
+    if (over == points.end() && points.size() == curve.size()) break;
+  }
+  return parts.empty() ? std::nullopt : std::optional{fmt::format("{}", fmt::join(parts, ", and "))};
 }
 
 /// Compares each value of `varied` that `is_compared` with the one that `is_base`, along a scale.
@@ -61,36 +89,28 @@ void add_thresholds(std::vector<Finding>& findings, const Comparable& sweep, con
     for (const CellResult* cell : cells) {
       const auto base = bases.find(scale.point(cell->config));
       if (base == bases.end() || base->second == cell || !is_compared(*cell)) continue;
-      const Estimate& full = (*base->second)[Metric::steps_per_s];
-      const Estimate& got = (*cell)[Metric::steps_per_s];
-      if (!full.has_interval() || !got.has_interval()) continue;
-      curves[varied.text(cell->config)][base->first] = clearly_above(full, got, 0) ? 1 - got.value / full.value : 0;
+      const Loss loss = loss_beside(*base->second, *cell);
+      if (std::isfinite(loss.noise)) curves[varied.text(cell->config)][base->first] = loss;
     }
     for (const auto& [value, curve] : curves) {
       if (curve.size() < least_points) continue;
-      findings.push_back(
-          Comparable::finding("threshold", cells, sweep.situation(*cells.front(), {&varied, &along}),
-                              fmt::format("as {} varies, {} costs, beside {}, {}.", along.name, value,
-                                          varied.text(bases.begin()->second->config), curve_text(curve, scale))));
+      findings.push_back(Comparable::finding(
+          "threshold", cells, sweep.situation(*cells.front(), {&varied, &along}),
+          fmt::format("as {} varies, {} costs, beside {}, {}.", along.name, value,
+                      varied.text(bases.begin()->second->config),
+                      curve_text(curve, scale).value_or("an amount that noise hides; try more --repeats"))));
     }
   }
 }
 
 }  // namespace
 
-Crossing crossing_of(const LossCurve& curve, double loss, bool falls) {
-  std::vector<std::pair<double, double>> points{curve.begin(), curve.end()};
-  if (falls) std::ranges::reverse(points);
-  const auto over = std::ranges::find_if(points, [&](const auto& point) { return point.second > loss; });
-  if (over == points.end()) return {Crossing::Kind::never};
-  if (over == points.begin()) return {Crossing::Kind::always};
-
-  const auto log_odds = [](double share) { return std::log(std::max(share, negligible_loss) / (1 - share)); };
-  const auto under = std::prev(over);
-  const double between =
-      (log_odds(loss) - log_odds(under->second)) / (log_odds(over->second) - log_odds(under->second));
-  return {Crossing::Kind::at, std::exp(std::lerp(std::log(under->first), std::log(over->first), between))};
+Loss loss_beside(const CellResult& base, const CellResult& cell) {
+  const Estimate kept = ratio(cell[Metric::steps_per_s], base[Metric::steps_per_s]);
+  return {1 - kept.value, kept.half_width()};
 }
+
+std::optional<std::string> kernel_thresholds(const LossCurve& curve) { return curve_text(curve, kernel_scale); }
 
 std::vector<Finding> threshold_findings(const Comparable& sweep) {
   std::vector<Finding> findings;

@@ -2,23 +2,26 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "advice/comparable.hpp"
 
 namespace hostpace {
 
-/// The share of throughput lost at each point along an axis.
-using LossCurve = std::map<double, double>;
-
-struct Crossing {
-  enum class Kind { never, always, at };
-  Kind kind;
-  double point = 0;
+/// A share of throughput, and half its interval.
+struct Loss {
+  double share = 0;
+  double noise = 0;
 };
+/// At each point along an axis.
+using LossCurve = std::map<double, Loss>;
 
-/// Going from the end where the loss is least (the high end if `falls`), where it first exceeds `loss`.
-/// Interpolated on logarithmic scales, on which a fixed cost in each step is nearly a straight line.
-Crossing crossing_of(const LossCurve& curve, double loss, bool falls);
+/// The noise is infinite if either cell has no interval.
+Loss loss_beside(const CellResult& base, const CellResult& cell);
+
+/// "over 1% below about 9.90 ms, and over 5% below about 1.90 ms", from a curve over seconds of kernel.
+/// Unset if noise hides both.
+std::optional<std::string> kernel_thresholds(const LossCurve& curve);
 
 std::vector<Finding> threshold_findings(const Comparable& sweep);
 

@@ -14,27 +14,19 @@ namespace {
 constexpr double most_loss_for_thrift = 0.03;
 constexpr double least_cpu_difference = 0.1;
 constexpr double least_latency_difference = 0.2;
-constexpr double least_load_difference = 0.05;
-constexpr double much_noise = 0.1;
+constexpr double least_cores_freed = 0.2;
 
 bool faster(const Candidate& a, const Candidate& b) { return clearly_above(a.speed, b.speed, least_difference); }
-bool hungrier(const Candidate& a, const Candidate& b) { return clearly_above(a.cpu, b.cpu, least_cpu_difference); }
 
-std::vector<Candidate> candidates_of(const CellGroup& cells) {
-  std::vector<Candidate> candidates;
-  for (const CellResult* cell : cells) {
-    candidates.push_back({cell->config.wait, (*cell)[Metric::steps_per_s], (*cell)[Metric::cpu_cores]});
-  }
-  return candidates;
+Candidate candidate_of(const CellResult& cell) {
+  return {cell.config.wait, cell[Metric::steps_per_s], cell[Metric::cpu_cores]};
 }
 
-/// "use adaptive", "use spin or yield (no difference)", "keep auto".
+/// "use adaptive", "use spin (no difference from yield)", "keep CUDA's default, auto".
 std::string recommendation(std::span<const Candidate> candidates, const Choice& choice) {
-  std::vector<std::string> others;
-  for (const std::size_t index : choice.equals) others.push_back(name_of(candidates[index].wait));
   const WaitMode best = candidates[choice.best].wait;
   return (best == WaitMode::automatic ? "keep CUDA's default, auto" : "use " + name_of(best)) +
-         (others.empty() ? "" : fmt::format(" (no difference from {})", fmt::join(others, ", ")));
+         equals_remark(candidates, choice);
 }
 
 /// What another wait loses beside the best one.
@@ -46,27 +38,24 @@ std::string loss_of(const CellResult& other, const CellResult& best) {
   std::string text = name_of(other.config.wait);
   text += above(best, other, Metric::steps_per_s, least_difference)
               ? " loses " + percent(1 - times(Metric::steps_per_s))
-              : " is no different in speed";
+          : noise_of(std::array{candidate_of(other), candidate_of(best)}) > much_noise ? " is within noise in speed"
+                                                                                       : " is no different in speed";
   if (above(other, best, Metric::step_p99_us, least_latency_difference))
     text += ", p99 " + as_change(times(Metric::step_p99_us));
-  if (above(other, best, Metric::cpu_cores, least_cpu_difference)) {
+  if (hungrier(candidate_of(other), candidate_of(best))) {
     text +=
         fmt::format(", takes {} more cores", rounded(other[Metric::cpu_cores].value - best[Metric::cpu_cores].value));
   }
-  const Metric load = best.has(Metric::load_work_per_s) ? Metric::load_work_per_s : Metric::load_cores;
+  const Metric load = load_metric(best);
   if (above(best, other, load, least_load_difference)) text += ", costs the load " + percent(1 - times(load));
   return text;
 }
 
-/// When the fastest wait is a hungry one: the nearest to it that would free cores.
-std::string thrifty_alternative(std::span<const Candidate> candidates, const Candidate& best) {
-  const Candidate* found = nullptr;
-  for (const Candidate& other : candidates) {
-    const bool halves_cpu = hungrier(best, other) && other.cpu.value < best.cpu.value / 2;
-    if (halves_cpu && (found == nullptr || other.speed.value > found->speed.value)) found = &other;
-  }
-  if (found == nullptr || found->speed.value < best.speed.value / 2) return "";
-  return fmt::format(" To free {} cores, use {}.", rounded(best.cpu.value - found->cpu.value), name_of(found->wait));
+std::string thrifty_remark(std::span<const Candidate> candidates, const Candidate& best) {
+  const auto found = thrifty_alternative(candidates, best);
+  if (!found) return "";
+  const Candidate& other = candidates[*found];
+  return fmt::format(" To free {} cores, use {}.", rounded(best.cpu.value - other.cpu.value), name_of(other.wait));
 }
 
 Finding situation_finding(const CellGroup& cells, const std::string& situation) {
@@ -74,8 +63,7 @@ Finding situation_finding(const CellGroup& cells, const std::string& situation) 
   const Choice choice = choose_wait(candidates);
   const Candidate& best = candidates[choice.best];
   if (choice.equals.size() + 1 == cells.size()) {
-    double noise = 0;
-    for (const Candidate& each : candidates) noise = std::max(noise, each.speed.half_width() / each.speed.value);
+    const double noise = noise_of(candidates);
     return Comparable::finding(
         "no-difference", cells, situation,
         fmt::format("no difference between the waits, with noise of up to ±{}.{}", percent(noise),
@@ -88,8 +76,8 @@ Finding situation_finding(const CellGroup& cells, const std::string& situation) 
   }
   return Comparable::finding("best-wait", cells, situation,
                              fmt::format("{}; {}.{}", recommendation(candidates, choice), fmt::join(losses, "; "),
-                                         thrifty_alternative(candidates, best)),
-                             code_for(best.wait));
+                                         thrifty_remark(candidates, best)),
+                             fix_for(best.wait));
 }
 
 /// The geometric mean of independent estimates.
@@ -119,13 +107,12 @@ std::optional<Finding> verdict(std::vector<CellGroup> situations) {
   CellGroup all;
   for (const CellGroup& cells : situations) {
     const auto candidates = candidates_of(cells);
-    const double top =
-        std::ranges::max(candidates, {}, [](const Candidate& each) { return each.speed.value; }).speed.value;
+    const Estimate top = std::ranges::max(candidates, {}, [](const Candidate& each) { return each.speed.value; }).speed;
     for (const auto& [wait, speed, cpu] : candidates) {
       Record& record = records[wait];
       record.speeds.push_back(speed);
       record.cpus.push_back(cpu);
-      record.worst = std::min(record.worst, speed.value / top);
+      if (clearly_above(top, speed, least_difference)) record.worst = std::min(record.worst, speed.value / top.value);
     }
     all.insert(all.end(), cells.begin(), cells.end());
   }
@@ -151,11 +138,52 @@ std::optional<Finding> verdict(std::vector<CellGroup> situations) {
   }
   const double worst = records[best.wait].worst;
   text += worst < 1 ? fmt::format(" It is at worst {} behind the fastest wait.", percent(1 - worst))
-                    : " It is never behind.";
-  return Comparable::finding("verdict", all, scope, text, code_for(best.wait));
+                    : " It is never clearly behind.";
+  return Comparable::finding("verdict", all, scope, text, fix_for(best.wait));
 }
 
 }  // namespace
+
+std::vector<Candidate> candidates_of(const CellGroup& cells) {
+  std::vector<Candidate> candidates;
+  candidates.reserve(cells.size());
+  for (const CellResult* cell : cells) candidates.push_back(candidate_of(*cell));
+  return candidates;
+}
+
+double noise_of(std::span<const Candidate> candidates) {
+  double noise = 0;
+  for (const Candidate& each : candidates) noise = std::max(noise, each.speed.half_width() / each.speed.value);
+  return noise;
+}
+
+std::string equals_remark(std::span<const Candidate> candidates, const Choice& choice) {
+  if (choice.equals.empty()) return "";
+  std::vector<Candidate> alike{candidates[choice.best]};
+  std::vector<std::string> names;
+  for (const std::size_t index : choice.equals) {
+    alike.push_back(candidates[index]);
+    names.push_back(name_of(candidates[index].wait));
+  }
+  return fmt::format(" ({} from {})", noise_of(alike) > much_noise ? "too noisy to tell" : "no difference",
+                     fmt::join(names, ", "));
+}
+
+bool hungrier(const Candidate& a, const Candidate& b) {
+  // Yield takes less only of a CPU that something else is ready to take, and never lets one idle.
+  return b.wait != WaitMode::yield && clearly_above(a.cpu, b.cpu, least_cpu_difference);
+}
+
+std::optional<std::size_t> thrifty_alternative(std::span<const Candidate> candidates, const Candidate& best) {
+  const Candidate* found = nullptr;
+  for (const Candidate& other : candidates) {
+    const bool halves_cpu =
+        hungrier(best, other) && other.cpu.value < std::min(best.cpu.value / 2, best.cpu.value - least_cores_freed);
+    if (halves_cpu && (found == nullptr || other.speed.value > found->speed.value)) found = &other;
+  }
+  if (found == nullptr || found->speed.value < best.speed.value / 2) return std::nullopt;
+  return found - candidates.data();
+}
 
 Choice choose_wait(std::span<const Candidate> candidates) {
   const Candidate* fastest =

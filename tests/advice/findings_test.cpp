@@ -1,26 +1,13 @@
 #include "advice/findings.hpp"
 
+#include "tests/advice/cells.hpp"
 #include "tests/support/check.hpp"
 
 using namespace hostpace;
+using test::cell_with;
 using test::has;
 
 namespace {
-
-/// Three trials that spread by `noise`.
-CellResult cell_with(Config config, double steps, double cpu, double noise = 0.001, const Sample& more = {}) {
-  CellResult cell{.source = Source::measured, .config = std::move(config)};
-  for (const double factor : {1 - noise, 1.0, 1 + noise}) {
-    Sample trial = more;
-    trial.insert({{Metric::steps_per_s, steps * factor},
-                  {Metric::cpu_cores, cpu},
-                  {Metric::gpu_busy, 0.5},
-                  {Metric::load_cores, 0},
-                  {Metric::sleeps_per_step, 1}});
-    cell.add(trial);
-  }
-  return cell;
-}
 
 Finding found(const std::vector<CellResult>& cells, const std::string& kind) {
   const auto findings = findings_of({.cells = cells});
@@ -76,7 +63,7 @@ TEST_CASE("the kernel lengths at which blocking costs 1% and 5% are interpolated
 
 TEST_CASE("an axis's effect is given for each GPU, not for all together") {
   CHECK_THAT(found({cell_with({.gpus = 1}, 100, 1), cell_with({.gpus = 4}, 400, 4)}, "effect").text,
-             has("auto no difference"));
+             has("auto no clear difference"));
   CHECK_THAT(found({cell_with({.gpus = 1}, 100, 1), cell_with({.gpus = 4}, 200, 4)}, "effect").text,
              has("50% less (1 → 4)"));
 }
@@ -96,4 +83,30 @@ TEST_CASE("copies on a shared card give no finding about several GPUs") {
   for (CellResult& cell : cells) cell.source = Source::shared_card;
   CHECK(found(cells, "best-wait").kind.empty());
   CHECK_THAT(found(cells, "shared-link").text, has("one real link"));
+}
+
+TEST_CASE("yield is not offered to free the cores that it only hands to the load") {
+  const Finding finding = found({cell_with({.wait = WaitMode::spin, .load = 2}, 1000, 1),
+                                 cell_with({.wait = WaitMode::yield, .load = 2}, 900, 0.1)},
+                                "best-wait");
+  CHECK(finding.text == "use spin; yield loses 10%. (measured)");
+}
+
+TEST_CASE("noise that could hide a loss is not taken for its absence") {
+  std::vector<CellResult> cells;
+  for (const Duration kernel : {100us, 1000us, 10'000us}) {
+    cells.push_back(cell_with({.wait = WaitMode::spin, .kernel = kernel}, 1000, 1, 0.1));
+    cells.push_back(cell_with({.wait = WaitMode::blocking, .kernel = kernel}, 850, 0.1, 0.1));
+  }
+  CHECK_THAT(found(cells, "threshold").text, has("noise hides") && !has("under"));
+  CHECK_THAT(found(cells, "best-wait").text, has("within noise") && !has("no different"));
+}
+
+TEST_CASE("lowering the load's priority shows what both sides gain and lose") {
+  const Finding finding = found(
+      {cell_with({.load = 1}, 500, 0.5, 0.001, {{Metric::load_work_per_s, 100}}),
+       cell_with({.load = 1, .load_priority = LoadPriority::nice}, 1000, 1, 0.001, {{Metric::load_work_per_s, 4}})},
+      "effect");
+  CHECK_THAT(finding.text, has("auto 2.0×, and the load 96% less (normal → nice)"));
+  CHECK_THAT(finding.fix, has("nice -n 19"));
 }
