@@ -18,6 +18,8 @@ std::optional<Duration> idle_time(const SystemFiles& files, const CpuSet& cpus) 
     // "cpuN user nice system idle iowait ..."; the first line is the total, with no number.
     const auto fields = words_of(line);
     if (fields.size() < 6 || fields[0] == "cpu" || !cpus.contains(std::stoi(fields[0].substr(3)))) continue;
+    // A sandbox such as gVisor counts nothing, which must not read as a CPU that is never idle.
+    if (fields[1] == "0" && fields[3] == "0" && fields[4] == "0") continue;
     idle += (std::stoll(fields[4]) + std::stoll(fields[5])) * proc_tick();
     ++found;
   }
