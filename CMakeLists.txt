@@ -19,6 +19,7 @@ endif()
 
 if(HOSTPACE_TOOLS)
   include(cmake/Tools.cmake)
+  include(cmake/Package.cmake)
 else()
   add_subdirectory(src/wait)
 endif()

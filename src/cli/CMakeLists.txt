@@ -9,7 +9,20 @@ file(CONFIGURE OUTPUT commands.inc CONTENT "${command_list}")
 
 hostpace_library(cli CLI11::CLI11 hostpace_advice hostpace_report hostpace_runner)
 
-add_executable(hostpace main/main.cpp ${commands})
+file(GLOB reference CONFIGURE_DEPENDS reference/*.cpp)
+add_executable(hostpace main/main.cpp ${commands} ${reference})
 target_include_directories(hostpace PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(hostpace PRIVATE hostpace_libraries)
+# Where the tarball keeps the libraries that it carries.
+set_target_properties(hostpace PROPERTIES INSTALL_RPATH $ORIGIN/../lib/hostpace INSTALL_RPATH_USE_LINK_PATH ON
+  BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS hostpace)
+
+add_custom_command(TARGET hostpace POST_BUILD VERBATIM
+  COMMAND hostpace reference man hostpace.1
+  COMMAND gzip -9nf hostpace.1
+  COMMAND hostpace reference bash hostpace.bash
+  COMMAND hostpace reference zsh _hostpace)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/hostpace.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/hostpace.bash DESTINATION share/bash-completion/completions RENAME hostpace)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_hostpace DESTINATION share/zsh/site-functions)

@@ -12,7 +12,9 @@ namespace {
 /// CLI11 would list the words that it did not expect, with no hint of what was meant.
 void refuse_unknown_words(CLI::App& program, std::span<const std::string> arguments) {
   std::vector<std::string> known;
-  for (const CLI::App* command : program.get_subcommands(nullptr)) known.push_back(command->get_name());
+  for (const CLI::App* command : program.get_subcommands(nullptr)) {
+    if (!command->get_group().empty() || command->get_name() == arguments[0]) known.push_back(command->get_name());
+  }
   if (std::ranges::count(known, arguments[0]) == 0)
     throw InputError("{}", unknown_name("command", arguments[0], known));
 

@@ -7,6 +7,9 @@
 
 namespace hostpace {
 
+/// What `hostpace` does when no command is named.
+inline constexpr const char* default_command = "advise";
+
 inline constexpr int exit_done = 0;
 inline constexpr int exit_failed = 1;
 inline constexpr int exit_bad_input = 2;

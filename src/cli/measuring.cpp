@@ -16,9 +16,9 @@ void measure_with_progress(Bench bench, Result& result, const std::function<void
 
   const InterruptGuard guard;
   ProgressBar bar{time_left(result).least};
-  bench.should_stop = [&] {
+  bench.should_stop = [&, callers_wish = bench.should_stop] {
     bar.tick();
-    return interrupted();
+    return interrupted() || callers_wish();
   };
   Schedule schedule = schedule_on(bench);
   schedule.after_trial = [&, next = Clock::now()](Seconds left) mutable {

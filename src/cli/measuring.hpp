@@ -7,7 +7,7 @@
 
 namespace hostpace {
 
-/// Measures the cells until they are done or the user interrupts, then adds the findings.
+/// Measures the cells until they are done, the user interrupts or the bench says stop, then adds the findings.
 /// `checkpoint` is called between trials, every few seconds.
 void measure_with_progress(Bench bench, Result& result, const std::function<void()>& checkpoint = [] {});
 

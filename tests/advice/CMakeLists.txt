@@ -1,1 +1,2 @@
 hostpace_test(advice)
+add_dependencies(test-advice hostpace)

@@ -1,6 +1,7 @@
 # A sanitized library would need its runtime in the example too.
 if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
   hostpace_test(install)
+  add_dependencies(test-install hostpace)
   target_compile_definitions(test-install PRIVATE CMAKE_COMMAND="${CMAKE_COMMAND}")
   # So that the examples are compiled with warnings, and linted.
   file(GLOB examples ${PROJECT_SOURCE_DIR}/examples/wait/*.c)

@@ -13,6 +13,8 @@ std::string must_run(const std::vector<std::string>& arguments) {
   return outcome.out;
 }
 
+void install_in(const std::string& prefix) { must_run({CMAKE_COMMAND, "--install", built(""), "--prefix", prefix}); }
+
 void build_example(const Scratch& scratch, const std::vector<std::string>& options) {
   std::filesystem::copy(HOSTPACE_SOURCE_DIR "/examples/wait", scratch / "example");
   std::vector<std::string> configure{CMAKE_COMMAND, "-GNinja", "-S", scratch / "example", "-B", scratch / "build"};
@@ -26,9 +28,9 @@ void build_example(const Scratch& scratch, const std::vector<std::string>& optio
 
 }  // namespace
 
-TEST_CASE("installed, the library serves a C program with libc alone, and experiments run by name") {
+TEST_CASE("installed, the library serves a C program with libc alone") {
   const Scratch scratch;
-  must_run({CMAKE_COMMAND, "--install", built(""), "--prefix", scratch / "prefix"});
+  install_in(scratch / "prefix");
   build_example(scratch, {"-DCMAKE_PREFIX_PATH=" + (scratch / "prefix")});
   // Every symbol of the library resolves without the C++ runtime.
   std::filesystem::recursive_directory_iterator installed{scratch / "prefix"};
@@ -36,7 +38,39 @@ TEST_CASE("installed, the library serves a C program with libc alone, and experi
       std::ranges::find(installed, "libhostpace_wait.a", [](const auto& entry) { return entry.path().filename(); });
   must_run({"cc", "-shared", "-Wl,--no-undefined,--whole-archive", archive->path(), "-Wl,--no-whole-archive", "-o",
             scratch / "all.so"});
-  CHECK_THAT(must_run({scratch / "prefix/bin/hostpace", "run", "ping-pong", "--dry-run"}), has("cells to run"));
+}
+
+TEST_CASE("installed and then moved, the command finds its experiments, machines, cards and library") {
+  const Scratch scratch;
+  install_in(scratch / "first");
+  std::filesystem::rename(scratch / "first", scratch / "other place");
+  const std::string command = scratch / "other place/bin/hostpace";
+  CHECK_THAT(must_run({command, "--backend", "emulated", "--time", "1ms", "--repeats", "1"}), has("limits the"));
+  CHECK_THAT(must_run({command, "run", "ping-pong", "--backend", "emulated", "--dry-run"}), has("cells to run"));
+  CHECK_THAT(must_run({command, "plan", "--machine", "riser-rig"}), has("predicted"));
+  CHECK_THAT(must_run({command, "compare", "T4", "A100 SXM4 80GB", "--workload", "sgemm"}), has("predicted"));
+  const std::string maps = must_run({command, "wrap", "--", "cat", "/proc/self/maps"});
+  CHECK_THAT(maps, has(HOSTPACE_CUDA ? scratch / "other place/lib/libhostpace-wrap.so" : "[stack]"));
+}
+
+TEST_CASE("the installed man page and completion know the commands, their options and their values") {
+  const Scratch scratch;
+  install_in(scratch / "prefix");
+  CHECK_THAT(
+      must_run({"gzip", "-dc", scratch / "prefix/share/man/man1/hostpace.1.gz"}),
+      has(".SS hostpace \\&plan") && has("\\-\\-host\\-work") && has("CPU time in each step") && !has("&reference"));
+  const auto complete = [&](const std::string& words) {
+    return must_run(
+        {"bash", "-c",
+         R"(. "$0"; COMP_WORDS=(hostpace $1); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _hostpace; echo -n "${COMPREPLY[*]}")",
+         scratch / "prefix/share/bash-completion/completions/hostpace", words});
+  };
+  CHECK(complete("topo") == "topology");
+  CHECK(complete("--kern") == "--kernel");
+  CHECK(complete("run --wait spin,ad") == "spin,adaptive");
+  CHECK(complete("run ping") == "ping-pong");
+  CHECK(complete("plan --machine riser") == "riser-rig");
+  CHECK(complete("run --json " + (scratch / "pre")) == scratch / "prefix");
 }
 
 TEST_CASE("fetched as a subproject, the library needs none of the command's dependencies") {

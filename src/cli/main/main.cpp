@@ -29,5 +29,5 @@ int main(int argc, char** argv) {
   program.set_version_flag("--version", "hostpace " HOSTPACE_VERSION);
 #define HOSTPACE_COMMAND(name) hostpace::add_##name##_command(program);
 #include "commands.inc"
-  return hostpace::run_program(program, argc, argv, "run");
+  return hostpace::run_program(program, argc, argv, hostpace::default_command);
 }

@@ -1,0 +1,1 @@
+hostpace_library(checkup hostpace_planner hostpace_runner)

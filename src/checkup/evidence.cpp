@@ -1,0 +1,30 @@
+#include "checkup/evidence.hpp"
+
+#include <fmt/core.h>
+
+namespace hostpace {
+
+CellGroup Evidence::sweep(std::string_view name) const {
+  CellGroup cells;
+  for (const CellResult& cell : result.cells) {
+    if (cell.sweep == name && cell.has_figures()) cells.push_back(&cell);
+  }
+  return cells;
+}
+
+Finding finding_on(const CellResult& cell, std::string kind, const std::string& text, std::string fix) {
+  return {std::move(kind), fmt::format("{} ({})", text, name_of(cell.source)), std::move(fix)};
+}
+
+bool clearly_faster(const CellResult& a, const CellResult& b) {
+  return clearly_above(a[Metric::steps_per_s], b[Metric::steps_per_s], least_difference);
+}
+
+std::string speed_change(const CellResult& from, const CellResult& to) {
+  if (!clearly_faster(from, to) && !clearly_faster(to, from)) return "no clear change in throughput";
+  const double change = to[Metric::steps_per_s].value / from[Metric::steps_per_s].value;
+  const std::string text = as_change(change);
+  return text + (text.ends_with("×") ? " the throughput" : " throughput");
+}
+
+}  // namespace hostpace

@@ -1,0 +1,135 @@
+#include "checkup/limits.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "advice/caveats.hpp"
+#include "advice/fixes.hpp"
+#include "checkup/idle_time.hpp"
+#include "machine/cgroup.hpp"
+
+namespace hostpace {
+namespace {
+
+constexpr const char* overlap_fix =
+    "launch(stream); prepare_next_step(); cudaStreamSynchronize(stream);  // work while the kernel runs";
+constexpr const char* pinned_fix = "cudaMallocHost(&buffer, bytes);  // in place of malloc or new";
+constexpr const char* copy_stream_fix =
+    "cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, copy_stream);  // another step's, beside this kernel";
+constexpr const char* graph_fix =
+    "cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal); launch_all(stream);  // once\n"
+    "cudaStreamEndCapture(stream, &graph); cudaGraphInstantiateWithFlags(&step, graph, 0);\n"
+    "cudaGraphLaunch(step, stream);  // each step";
+constexpr const char* batch_fix = "for (int i = 0; i < 16; ++i) launch(stream);  // then wait once";
+
+class Limits {
+ public:
+  explicit Limits(const Evidence& evidence)
+      : evidence_(evidence),
+        usual_(evidence.usual),
+        step_(usual_.config),
+        quota_(step_.quota > 0 ? std::min(step_.quota, evidence.seen.quota.value_or(step_.quota))
+                               : evidence.seen.quota),
+        idle_(idle_time_of(usual_, quota_)) {}
+
+  std::vector<Advice> all() && {
+    cpu_limit();
+    other_work();
+    step_itself();
+    return std::move(advice_);
+  }
+
+ private:
+  bool add(const char* kind, double share, const std::string& limit, const std::string& text, std::string fix) {
+    if (share < least_limit) return false;
+    const std::string whole = fmt::format("{} of GPU time goes to {}: {}", percent(share), limit, text);
+    advice_.push_back({finding_on(usual_, kind, whole, std::move(fix)), share, limit});
+    return true;
+  }
+
+  /// The step with this axis mended.
+  template <class Value>
+  [[nodiscard]] const CellResult* remedy(Value Config::* axis) const {
+    const CellGroup cells = evidence_.sweep(survey::remedies);
+    const auto found =
+        std::ranges::find_if(cells, [&](const CellResult* cell) { return cell->config.*axis != step_.*axis; });
+    return found != cells.end() ? *found : nullptr;
+  }
+
+  [[nodiscard]] std::string outcome(const char* change, const CellResult* mended) const {
+    return mended != nullptr ? fmt::format(" {} gives {}.", change, speed_change(usual_, *mended)) : "";
+  }
+
+  void cpu_limit() {
+    const Surroundings& seen = evidence_.seen;
+    const int threads = driving_threads(step_);
+    add("too-few-cores", idle_.too_few_cores, "too few cores",
+        fmt::format("{} spinning threads take turns on {}.", threads, counted(step_.cores, "CPU")),
+        cores_line(seen.launcher, threads + step_.load));
+    if (!quota_) return;
+    const std::string throttled =
+        was_throttled(usual_)
+            ? fmt::format("its {} cores ran out in {} of the periods, with {} spinning.", rounded(*quota_),
+                          percent(usual_[Metric::throttled_share].value), counted(threads, "thread"))
+            : "";
+    const int enough = std::max(threads + step_.load, static_cast<int>(std::floor(*quota_)) + 1);
+    if (add("quota", idle_.quota, "the CPU limit", throttled, quota_line(seen.launcher, enough))) return;
+    if (*quota_ >= static_cast<double>(seen.allowed.size())) return;
+    advice_.push_back(
+        {finding_on(
+             usual_, "quota",
+             fmt::format(
+                 "The CPU limit of {} cores costs this step little, but thread pools see {} and will exceed it.",
+                 rounded(*quota_), counted(std::ssize(seen.allowed), "CPU")),
+             fmt::format("OMP_NUM_THREADS={} COMMAND", cpu_budget(static_cast<int>(seen.allowed.size()), quota_))),
+         idle_.quota});
+  }
+
+  void other_work() {
+    add("load", idle_.own_load, "the load on its cores",
+        fmt::format("it takes {} of {}.{}", rounded(usual_[Metric::load_cores].value), counted(step_.cores, "CPU"),
+                    outcome("At nice 19, it", remedy(&Config::load_priority))),
+        nice_fix);
+    const std::string used = disturbed(usual_) ? fmt::format("{} of {}", rounded(usual_[Metric::outside_cores].value),
+                                                             counted(step_.cores, "CPU"))
+                                               : "turns at the same CPUs";
+    if (add("outside-load", idle_.outside_load, "other programs", fmt::format("they, or a hypervisor, take {}.", used),
+            nice_fix) ||
+        !disturbed(usual_))
+      return;
+    advice_.push_back(
+        {finding_on(usual_, "outside-load", fmt::format("Other programs take {}, which costs this step little.", used)),
+         idle_.outside_load});
+  }
+
+  void step_itself() {
+    add("host-work", idle_.host_work, "the step's host work",
+        fmt::format("the GPU waits {} in each step for it.", rounded(step_.host_work)), overlap_fix);
+    if (usual_.has(Metric::copy_gbps)) {
+      add("copies", idle_.copies, "copies",
+          fmt::format("they run at {} GB/s, and no kernel runs meanwhile.{}", rounded(usual_[Metric::copy_gbps].value),
+                      outcome("Pinned memory", remedy(&Config::host_memory))),
+          step_.host_memory == HostMemory::pageable ? pinned_fix : copy_stream_fix);
+    }
+    const Seconds each{idle_.launches * step_.gpus / usual_[Metric::steps_per_s].value};
+    const CellResult* graph = remedy(&Config::graphs);
+    add("launches", idle_.launches, step_.lockstep ? "launching, waiting and the barrier" : "launching and waiting",
+        fmt::format("{} in each step.{}", rounded(each), outcome("A CUDA graph", graph)),
+        graph != nullptr && clearly_faster(*graph, usual_) ? graph_fix : batch_fix);
+  }
+
+  const Evidence& evidence_;
+  const CellResult& usual_;
+  const Config& step_;
+  std::optional<double> quota_;
+  IdleTime idle_;
+  std::vector<Advice> advice_;
+};
+
+}  // namespace
+
+std::vector<Advice> limit_advice(const Evidence& evidence) { return Limits{evidence}.all(); }
+
+}  // namespace hostpace

@@ -1,0 +1,35 @@
+// The program's commands and options, read from their CLI11 definitions.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <string>
+#include <vector>
+
+namespace hostpace {
+
+struct OptionOutline {
+  /// "-h" and "--help"; none for an argument that is given by its place.
+  std::vector<std::string> flags;
+  /// What stands for its value; empty if it takes none.
+  std::string value;
+  std::string help;
+  /// The values that its help lists.
+  std::vector<std::string> choices;
+  bool required = false;
+  bool repeats = false;
+
+  [[nodiscard]] bool takes_file() const;
+  /// It is another program's command line.
+  [[nodiscard]] bool is_command_line() const { return flags.empty() && value == "COMMAND"; }
+};
+
+struct Outline {
+  std::string name;
+  std::string help;
+  std::vector<OptionOutline> options;
+  std::vector<Outline> commands;  ///< But for hidden ones.
+};
+
+Outline outline_of(const CLI::App& app);
+
+}  // namespace hostpace
