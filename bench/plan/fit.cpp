@@ -12,6 +12,13 @@ namespace {
 
 constexpr Bytes largest_readings{64 << 20};
 
+/// Round guesses to start from, so that the fit owes nothing to the constants that are shipped.
+HostCosts first_guess() {
+  HostCosts costs;
+  for (const HostConstant& constant : host_constants().subspan(1)) costs.*constant.member = constant.first_guess;
+  return costs;
+}
+
 /// These shapes are kept for validation.
 bool held_out(const CellResult& cell) {
   const Config& config = cell.config;
@@ -19,7 +26,7 @@ bool held_out(const CellResult& cell) {
   return config.gpus == 3 || config.gpus == 6 || config.depth == 8 || uneven || config.load % config.cores != 0;
 }
 
-/// A table of trials with the axes as columns, and no quoting. Rows of other waits than CUDA's own are left out.
+/// A table of trials with the axes as columns, and no quoting.
 std::vector<CellResult> load_readings(const std::string& path) {
   const auto lines = split(trimmed(read_input(path, largest_readings)), '\n');
   const auto titles = split(lines.front(), ',');
@@ -27,9 +34,7 @@ std::vector<CellResult> load_readings(const std::string& path) {
   for (const std::string& line : std::span{lines}.subspan(1)) {
     const auto values = split(line, ',');
     const auto field = [&](std::string_view title) { return values.at(index_of_name("column", title, titles)); };
-    if (std::ranges::count(names_of<WaitMode>, field("wait")) == 0) continue;
     CellResult& cell = cells.emplace_back(CellResult{.source = parse_name<Source>("source", field("source"))});
-    if (cell.source == Source::emulated) continue;
     for (const Axis& axis : axes()) {
       if (std::ranges::count(titles, axis.field_name()) > 0)
         axis.set(cell.config, field(axis.field_name()) + axis.field_unit);
@@ -53,7 +58,7 @@ class FitCommand {
       std::ranges::move(file.ends_with(".csv") ? load_readings(file) : load_result(file).cells,
                         std::back_inserter(all));
     std::erase_if(all, held_out);
-    const Check check = check_model({.cells = std::move(all)}, {});
+    const Check check = check_model({.cells = std::move(all)}, {}, first_guess());
     Table table{.columns = {{"constant"}, {"shipped", true}, {"fitted", true}, {"meaning"}}};
     for (const HostConstant& constant : host_constants()) {
       table.rows.push_back({std::string{constant.name}, constant_text(constant, {}),

@@ -64,7 +64,7 @@ class CoreModel {
 
   /// For a blocked thread: the card's interrupt wakes the driver's thread, and that wakes the waiter.
   [[nodiscard]] Micros wake_latency() const {
-    return load_ > 0 ? costs_.loaded_wake : costs_.wake + costs_.deep_wake * idle_depth() + cold_wake();
+    return costs_.wake + cold_wake() + (rivals() > 0 ? costs_.loaded_wake : costs_.deep_wake * idle_depth());
   }
 
  private:
@@ -131,7 +131,8 @@ class CoreModel {
   }
 
   [[nodiscard]] Pace blocking(Micros polled) const {
-    const Micros cpu = step_.cpu() + polled + costs_.blocking_cpu + cold_wake();
+    // One pass of the driver's thread wakes all whose work has ended, and a core with more to do goes idle less often.
+    const Micros cpu = step_.cpu() + polled + costs_.blocking_cpu / std::sqrt(workers_) + cold_wake();
     return sleeping(wake_latency(), cpu, unhelped_stall(cpu));
   }
 

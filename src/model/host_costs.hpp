@@ -44,6 +44,7 @@ struct HostConstant {
   std::string_view name;
   double HostCosts::* member;
   bool is_time;
+  double first_guess;  ///< Where the fit of the shipped value starts.
   std::string_view meaning;
 };
 

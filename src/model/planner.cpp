@@ -193,7 +193,7 @@ Prediction by_turns(const Prediction& a, const Prediction& b) {
 }  // namespace
 
 Box box_of(const Topology& topology) {
-  Box box{.routes = routes_of(topology)};
+  Box box{.routes = routes_of(topology), .name = topology.name};
   if (topology.cpus.empty()) return box;
   std::set<int> cores;
   for (const Cpu& cpu : topology.cpus) cores.insert(cpu.core);
@@ -204,9 +204,9 @@ Box box_of(const Topology& topology) {
 
 std::optional<std::string> refusal(const Config& config, const Box& box) {
   if (!config.load_command.empty()) return "a load command cannot be predicted; give its busy threads as --load";
-  if (box.cpus && config.cores > *box.cpus) return "this machine has only " + counted(*box.cpus, "CPU");
+  if (box.cpus && config.cores > *box.cpus) return box.name + " has only " + counted(*box.cpus, "CPU");
   if (!box.routes.slots.empty() && config.gpus > std::ssize(box.routes.slots)) {
-    return "this machine has only " + counted(std::ssize(box.routes.slots), "GPU");
+    return box.name + " has only " + counted(std::ssize(box.routes.slots), "GPU");
   }
   if (config.pin == Pin::far &&
       std::ranges::count(box.routes.links, SharedLink::Kind::socket_link, &SharedLink::kind) == 0) {

@@ -16,6 +16,7 @@ struct Box {
   std::optional<int> cpus;
   std::optional<int> whole_cores;  ///< CPUs beyond these are SMT siblings.
   Routes routes;
+  std::string name = "a plain box";
 };
 
 Box box_of(const Topology& topology);

@@ -16,7 +16,8 @@ constexpr std::size_t most_situations_sized = 4;
 constexpr double least_gain_of_a_limit = 1.05;
 // Wide enough that copies take no time worth counting.
 constexpr double unlimited_widening = 1000;
-constexpr int newest_generation = 5;  // That cards are sold with.
+constexpr int newest_generation = 5;     // That cards are sold with.
+constexpr int counts_tried_singly = 16;  // Above, in steps of this share.
 constexpr int most_lane_doublings = 4;
 
 /// A cell on a box, and what it would become with one thing changed.
@@ -25,7 +26,8 @@ struct Scenario {
   Box box;
   const HostCosts* costs;
 
-  [[nodiscard]] double speed() const { return predict(config, box, *costs).steps_per_s; }
+  [[nodiscard]] Prediction prediction() const { return predict(config, box, *costs); }
+  [[nodiscard]] double speed() const { return prediction().steps_per_s; }
 
   [[nodiscard]] Scenario on_whole_cores(int cores) const {
     Scenario changed = *this;
@@ -72,16 +74,24 @@ std::string gain_text(double ratio) { return ratio - 1 < least_difference ? "not
 std::string cores_text(const CellGroup& cells, const Box& box, const HostCosts& costs) {
   std::vector<double> full;
   for (const CellResult* cell : cells) full.push_back(Scenario{cell->config, box, &costs}.with_ample_cores().speed());
-  std::vector<std::string> parts;
+  std::vector<std::string> for_gpus;
+  std::vector<std::string> for_load;
   for (const CellResult* cell : cells) {
-    const double behind = 1 - full[parts.size()] / std::ranges::max(full);
-    parts.push_back(fmt::format("{} {} and {}{}", name_of(cell->config.wait),
-                                fewest_cores(cell->config, box, costs, most_speed),
-                                fewest_cores(cell->config, box, costs, nearly_all_speed),
-                                behind > 1 - most_speed ? fmt::format(" (at best {} behind)", percent(behind)) : ""));
+    const Config& config = cell->config;
+    const double behind = 1 - full[for_gpus.size()] / std::ranges::max(full);
+    const int most = fewest_cores(config, box, costs, most_speed);
+    const int nearly_all = fewest_cores(config, box, costs, nearly_all_speed);
+    for_gpus.push_back(
+        fmt::format("{} {}{}{}", name_of(config.wait), most, nearly_all > most ? fmt::format(" ({})", nearly_all) : "",
+                    behind > 1 - most_speed ? fmt::format(", but {} behind the fastest", percent(behind)) : ""));
+    if (!config.has_load()) continue;
+    for_load.push_back(fmt::format("{} {}", name_of(config.wait),
+                                   fewest_cores(config, box, costs, most_speed, Keeping::gpus_and_load)));
   }
-  return fmt::format("the fewest cores that keep 95% and 99% of each wait's full speed{}: {}.",
-                     cells.front()->config.has_load() ? ", the load's included" : "", fmt::join(parts, "; "));
+  return fmt::format(
+      "the fewest cores that keep 95% of each wait's full speed (and 99%, if that takes more): {}.{}",
+      fmt::join(for_gpus, "; "),
+      for_load.empty() ? "" : fmt::format(" To keep 95% of the load's speed too: {}.", fmt::join(for_load, "; ")));
 }
 
 std::string link_text(const Scenario& scenario) {
@@ -91,9 +101,10 @@ std::string link_text(const Scenario& scenario) {
       names.push_back(to_text(link));
     return names.empty() ? "its own" : fmt::format("{}", fmt::join(names, " or "));
   };
-  return fmt::format(
-      "the narrowest link for each card that keeps 95% of the speed it has on its own link: {}; for 99%: {}.",
-      narrowest(most_speed), narrowest(nearly_all_speed));
+  const std::string most = narrowest(most_speed);
+  const std::string nearly_all = narrowest(nearly_all_speed);
+  return fmt::format("the narrowest link for each card that keeps 95% of this box's speed: {}; for 99%: {}.", most,
+                     nearly_all == most ? "the same" : nearly_all);
 }
 
 std::string limiting_link(const Scenario& scenario, const Prediction& now) {
@@ -107,7 +118,7 @@ std::string limiting_link(const Scenario& scenario, const Prediction& now) {
 }
 
 std::string limit_text(const Scenario& scenario) {
-  const Prediction now = predict(scenario.config, scenario.box, *scenario.costs);
+  const Prediction now = scenario.prediction();
   const double cores = scenario.with_ample_cores().speed() / now.steps_per_s;
   const double links =
       scenario.widened(unlimited_widening, unlimited_widening, unlimited_widening).speed() / now.steps_per_s;
@@ -140,12 +151,21 @@ std::string upgrade_text(const Scenario& scenario) {
 
 }  // namespace
 
-int fewest_cores(const Config& config, const Box& box, const HostCosts& costs, double share) {
+int fewest_cores(const Config& config, const Box& box, const HostCosts& costs, double share, Keeping keeping) {
   const Scenario scenario{config, box, &costs};
-  const double enough = scenario.with_ample_cores().speed() * share;
-  const auto counts = std::views::iota(1, config.gpus + config.load + 1);
-  return *std::ranges::partition_point(counts,
-                                       [&](int cores) { return scenario.on_whole_cores(cores).speed() < enough; });
+  const Prediction full = scenario.with_ample_cores().prediction();
+  const auto too_few = [&](int cores) {
+    const Prediction there = scenario.on_whole_cores(cores).prediction();
+    return there.steps_per_s < full.steps_per_s * share ||
+           (keeping == Keeping::gpus_and_load && there.load_cores < full.load_cores * share);
+  };
+  // From above, as on some low count a step may just fit the scheduler's round: luck that no buyer can rely on.
+  for (int enough = config.gpus + config.load; enough > 1;) {
+    const int fewer = enough - std::max(1, enough / counts_tried_singly);
+    if (too_few(fewer)) return *std::ranges::partition_point(std::views::iota(fewer + 1, enough + 1), too_few);
+    enough = fewer;
+  }
+  return 1;
 }
 
 std::vector<Link> narrowest_links(const Config& config, const Box& box, const HostCosts& costs, double share) {

@@ -9,9 +9,12 @@
 
 namespace hostpace {
 
-/// The fewest whole cores on which a cell keeps `share` of what it does with a core for every thread.
+enum class Keeping { gpus, gpus_and_load };
+
+/// The fewest whole cores from which on a cell keeps `share` of what it does with a core for every thread.
 /// The load is free to use other cores than the workers'.
-int fewest_cores(const Config& config, const Box& box, const HostCosts& costs, double share);
+int fewest_cores(const Config& config, const Box& box, const HostCosts& costs, double share,
+                 Keeping keeping = Keeping::gpus);
 
 /// The slowest links, all of about one rate, that keep `share` of what a cell does on the cards' own.
 /// Empty if none up to gen5x16 does.

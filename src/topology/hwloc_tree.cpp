@@ -177,10 +177,26 @@ void check_xml_nesting(std::string_view text) {
   if (depth > 0) throw InputError("the XML is cut short; export it again with `lstopo machine.xml`");
 }
 
+/// hwloc 2.9 follows a null pointer where an object has one of these sets without the other.
+void check_complete_sets(std::string_view text) {
+  for (std::size_t at = 0; (at = text.find("<object ", at)) != std::string_view::npos;) {
+    const std::string_view tag = text.substr(at, text.find('<', at + 1) - at);
+    for (const std::string set : {"cpuset", "nodeset"}) {
+      if (tag.find(" " + set + "=") != std::string_view::npos &&
+          tag.find("complete_" + set + "=") == std::string_view::npos) {
+        throw InputError("line {}: complete_{} is missing; export it again with `lstopo machine.xml`",
+                         std::ranges::count(text.substr(0, at), '\n') + 1, set);
+      }
+    }
+    at += tag.size();
+  }
+}
+
 }  // namespace
 
 Topology parse_hwloc_xml(const std::string& text) {
   check_xml_nesting(text);
+  check_complete_sets(text);
   const HwlocTopology source = new_hwloc_topology();
   if (hwloc_topology_set_xmlbuffer(source.get(), text.c_str(), static_cast<int>(text.size() + 1)) == 0 &&
       hwloc_topology_load(source.get()) == 0) {

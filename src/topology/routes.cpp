@@ -16,6 +16,14 @@ bool has_sure_rate(const Part& part) { return part.gbps && !part.may_be_idle; }
 
 double copied_of(double line_rate) { return line_rate * copy_gbps(Link{}) / line_gbps(Link{}); }
 
+/// An idle link drops its generation, but seldom its lanes: a riser at 0.25 GB/s is x1, however fast the other cards.
+double line_gbps_of(const Part& part, double usual) {
+  if (has_sure_rate(part)) return *part.gbps;
+  if (!part.gbps) return usual;
+  const double most_lanes = *part.gbps / line_gbps({1, 1});
+  return std::max(*part.gbps, std::min(usual, most_lanes * line_gbps({Link{}.generation, 1})));
+}
+
 /// The rate for links that have none, or one that may be an idle link's: the machine's fastest card's.
 double usual_line_gbps(const Topology& topology, std::vector<std::string>& assumptions) {
   double fastest = 0;
@@ -26,7 +34,8 @@ double usual_line_gbps(const Topology& topology, std::vector<std::string>& assum
     return (part.is_hub() || part.kind == Part::Kind::gpu) && !has_sure_rate(part);
   });
   if (unsure > 0) {
-    assumptions.push_back(fmt::format("{} for {} whose rate is not given, or may be an idle link's",
+    assumptions.push_back(fmt::format("{}{} for {} whose rate is not given, or may be an idle link's",
+                                      std::ranges::any_of(topology.parts, &Part::may_be_idle) ? "up to " : "",
                                       fastest > 0 ? rounded(fastest) + " GB/s" : to_text(Link{}),
                                       counted(unsure, "link")));
   }
@@ -70,7 +79,7 @@ double Routes::alone_gbps(std::size_t worker, std::optional<Link> link, bool far
 Routes routes_of(const Topology& topology) {
   Routes routes;
   const double usual = usual_line_gbps(topology, routes.assumptions);
-  const auto rate_of = [&](const Part& part) { return copied_of(has_sure_rate(part) ? *part.gbps : usual); };
+  const auto rate_of = [&](const Part& part) { return copied_of(line_gbps_of(part, usual)); };
   const auto nodes = std::ranges::count(topology.parts, Part::Kind::numa_node, &Part::kind);
   const bool has_far = topology.packages.value_or(static_cast<int>(nodes)) > 1;
   const Part::Kind socket = topology.packages ? Part::Kind::package : Part::Kind::numa_node;

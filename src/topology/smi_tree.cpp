@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <set>
 
 namespace hostpace {
 namespace {
@@ -58,6 +59,11 @@ void add_level(Topology& topology, const Members& members, std::size_t level, st
     if (level == 0) {
       part.cpus = first.cpus;
       if (first.numa_node) part.name += fmt::format(" {}", *first.numa_node);
+    }
+    if (part.is_hub()) {
+      std::set<int> numbers;
+      for (const std::size_t gpu : group) numbers.insert(*topology.gpus[gpu].number);
+      part.name += " of GPU " + cpu_list(numbers);
     }
     const bool shown =
         (level == 0 && (first.numa_node || !first.cpus.empty())) ||

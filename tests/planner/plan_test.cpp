@@ -40,6 +40,15 @@ TEST_CASE("spinning needs a core for each GPU, and yielding only enough for the 
   CHECK(fewest_cores(yield, {}, {}, 0.99) == 4);
 }
 
+TEST_CASE("a count of cores that keeps full speed only by luck is not offered, and data loaders need their own") {
+  // On 2 cores, six threads take 24 ms for a round of ticks, and so does a step.
+  Config config{.gpus = 4, .wait = WaitMode::spin, .kernel = 22500us, .jitter = 0.05, .host_work = 1ms, .load = 8};
+  CHECK(fewest_cores(config, {}, {}, 0.95) > 2);
+  config.wait = WaitMode::adaptive;
+  CHECK(fewest_cores(config, {}, {}, 0.95) < 8);
+  CHECK(fewest_cores(config, {}, {}, 0.95, Keeping::gpus_and_load) == 8);
+}
+
 TEST_CASE("the narrowest link is the one that adds no more than its share to a step") {
   // The copy takes 0.65 ms on gen4x16, and 5% of the step is 2.7 ms more: gen4x4 adds 1.9 ms, and gen4x2 4.5 ms.
   const Config config{.wait = WaitMode::spin, .kernel = 50ms, .upload = {16 << 20}};

@@ -50,11 +50,19 @@ TEST_CASE("in hwloc XML, a console chip is no GPU and an idle link is no fault")
   CHECK_THAT(routes.assumptions.at(0), has("idle"));
 }
 
+TEST_CASE("an idle link keeps its lanes, so a riser is not planned as x16") {
+  Topology topology = parse_topology(small_xml(), "machine.xml");
+  topology.parts[topology.gpus[0].part].gbps = line_gbps({1, 1});
+  CHECK(routes_of(topology).alone_gbps(0, {}, false) == Approx(copy_gbps({4, 1})));
+}
+
 TEST_CASE("XML that cannot be read says what to do") {
   const std::string xml = small_xml();
   CHECK_THROWS_SAYING(parse_topology(xml.substr(0, xml.size() / 2), "m.xml"), InputError,
                       "m.xml: the XML is cut short");
   CHECK_THROWS_SAYING(parse_topology(small_xml("37.0"), "m.xml"), InputError, "lstopo");
+  const std::string incomplete = std::string{xml}.replace(xml.find("complete_cpuset"), 1, "x");
+  CHECK_THROWS_SAYING(parse_topology(incomplete, "m.xml"), InputError, "line 4: complete_cpuset is missing");
   const std::vector<std::string> deep(100'000, "<object>");
   CHECK_THROWS_SAYING(parse_topology(fmt::format("<topology>{}", fmt::join(deep, "")), "m.xml"), InputError, "nested");
 }

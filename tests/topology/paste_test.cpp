@@ -27,7 +27,7 @@ TEST_CASE("a paste gives CPUs, nodes, links and the switch that two GPUs share")
   CHECK(topology.gpus[2].numa_node == 1);
   CHECK(topology.links == LinkLabels{{"X", "PIX", "SYS"}, {"PIX", "X", "SYS"}, {"SYS", "SYS", "X"}});
   CHECK(!topology.cores);
-  CHECK_THAT(topology_for_terminal(topology), has("Switch: uplink SHARED by 2 GPUs"));
+  CHECK_THAT(topology_for_terminal(topology), has("Switch of GPU 0-1: uplink SHARED by 2 GPUs"));
 }
 
 TEST_CASE("the ways in which a paste gets reformatted change nothing") {
