@@ -209,8 +209,10 @@ Micros lockstep_period(const Config& config, const StepShape& step, Company comp
   const Micros straggler = step.spread * (config.gpus - 1) / (config.gpus + 1);
   const int rivals = config.load_priority == LoadPriority::normal ? company.load : 0;
   if (config.wait == WaitMode::spin) {
-    // A spinner holds its core at the barrier too, so each step waits for the others' turns.
-    return std::max(alone.period + straggler, (company.workers - 1 + rivals) * costs.tick);
+    // A spinner holds its core at the barrier too, so each step waits for the others' turns. A short one fits in
+    // its own turn. Of a long one, the start or the end finds some worker off its core for about as long.
+    const Micros off = (company.workers - 1 + rivals) * costs.tick;
+    return std::max(alone.period + straggler, off + std::max(step.length() + straggler - costs.tick / 2, 0.0));
   }
   // One that yields at the barrier loses the core to real work a second time.
   if (config.wait == WaitMode::yield && rivals > 0) return alone.period + costs.tick;

@@ -29,13 +29,15 @@ Estimate at_most(Estimate estimate, double most) {
 }
 
 double error_of_form(const Config& config) {
-  const bool shares_cores = config.load > 0 || config.gpus > config.cores;
-  const bool yields_to_load = config.wait == WaitMode::yield && config.load > 0;
-  if (yields_to_load && (config.pin != Pin::core || config.load_priority != LoadPriority::normal))
+  const bool balanced = config.pin != Pin::core;
+  const bool meets_load = config.load > 0 && (!balanced || config.gpus + config.load > config.cores);
+  const bool shares_cores = meets_load || config.gpus > config.cores;
+  if (meets_load && polls(config.wait) &&
+      (balanced || (config.wait == WaitMode::yield && config.load_priority != LoadPriority::normal))) {
     return unsteady_error;
-  const bool rough =
-      config.wait > WaitMode::adaptive || (config.driver == DriverKind::single && !polls(config.wait)) ||
-      (config.load > 0 && (config.pin != Pin::core || config.lockstep || config.load_kind == LoadKind::bursty));
+  }
+  const bool rough = config.wait > WaitMode::adaptive || (config.driver == DriverKind::single && !polls(config.wait)) ||
+                     (meets_load && (balanced || config.lockstep || config.load_kind == LoadKind::bursty));
   return rough ? rough_error : shares_cores || config.quota > 0 ? error_sharing : error_alone;
 }
 

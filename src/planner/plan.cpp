@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
 #include "advice/findings.hpp"
 #include "input/error.hpp"
@@ -40,6 +41,7 @@ std::optional<Finding> assumptions_of(const PlannedMachine& machine, const Box& 
   std::vector<std::string> assumed;
   if (any([](const Config& config) { return config.has_copies(); })) {
     assumed = box.routes.assumptions;
+    assumed.emplace_back("that a step's copies do not overlap its kernels");
     if (box.routes.slots.empty()) assumed.emplace_back("a link for each GPU, gen4x16 unless --link says otherwise");
   }
   if (!box.cpus) assumed.emplace_back("whole cores, as many as a cell asks for");
@@ -64,6 +66,13 @@ Finding predicted_caveat(const Result& result, bool shares_links) {
                       "check the model on a machine of yours, and fit it to that machine:",
                       copies && shares_links ? " Link sharing between several physical cards is unvalidated." : ""),
           "hostpace run calibrate --json mine.json\nhostpace plan --calibration mine.json"};
+}
+
+/// Each machine's answer to one question then stands next to the others'.
+void group_by_kind(std::vector<Finding>& findings) {
+  std::map<std::string, std::size_t> places;
+  for (const Finding& finding : findings) places.emplace(finding.kind, places.size());
+  std::ranges::stable_sort(findings, {}, [&](const Finding& finding) { return places.at(finding.kind); });
 }
 
 }  // namespace
@@ -109,6 +118,7 @@ Result plan(std::span<const PlannedMachine> machines, const HostCosts& costs) {
   if (std::ranges::all_of(result.cells, &CellResult::refused)) {
     throw InputError("{}", result.cells.empty() ? "there are no cells to predict" : result.cells.front().error);
   }
+  if (machines.size() > 1) group_by_kind(result.findings);
   std::ranges::move(findings_of(result), std::back_inserter(result.findings));
   std::ranges::move(assumptions, std::back_inserter(result.findings));
   result.findings.push_back(predicted_caveat(result, shares_links));

@@ -113,7 +113,7 @@ std::string limiting_link(const Scenario& scenario, const Prediction& now) {
                       !now.link_use.empty();
   if (!shared) return "the copies over each card's link";
   const auto fullest = std::ranges::max_element(now.link_use);
-  return fmt::format("the copies through {}, which is {} full",
+  return fmt::format("the copies through {}, which is in use {} of the time",
                      scenario.box.routes.links[fullest - now.link_use.begin()].name, percent(*fullest));
 }
 

@@ -75,7 +75,7 @@ TEST_CASE("no link carries more than its rate") {
     const Prediction prediction = predict(config, box);
     for (const double use : prediction.link_use) RC_ASSERT(use <= rounding);
     double own_links = 0;
-    for (int worker = 0; worker < config.gpus; ++worker) own_links += box.routes.own_gbps(worker, {});
+    for (const Route& slot : std::span{box.routes.slots}.first(config.gpus)) own_links += slot.own_gbps;
     const double gbps = prediction.steps_per_s * (config.upload.count + config.download.count) / 1e9;
     RC_ASSERT(gbps <= own_links * rounding);
   }));
