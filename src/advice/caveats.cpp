@@ -99,7 +99,15 @@ void add_sources(Caveats& caveats) {
       "shared-card. Workers had a stream each on one card, and shared its driver's locks and wake-up path, so auto "
       "and blocking may differ on several cards.");
   caveats.add(
-      "shared-link", [](const CellResult& cell) { return cell.has_figures() && competes_for_card(cell); },
+      "shared-work",
+      [](const CellResult& cell) {
+        return cell.has_figures() && competes_for_card(cell) && cell.config.work != Work::timed;
+      },
+      "the workers' kernels competed for that one card, so no finding about several GPUs is drawn. Use --gpus 1, or "
+      "--work timed.");
+  caveats.add(
+      "shared-link",
+      [](const CellResult& cell) { return cell.has_figures() && competes_for_card(cell) && cell.config.has_copies(); },
       "the workers' copies shared that card's one real link, so no finding about several GPUs is drawn. Use --gpus "
       "1, or --backend emulated.");
   caveats.add(

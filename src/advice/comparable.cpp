@@ -21,7 +21,7 @@ Metric load_metric(const CellResult& cell) {
 }
 
 bool competes_for_card(const CellResult& cell) {
-  return cell.source == Source::shared_card && cell.config.has_copies();
+  return cell.source == Source::shared_card && (cell.config.has_copies() || cell.config.work != Work::timed);
 }
 
 Comparable::Comparable(const CellGroup& sweep) {

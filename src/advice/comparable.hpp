@@ -18,7 +18,7 @@ inline constexpr double least_load_difference = 0.05;
 /// What the load got done: its work, or for a user's command its CPU time.
 Metric load_metric(const CellResult& cell);
 
-/// Copies compete for a shared card's one link, which says nothing about several GPUs.
+/// Copies, and kernels that fill a card, compete for a shared one, which says nothing about several GPUs.
 bool competes_for_card(const CellResult& cell);
 
 struct Comparable {

@@ -121,6 +121,7 @@ std::vector<Axis> declare_axes() {
       choice_axis("load-kind", "What they do", &Config::load_kind),
       choice_axis("load-priority", "Their priority", &Config::load_priority),
       load_command_axis(),
+      choice_axis("work", "What each kernel does", &Config::work),
       duration_axis("kernel", "Length of each kernel, such as 200us", &Config::kernel, shortest_kernel),
       number_axis("jitter", "Uniform spread of that length, as a fraction of it", &Config::jitter,
                   [](std::string_view typed) { return parse_number(typed, 0, 1); }),

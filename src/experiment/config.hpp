@@ -6,6 +6,7 @@
 #include <string>
 
 #include "experiment/link.hpp"
+#include "experiment/work.hpp"
 #include "input/named.hpp"
 #include "input/units.hpp"
 
@@ -54,6 +55,7 @@ struct Config {
   int gpus = 1;
   int cores = 1;
   WaitMode wait = WaitMode::automatic;
+  Work work = Work::timed;
   Duration kernel{};
   double jitter = 0;
   /// When not zero, kernels take this length and `kernel` by turns, for `phase` steps each.

@@ -110,3 +110,11 @@ TEST_CASE("lowering the load's priority shows what both sides gain and lose") {
   CHECK_THAT(finding.text, has("auto 2.0×, and the load 96% less (normal → nice)"));
   CHECK_THAT(finding.fix, has("nice -n 19"));
 }
+
+TEST_CASE("workloads on a shared card give no finding about several GPUs") {
+  std::vector cells{cell_with({.gpus = 4, .wait = WaitMode::spin, .work = Work::ntt}, 400, 4),
+                    cell_with({.gpus = 4, .wait = WaitMode::yield, .work = Work::ntt}, 900, 4)};
+  for (CellResult& cell : cells) cell.source = Source::shared_card;
+  CHECK(found(cells, "best-wait").kind.empty());
+  CHECK_THAT(found(cells, "shared-work").text, has("competed for that one card"));
+}

@@ -106,7 +106,7 @@ TEST_CASE("compare reads what probe saves, though the card is in no catalogue") 
   CHECK(result["from"]["figures_from"] == "probe");
 }
 
-TEST_CASE("on a real card, every result is right and no workload beats its roofline") {
+TEST_CASE("on a real card, every result is right and no workload beats its roofline", "[gpu]") {
   SKIP_UNLESS(test::has_real_card(), "no GPU");
   const Json result = probed("probe --time 20ms --device 0 --json -", {});
   for (const char* name : {"stream-fp64 x1", "stream-fp64 x256", "ntt", "permutations"}) {

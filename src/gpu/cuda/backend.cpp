@@ -13,6 +13,16 @@ namespace {
 
 // A card that drives a display has kernels killed after a few seconds, which also ends the process's use of it.
 constexpr Duration longest_watched_kernel = 1500ms;
+// A workload cannot be cut short, as a timed kernel can, and its size has a limit.
+constexpr Duration longest_workload = 5ms;
+
+std::optional<std::string> workload_refusal(const Config& config) {
+  if (std::max(config.kernel, config.other_kernel) > longest_workload)
+    return fmt::format("a workload's kernel may take at most {}; use --depth for more", to_text(longest_workload));
+  if (config.graphs && (config.jitter > 0 || config.other_kernel > Duration{}))
+    return "a graph cannot vary a workload's size; use --jitter 0 and no --other-kernel, or --work timed";
+  return std::nullopt;
+}
 
 class CudaBackend final : public Backend {
  public:
@@ -32,6 +42,7 @@ class CudaBackend final : public Backend {
     if (config.gpus > most_streams * std::ssize(cards_)) {
       return fmt::format("a card overlaps the kernels of at most {} workers; use --backend emulated", most_streams);
     }
+    if (config.work != Work::timed) return workload_refusal(config);
     const bool too_long = std::max(config.kernel, config.other_kernel) * (1 + config.jitter) > longest_watched_kernel;
     for (int worker = 0; too_long && worker < config.gpus; ++worker) {
       const Device& device = devices_[index_of(worker)];
@@ -52,7 +63,7 @@ class CudaBackend final : public Backend {
   }
 
   std::unique_ptr<Lane> open_lane(const Config& config, int worker, std::uint64_t seed) override {
-    // One at a time, so that each times its copies alone.
+    // One at a time, so that each times its copies and its workload alone.
     const std::scoped_lock alone{opening_};
     const TimedCard& card = *ready_[index_of(worker)];
     return std::make_unique<CudaLane>(card, card.stream(turn_of(worker)), config, seed);

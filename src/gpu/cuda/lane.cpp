@@ -30,6 +30,7 @@ CudaLane::CudaLane(const TimedCard& card, CUstream stream, const Config& config,
   HOSTPACE_CUDA_CALL(device_, cuMemcpyHtoDAsync, state_.get(), &zero, sizeof zero, stream_);
   blocking_event_ = device_.new_event(CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING);
   synchronize();
+  if (config.work != Work::timed) work_.emplace(device_, stream_, config.work, config.kernel);
   if (config.has_copies()) prepare_copies();
   if (config.graphs) graphs_ = {capture(false), capture(true)};
 }
@@ -94,7 +95,14 @@ void CudaLane::upload() {
 }
 
 void CudaLane::launch_kernels(bool counts) {
-  for (int kernel = 0; kernel < config_.depth; ++kernel) card_.launch_timed(stream_, shape_, state_.get(), counts);
+  for (int kernel = 0; kernel < config_.depth; ++kernel) {
+    if (work_) {
+      work_->launch(Duration{timed_length_ns(shape_, work_launches_++)},
+                    counts ? std::optional{state_.get()} : std::nullopt);
+    } else {
+      card_.launch_timed(stream_, shape_, state_.get(), counts);
+    }
+  }
 }
 
 void CudaLane::launch(bool counts) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "gpu/cuda/step_work.hpp"
 #include "gpu/cuda/timed_card.hpp"
 
 namespace hostpace::cuda {
@@ -45,6 +46,9 @@ class CudaLane final : public Lane {
   const TimedShape shape_;
 
   Owned<CUdeviceptr> state_;
+  /// Unset for timed kernels, which keep their own count of launches.
+  std::optional<StepWork> work_;
+  std::uint64_t work_launches_ = 0;
   Owned<CUevent> blocking_event_;
   std::array<Owned<CUgraphExec>, 2> graphs_;  ///< By whether their kernels count.
 

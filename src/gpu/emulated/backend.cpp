@@ -21,6 +21,7 @@ class EmulatedBackend final : public Backend {
   [[nodiscard]] std::span<const Card> cards() const override { return {}; }
   [[nodiscard]] std::string description() const override { return "emulated GPUs (" + reason_ + ")"; }
   [[nodiscard]] std::optional<std::string> refusal(const Config& config) const override {
+    if (config.work != Work::timed) return "an emulated GPU runs no workload; use --work timed";
     if (!imitated_) return std::nullopt;
     if (config.gpus > imitated_->gpus) return imitated_->name + " has only " + counted(imitated_->gpus, "GPU");
     if (config.has_copies() && config.driver == DriverKind::processes)
