@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <list>
+#include <regex>
 
 #include "bench/wrap/worker.hpp"
 #include "cli/command.hpp"
@@ -21,6 +22,13 @@ constexpr double warm_up_of_window = 0.25;
 
 using Names = std::vector<std::string>;
 
+/// One program, plain and then under each wait.
+struct Program {
+  Names workloads;
+  bool gpu_bound;
+  std::list<Worker> workers;
+};
+
 Names each_size(const Names& stems, const std::vector<int>& sizes) {
   Names names;
   for (const std::string& stem : stems) {
@@ -29,147 +37,143 @@ Names each_size(const Names& stems, const std::vector<int>& sizes) {
   return names;
 }
 
-/// Each list runs in one process. On an H100 or H200 the sizes give steps of about 0.3, 1 and 3 ms.
-std::vector<Names> gpu_bound_workloads() {
+/// On an H100 or H200 the sizes give steps of about 0.3, 1 and 3 ms.
+std::list<Program> all_programs() {
   const std::vector sides{2048, 3072, 4096};
-  return {each_size({"torch-item", "torch-cpu", "torch-event", "torch-synchronize"}, sides),
-          each_size({"cupy-get"}, sides), each_size({"runtime-stream", "runtime-copy"}, {42'000, 140'000, 420'000})};
+  std::list<Program> programs;
+  programs.push_back({each_size({"torch-item", "torch-cpu", "torch-event", "torch-synchronize"}, sides), true});
+  programs.push_back({each_size({"cupy-get"}, sides), true});
+  programs.push_back({each_size({"runtime-stream", "runtime-copy"}, {42'000, 140'000, 420'000}), true});
+  programs.push_back({{"resnet-eager", "resnet-graph", "decoding", "training"}, false});
+  programs.push_back({{"jax-1024", "jax-4096"}, false});
+  return programs;
 }
 
-std::vector<Names> other_workloads() {
-  return {{"resnet-eager", "resnet-graph", "decoding", "training"}, {"jax-1024", "jax-4096"}};
-}
-
-struct Pair {
-  Pair(const Names& plain_command, const Names& wrapped_command) : plain(plain_command), wrapped(wrapped_command) {}
-  Worker plain;
-  Worker wrapped;
+/// One worker's windows.
+struct Paces {
+  std::vector<double> steps_per_s, cpu_cores;
+  std::vector<double> ratios;  ///< To the plain program's steps in the same round.
 };
 
-struct Program {
-  Names workloads;
-  /// Several, as two processes of one program differ in speed by a percent or two.
-  std::list<Pair> pairs;
-};
+double mean(const std::vector<double>& values) { return estimate_mean(values).value; }
 
 class WrapBench {
  public:
-  explicit WrapBench(CLI::App& command) : gpu_bound_(command.get_name() == "gpu-bound") {
-    command.add_option("--wait", wait_, "The wait of the wrapped programs")->capture_default_str();
+  explicit WrapBench(CLI::App& command) {
+    command.add_option("--wait", waits_, "The waits of the wrapped programs")->delimiter(',')->capture_default_str();
     command.add_option("--time", window_text_, "One window")->capture_default_str();
     command.add_option("--repeats", repeats_, "Windows for each process")->check(CLI::PositiveNumber);
-    command.add_option("--pairs", pairs_, "Processes of each program, plain and wrapped")->check(CLI::PositiveNumber);
-    command.add_option("--only", only_, "Only the workloads whose names hold this text");
+    command.add_option("--others", others_, "Times as many for the programs that are not GPU-bound, which vary more")
+        ->check(CLI::PositiveNumber);
+    command.add_option("--only", only_, "Only the workloads whose names this regular expression finds");
   }
 
   int run() {
     window_ = at_place("--time", [&] { return parse_duration(window_text_, 1ms, 60s); });
-    for (Names workloads : gpu_bound_ ? gpu_bound_workloads() : other_workloads()) {
-      std::erase_if(workloads, [&](const std::string& name) { return name.find(only_) == std::string::npos; });
-      if (!workloads.empty()) start(workloads);
-    }
+    const std::regex only{only_};
+    for (Program& program : programs_)
+      std::erase_if(program.workloads, [&](const std::string& name) { return !std::regex_search(name, only); });
+    programs_.remove_if([](const Program& program) { return program.workloads.empty(); });
     if (programs_.empty()) throw InputError("--only: no workload's name holds {}", in_quotes(only_));
+    for (Program& program : programs_) start(program);
     each_worker([](Worker& worker) { worker.digests(); });
 
     const Host host;
-    if (gpu_bound_) {
-      const CpuSet core{host.cpus().back().number};
-      each_worker([&](Worker& worker) { worker.keep_on(core); });
-      compare("One core, idle");
+    const CpuSet core{host.cpus().back().number};
+    each_worker([&](Worker& worker) { worker.keep_on(core); });
+    compare("GPU-bound, on one idle core", true);
+    {
       const LoadThreads load{host, std::vector(busy_neighbours, core), LoadKind::cpu, LoadPriority::normal, 1};
-      compare("One core, two busy neighbours");
-    } else {
-      compare("All cores, idle");
+      compare("GPU-bound, on one core with two busy neighbours", true);
     }
     each_worker([&](Worker& worker) { worker.keep_on(host.allowed()); });
+    compare("Other programs, on idle cores", false);
     each_worker([](Worker& worker) { worker.dismiss(); });
     each_worker([](Worker& worker) { worker.wait(); });
     return outputs_differ_ ? exit_failed : exit_done;
   }
 
  private:
-  void start(const Names& workloads) {
+  void start(Program& program) const {
     const auto build = wrap_library().parent_path().parent_path();
-    Names plain = workloads[0].starts_with("runtime") ? Names{build / "bench/wrap/runtime-workloads"}
-                                                      : Names{"python3", build / "bench/wrap/workloads.py"};
-    plain.insert(plain.end(), workloads.begin(), workloads.end());
-    Names wrapped{build / "bin/hostpace", "wrap", "--wait", wait_, "--"};
-    wrapped.insert(wrapped.end(), plain.begin(), plain.end());
-    Program& program = programs_.emplace_back(Program{workloads});
-    for (int pair = 0; pair < pairs_; ++pair) program.pairs.emplace_back(plain, wrapped);
-  }
-
-  void each_worker(const std::function<void(Worker&)>& action) {
-    for (Program& program : programs_) {
-      for (Pair& pair : program.pairs) {
-        action(pair.plain);
-        action(pair.wrapped);
-      }
+    Names plain = program.workloads[0].starts_with("runtime") ? Names{build / "bench/wrap/runtime-workloads"}
+                                                              : Names{"python3", build / "bench/wrap/workloads.py"};
+    plain.insert(plain.end(), program.workloads.begin(), program.workloads.end());
+    program.workers.emplace_back(plain);
+    for (const std::string& wait : waits_) {
+      Names wrapped{build / "bin/hostpace", "wrap", "--wait", wait, "--"};
+      wrapped.insert(wrapped.end(), plain.begin(), plain.end());
+      program.workers.emplace_back(wrapped);
     }
   }
 
-  struct Comparison {
-    std::vector<double> plain_steps, ratios, plain_cpu, wrapped_cpu;
-    bool same_outputs = true;
-  };
+  void each_worker(const std::function<void(Worker&)>& action) {
+    for (Program& program : programs_) std::ranges::for_each(program.workers, action);
+  }
 
-  Comparison compare(Program& program, std::size_t index) const {
-    Comparison all;
-    const auto pace_of = [&](Worker& worker) {
-      return worker.measure(program.workloads[index], window_ * warm_up_of_window, window_);
-    };
-    for (int repeat = 0; repeat < repeats_; ++repeat) {
-      for (Pair& pair : program.pairs) {
-        const bool plain_first = all.ratios.size() % 2 == 0;
-        const Pace first = pace_of(plain_first ? pair.plain : pair.wrapped);
-        const Pace second = pace_of(plain_first ? pair.wrapped : pair.plain);
-        const auto [plain, wrapped] = plain_first ? std::pair{first, second} : std::pair{second, first};
-        all.plain_steps.push_back(plain.steps_per_s);
-        all.ratios.push_back(wrapped.steps_per_s / plain.steps_per_s);
-        all.plain_cpu.push_back(plain.cpu_cores);
-        all.wrapped_cpu.push_back(wrapped.cpu_cores);
-        all.same_outputs &= pair.plain.digests().at(index) == pair.wrapped.digests().at(index);
+  /// Each round takes the workers in the reverse of the last one's order, so that a drift favours none.
+  std::vector<Paces> measure(Program& program, const std::string& workload) const {
+    std::vector<Paces> all(program.workers.size());
+    for (int round = 0; round < repeats_ * (program.gpu_bound ? 1 : others_); ++round) {
+      for (std::size_t turn = 0; turn < all.size(); ++turn) {
+        const std::size_t index = round % 2 == 0 ? turn : all.size() - 1 - turn;
+        Worker& worker = *std::next(program.workers.begin(), static_cast<std::ptrdiff_t>(index));
+        const Pace pace = worker.measure(workload, window_ * warm_up_of_window, window_);
+        all[index].steps_per_s.push_back(pace.steps_per_s);
+        all[index].cpu_cores.push_back(pace.cpu_cores);
       }
+      for (Paces& paces : all) paces.ratios.push_back(paces.steps_per_s.back() / all[0].steps_per_s.back());
     }
     return all;
   }
 
-  void compare(std::string_view situation) {
-    Table table{{{"workload"},
-                 {"plain step", true},
-                 {"steps, wrapped / plain", true},
-                 {"±", true},
-                 {"plain CPU", true},
-                 {"wrapped CPU", true},
-                 {"outputs"}}};
-    const auto mean = [](const std::vector<double>& values) { return estimate_mean(values).value; };
-    std::vector<double> ratios;
-    std::vector<double> cpu;
+  void compare(std::string_view situation, bool gpu_bound) {
+    Table table{{{"workload"}, {"plain step", true}, {"CPU", true}}};
+    for (const std::string& wait : waits_)
+      table.columns.insert(table.columns.end(), {{wait + ": steps / plain", true}, {"±", true}, {"CPU", true}});
+    table.columns.push_back({"outputs"});
+    std::vector<Paces> means(waits_.size());
     for (Program& program : programs_) {
-      for (std::size_t index = 0; index < program.workloads.size(); ++index) {
-        const Comparison all = compare(program, index);
-        const Estimate gain = estimate_mean(all.ratios);
-        ratios.push_back(gain.value);
-        cpu.push_back(mean(all.wrapped_cpu));
-        outputs_differ_ |= !all.same_outputs;
-        table.rows.push_back({program.workloads[index], rounded(Seconds{1 / mean(all.plain_steps)}),
-                              fmt::format("{:.3f}", gain.value), fmt::format("{:.3f}", gain.half_width()),
-                              fmt::format("{:.2f}", mean(all.plain_cpu)), fmt::format("{:.2f}", cpu.back()),
-                              all.same_outputs ? "identical" : "DIFFERENT"});
+      for (std::size_t index = 0; program.gpu_bound == gpu_bound && index < program.workloads.size(); ++index) {
+        const std::vector<Paces> all = measure(program, program.workloads[index]);
+        Names row{program.workloads[index], rounded(Seconds{1 / mean(all[0].steps_per_s)}),
+                  fmt::format("{:.2f}", mean(all[0].cpu_cores))};
+        for (std::size_t wait = 0; wait < waits_.size(); ++wait) {
+          const Estimate gain = estimate_mean(all[wait + 1].ratios);
+          means[wait].ratios.push_back(gain.value);
+          means[wait].cpu_cores.push_back(mean(all[wait + 1].cpu_cores));
+          row.insert(row.end(), {fmt::format("{:.3f}", gain.value), fmt::format("{:.3f}", gain.half_width()),
+                                 fmt::format("{:.2f}", means[wait].cpu_cores.back())});
+        }
+        row.emplace_back(same_outputs(program, index) ? "identical" : "DIFFERENT");
+        table.rows.push_back(row);
       }
     }
-    OutputFile{"-"}.write(fmt::format("{}; wait {}, measured\n{}Geometric mean {:.3f}, on {:.2f} of a core.\n\n",
-                                      situation, wait_, terminal_table(table), geometric_mean(ratios), mean(cpu)));
+    if (table.rows.empty()) return;
+    Names& last = table.rows.emplace_back(Names{"mean", "", ""});
+    for (const Paces& paces : means) {
+      last.insert(last.end(), {fmt::format("{:.3f}", geometric_mean(paces.ratios)), "",
+                               fmt::format("{:.2f}", mean(paces.cpu_cores))});
+    }
+    last.emplace_back();
+    OutputFile{"-"}.write(fmt::format("{}; measured\n{}\n", situation, terminal_table(table)));
   }
 
-  bool gpu_bound_;
-  std::string wait_ = "adaptive";
+  bool same_outputs(Program& program, std::size_t index) {
+    const std::string& plain = program.workers.front().digests().at(index);
+    const bool same =
+        std::ranges::all_of(program.workers, [&](Worker& worker) { return worker.digests().at(index) == plain; });
+    outputs_differ_ |= !same;
+    return same;
+  }
+
+  Names waits_{"adaptive"};
   std::string window_text_ = "200ms";
   Seconds window_{};
-  int repeats_ = 3;
-  int pairs_ = 1;
+  int repeats_ = 4;
+  int others_ = 3;
   std::string only_;
-  std::list<Program> programs_;
+  std::list<Program> programs_ = all_programs();
   bool outputs_differ_ = false;
 };
 
@@ -178,8 +182,7 @@ class WrapBench {
 
 int main(int argc, char** argv) {
   using namespace hostpace;
-  CLI::App program{"Programs under hostpace wrap, against the same programs plain.", "hostpace-bench-wrap"};
-  add_command<bench::WrapBench>(program, "gpu-bound", "Steps of 0.3 to 3 ms on one core, idle and with neighbours");
-  add_command<bench::WrapBench>(program, "others", "Programs that have little to gain, and should lose nothing");
-  return run_program(program, argc, argv, "gpu-bound");
+  CLI::App program{"The benchmark behind the figures for wrap.", "hostpace-bench-wrap"};
+  add_command<bench::WrapBench>(program, "programs", "Programs under hostpace wrap, against the same programs plain");
+  return run_program(program, argc, argv, "programs");
 }
