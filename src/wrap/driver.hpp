@@ -10,15 +10,18 @@ struct Driver {
   HOSTPACE_CUDA_FUNCTION(cuCtxGetCurrent);
   HOSTPACE_CUDA_FUNCTION(cuCtxGetDevice);
   HOSTPACE_CUDA_FUNCTION(cuCtxGetFlags);
+  HOSTPACE_CUDA_FUNCTION(cuCtxSetCurrent);
   HOSTPACE_CUDA_FUNCTION(cuDeviceGetAttribute);
   HOSTPACE_CUDA_FUNCTION(cuDeviceGetPCIBusId);
   HOSTPACE_CUDA_FUNCTION(cuDevicePrimaryCtxGetState);
   HOSTPACE_CUDA_FUNCTION(cuDevicePrimaryCtxSetFlags);
   HOSTPACE_CUDA_FUNCTION(cuEventCreate);
   HOSTPACE_CUDA_FUNCTION(cuEventDestroy);
+  HOSTPACE_CUDA_FUNCTION(cuEventQuery);
   HOSTPACE_CUDA_FUNCTION(cuEventRecord);
   HOSTPACE_CUDA_FUNCTION(cuEventSynchronize);
   HOSTPACE_CUDA_FUNCTION(cuPointerGetAttributes);
+  HOSTPACE_CUDA_FUNCTION(cuStreamGetCtx);
   HOSTPACE_CUDA_FUNCTION(cuStreamIsCapturing);
   HOSTPACE_CUDA_FUNCTION(cuThreadExchangeStreamCaptureMode);
   decltype(wait::Driver::cuCtxRecordEvent) cuCtxRecordEvent =

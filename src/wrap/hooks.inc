@@ -30,17 +30,19 @@ HOOK(cuEventCreate, , 2000, (CUevent* event, unsigned flags), (event, flags), fl
 
 // Waits.
 STREAM_HOOK(cuStreamSynchronize, , _ptsz, 2000, (CUstream stream), (stream),
-            const Waiting waiting(call, Counter::stream_waits, call.stream(stream)))
-HOOK(cuEventSynchronize, , 2000, (CUevent event), (event), const Waiting waiting(call, Counter::event_waits, event))
-HOOK(cuCtxSynchronize, , 2000, (), (), const Waiting waiting(call, Counter::context_waits, nullptr))
+            const Waiting waiting(call, {Counter::stream_waits, call.stream(stream)}))
+HOOK(cuEventSynchronize, , 2000, (CUevent event), (event), const Waiting waiting(call, {Counter::event_waits, event}))
+HOOK(cuCtxSynchronize, , 2000, (), (), const Waiting waiting(call, {Counter::context_waits, nullptr}))
 HOOK(cuCtxSynchronize, _v2, 13000, (CUcontext context), (context),
-     const Waiting waiting(call, Counter::context_waits, context))
+     const Waiting waiting(call, {Counter::context_waits, context}))
 
 // Waits hidden in copies.
-#define SYNCHRONOUS(...) \
-  const Waiting waiting(call, Counter::copy_waits, call.stream(), synchronous_copy_waits(__VA_ARGS__))
-#define ASYNCHRONOUS(...) \
-  const Waiting waiting(call, Counter::copy_waits, call.stream(stream), asynchronous_copy_waits(__VA_ARGS__))
+#define SYNCHRONOUS(...)         \
+  const Copy copy = __VA_ARGS__; \
+  const Waiting waiting(call, {Counter::copy_waits, call.stream(), copy.bytes}, synchronous_copy_waits(copy))
+#define ASYNCHRONOUS(...)        \
+  const Copy copy = __VA_ARGS__; \
+  const Waiting waiting(call, {Counter::copy_waits, call.stream(stream), copy.bytes}, asynchronous_copy_waits(copy))
 STREAM_HOOK(cuMemcpy, , _ptds, 4000, (CUdeviceptr to, CUdeviceptr from, size_t bytes), (to, from, bytes),
             SYNCHRONOUS({anywhere(to), anywhere(from), bytes}))
 STREAM_HOOK(cuMemcpyDtoH, _v2, _v2_ptds, 3020, (void* to, CUdeviceptr from, size_t bytes), (to, from, bytes),

@@ -1,7 +1,5 @@
 #include "wrap/waiting.hpp"
 
-#include <hostpace/driver.h>
-
 #include <bit>
 #include <ctime>
 #include <utility>
@@ -12,6 +10,12 @@
 
 namespace hostpace::wrap {
 namespace {
+
+// How long before its usual end CUDA's call is made. A copy must be queued before the work ahead of it has ended.
+constexpr wait::Time wait_lead = 10us;
+constexpr wait::Time copy_lead = 25us;
+// A longer copy's own time would hide when the work ahead of it ended.
+constexpr std::size_t largest_brief_copy = 64 << 10;
 
 constinit std::atomic<int> captures{0};
 
@@ -44,36 +48,33 @@ const void* site_of(const Call& call) {
   return reinterpret_cast<const void*>(mixed(mixed(std::exchange(step.signature, 0), call.caller), &call) | 1);
 }
 
-void wait_adaptively(Counter kind, void* target, const void* site) {
-  if (kind == Counter::event_waits) {
-    hostpace_await_event(static_cast<CUevent>(target), site);
-  } else if (kind == Counter::context_waits) {
-    hostpace_await_context(static_cast<CUcontext>(target), site);
-  } else {
-    hostpace_await_stream(static_cast<CUstream>(target), site);
-  }
+std::optional<wait::Time> lead_for(const Awaited& awaited) {
+  if (awaited.kind != Counter::copy_waits) return wait_lead;
+  return awaited.bytes <= largest_brief_copy ? std::optional{copy_lead} : std::nullopt;
 }
 
-bool record_after(const Driver& cuda, Counter kind, void* target, CUevent event) {
-  if (kind != Counter::context_waits) return cuda.cuEventRecord(event, static_cast<CUstream>(target)) == CUDA_SUCCESS;
-  auto* context = static_cast<CUcontext>(target);
-  if (context == nullptr) cuda.cuCtxGetCurrent(&context);
-  return cuda.cuCtxRecordEvent != nullptr && cuda.cuCtxRecordEvent(context, event) == CUDA_SUCCESS;
+bool wait_adaptively(const Driver& cuda, const Awaited& awaited, const void* site, Handover& handover) {
+  // Not made until the first look, as a very short wait takes none.
+  std::optional<FinalEvent> final_event;
+  const auto finished = [&] {
+    if (!final_event) final_event.emplace(cuda, awaited, CU_EVENT_DEFAULT);
+    // An error ends the wait too, and CUDA's call then returns it.
+    return final_event->get() == nullptr || cuda.cuEventQuery(final_event->get()) != CUDA_ERROR_NOT_READY;
+  };
+  handover.await(finished, site, lead_for(awaited));
+  return !final_event || final_event->get() != nullptr;
 }
 
-bool block_on_event(const Driver& cuda, Counter kind, void* target) {
+bool block_on_event(const Driver& cuda, const Awaited& awaited) {
   // The program's own events were given the flag when they were made.
-  if (kind == Counter::event_waits) return true;
-  CUevent event = nullptr;
-  if (cuda.cuEventCreate(&event, CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) return false;
-  const bool recorded = record_after(cuda, kind, target, event);
-  if (recorded) cuda.cuEventSynchronize(event);
-  cuda.cuEventDestroy(event);
-  return recorded;
+  if (awaited.kind == Counter::event_waits) return true;
+  const FinalEvent event{cuda, awaited, CU_EVENT_BLOCKING_SYNC};
+  if (event.get() != nullptr) cuda.cuEventSynchronize(event.get());
+  return event.get() != nullptr;
 }
 
 /// False when the wait is left as the program had it.
-bool wait_as_chosen(Counter kind, void* target, const void* site) {
+bool wait_as_chosen(const Awaited& awaited, const void* site, Handover& handover) {
   const Mode mode = process().mode;
   const Driver* cuda = driver();
   if (mode == Mode::off) return true;
@@ -84,8 +85,8 @@ bool wait_as_chosen(Counter kind, void* target, const void* site) {
   // Another thread may begin a capture meanwhile, which would forbid these calls, and be spoilt by them.
   CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
   if (cuda->cuThreadExchangeStreamCaptureMode(&capture_mode) != CUDA_SUCCESS) return false;
-  if (mode == Mode::adaptive) wait_adaptively(kind, target, site);
-  const bool done = mode == Mode::adaptive || block_on_event(*cuda, kind, target);
+  const bool done =
+      mode == Mode::adaptive ? wait_adaptively(*cuda, awaited, site, handover) : block_on_event(*cuda, awaited);
   cuda->cuThreadExchangeStreamCaptureMode(&capture_mode);
   return done;
 }
@@ -106,14 +107,14 @@ void note_launch(const void* work, std::uint64_t blocks) {
   if (step.first_launch == Duration{}) step.first_launch = read_clock(CLOCK_MONOTONIC);
 }
 
-Waiting::Waiting(const Call& call, Counter kind, void* target, bool waits) {
+Waiting::Waiting(const Call& call, const Awaited& awaited, bool waits) {
   if (!waits) return;
   if (sheet_ = own_sheet(); sheet_ != nullptr) {
-    count(kind);
+    count(awaited.kind);
     start_ = read_clock(CLOCK_MONOTONIC);
     cpu_at_start_ = read_clock(CLOCK_THREAD_CPUTIME_ID);
   }
-  if (!wait_as_chosen(kind, target, site_of(call))) count(Counter::unchanged_waits);
+  if (!wait_as_chosen(awaited, site_of(call), handover_)) count(Counter::unchanged_waits);
 }
 
 Waiting::~Waiting() {

@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include "wrap/final_event.hpp"
+#include "wrap/handover.hpp"
 #include "wrap/tally.hpp"
 
 namespace hostpace::wrap {
@@ -24,13 +26,14 @@ void note_launch(const void* work, std::uint64_t blocks);
 /// Lives across CUDA's own wait. Making it does the chosen wait first; destroying it counts them both.
 class Waiting {
  public:
-  /// `target` is the stream, event or context, as `kind` says. Does nothing unless the call `waits`.
-  Waiting(const Call& call, Counter kind, void* target, bool waits = true);
+  /// Does nothing unless the call `waits`.
+  Waiting(const Call& call, const Awaited& awaited, bool waits = true);
   Waiting(const Waiting&) = delete;
   Waiting& operator=(const Waiting&) = delete;
   ~Waiting();
 
  private:
+  Handover handover_;
   Sheet* sheet_ = nullptr;
   Duration start_{};
   Duration cpu_at_start_{};

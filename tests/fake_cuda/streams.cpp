@@ -135,6 +135,7 @@ CUresult cuEventQuery(CUevent event) { return fake::query(event->context, event-
 
 CUresult cuEventRecord(CUevent event, CUstream given) {
   return on_stream(given, [&](CUstream stream) {
+    if (event->context != stream->context) return CUDA_ERROR_INVALID_HANDLE;
     event->due = stream->idle_at.load();
     return CUDA_SUCCESS;
   });

@@ -112,6 +112,19 @@ TEST_CASE("many threads, and a fork, lose no wait") {
   CHECK_THAT(wrapped.err, has("401 waits"));
 }
 
+TEST_CASE("a wait for another card's stream is changed too, and leaves the context as it was") {
+  SKIP_UNLESS_WRAPPING();
+  const Played wrapped =
+      play_wrapped("", "runtime12 legacy other-card", {{"FAKE_CUDA_DEVICES", "0000:0A:00.0,0000:0B:00.0"}});
+  CHECK(wrapped.out == "other-card 0\n");
+  CHECK(wrapped.waits == Words{"finished"});
+}
+
+TEST_CASE("a wait ends though another thread keeps its stream busy") {
+  SKIP_UNLESS_WRAPPING();
+  CHECK(play_wrapped("", "runtime12 legacy fed-stream").out == "fed-stream 0\n");
+}
+
 TEST_CASE("what is not known passes through") {
   SKIP_UNLESS_WRAPPING();
   CHECK(play_wrapped("", GENERATE(from_range(routes)) + " legacy future-abi unknown-name").out ==
@@ -180,14 +193,14 @@ TEST_CASE("on a real card, every route and wait gives the plain program's result
                                                                        {"runtime11 legacy", "blocking"},
                                                                        {"plug-in per-thread", "blocking-event"},
                                                                        {"linked legacy", "adaptive"}}));
-  const Words command =
-      subject(route + every_wait + " capture spoil-capture threads fork quick-pinned quick-upload quick-on-card");
+  const Words command = subject(
+      route + every_wait + " capture spoil-capture threads fed-stream fork quick-pinned quick-upload quick-on-card");
   const Outcome plain = Running{command}.finish();
   const Outcome wrapped = run_hostpace("wrap --wait " + mode + " --", command);
   CAPTURE(route, plain.err);
   CHECK(plain.status == 0);
   CHECK(wrapped.out == plain.out);
-  CHECK_THAT(wrapped.err, has("413 waits (403 stream, 1 event, 2 context, 7 copy)"));
+  CHECK_THAT(wrapped.err, has("414 waits (404 stream, 1 event, 2 context, 7 copy)"));
 }
 
 }  // namespace hostpace::test

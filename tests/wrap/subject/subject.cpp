@@ -121,6 +121,33 @@ struct Stage {
     return failures;
   }
 
+  /// Waits for a stream of the second card while the first is current, and says whether it still is.
+  [[nodiscard]] int wait_for_other_card() const {
+    must(cuda.call({"cuCtxSetCurrent", 4000}, open(1)));
+    CUstream stream = new_stream();
+    launch(short_ns, stream);
+    must(cuda.call({"cuCtxSetCurrent", 4000}, context));
+    must(cuda.call(stream_sync, stream));
+    CUcontext current = nullptr;
+    must(cuda.call({"cuCtxGetCurrent", 4000}, &current));
+    return current == context ? 0 : 1;
+  }
+
+  /// Waits for a stream that another thread keeps busy until the wait is over.
+  [[nodiscard]] int wait_for_fed_stream() const {
+    constexpr std::uint64_t length_ns = 10 * short_ns;
+    CUstream stream = new_stream();
+    launch(2 * length_ns, stream);
+    const std::jthread feeder{[&](const std::stop_token& stop) {
+      must(cuda.call({"cuCtxSetCurrent", 4000}, context));
+      for (auto next = std::chrono::steady_clock::now(); !stop.stop_requested(); std::this_thread::sleep_until(next)) {
+        launch(length_ns, stream);
+        next += std::chrono::nanoseconds{length_ns};
+      }
+    }};
+    return cuda.call(stream_sync, stream);
+  }
+
   [[nodiscard]] int fork_and_exit() const {
     std::fflush(stdout);
     if (fork() == 0) _exit(cuda.find(stream_sync) != nullptr ? 7 : 1);
@@ -186,6 +213,8 @@ Scenes other_scenes_on(Stage& stage) {
       {"capture", [&] { return stage.capture(false); }},
       {"spoil-capture", [&] { return stage.capture(true); }},
       {"threads", [&] { return stage.wait_in_threads(); }},
+      {"other-card", [&] { return stage.wait_for_other_card(); }},
+      {"fed-stream", [&] { return stage.wait_for_fed_stream(); }},
       {"fork", [&] { return stage.fork_and_exit(); }},
       {"cpus", [] { return allowed_cpu_count(); }},
       {"second-card", [&] { return stage.open(1) == nullptr; }},
