@@ -72,8 +72,16 @@ Child::Child(const Launch& launch) : own_group_(launch.own_group) {
   posix_spawnattr_init(&attributes);
   if (own_group_) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
-  const int error = posix_spawnp(&pid_, arguments.at(0).c_str(), &actions, &attributes, pointers_to(arguments).data(),
-                                 pointers_to(environment).data());
+  const auto spawn = [&] {
+    return posix_spawnp(&pid_, arguments.at(0).c_str(), &actions, &attributes, pointers_to(arguments).data(),
+                        pointers_to(environment).data());
+  };
+  int error = spawn();
+  // A script with no "#!" line is a shell's to run, as it is for execvp.
+  if (error == ENOEXEC) {
+    arguments.insert(arguments.begin(), {"/bin/sh", "-c", R"(exec "$0" "$@")"});
+    error = spawn();
+  }
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start " + arguments[0]);

@@ -27,6 +27,13 @@ TEST_CASE("the command's arguments arrive as they were typed") {
   CHECK(run_hostpace(GENERATE("wrap -- printf %s|", "wrap --wait spin printf %s|"), words).out == expected);
 }
 
+TEST_CASE("a script that names no interpreter runs as it would from a shell") {
+  const Scratch scratch;
+  const std::string script = scratch.write("job", "echo \"$1\"\n");
+  std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+  CHECK(run_hostpace("wrap --", {script, "a b"}).out == "a b\n");
+}
+
 TEST_CASE("the launcher dies of the signal that killed the command") {
   const Pipe summary;
   const Child launcher{{.arguments = hostpace_command("wrap -- sh -c", {"kill -USR1 $$"}),
