@@ -46,6 +46,16 @@ bool is_short_for(const Words& typed, const std::string& name) {
   });
 }
 
+/// The name within a line of `lspci` or of `nvidia-smi -L`; otherwise all of it.
+std::string_view name_within(std::string_view line) {
+  for (const auto& [before, after] : {std::pair<std::string_view, std::string_view>{"[", "]"}, {": ", " (UUID"}}) {
+    const auto end = line.rfind(after);
+    const auto start = line.substr(0, end).rfind(before);
+    if (end != line.npos && start != line.npos) return line.substr(0, end).substr(start + before.size());
+  }
+  return line;
+}
+
 std::string listed(std::span<const Spec* const> cards) {
   constexpr std::size_t most = 12;
   Words names;
@@ -56,7 +66,7 @@ std::string listed(std::span<const Spec* const> cards) {
 }  // namespace
 
 std::vector<std::string> name_words(std::string_view name) {
-  std::string text = lower_case(name);
+  std::string text = lower_case(name_within(name));
   for (const auto& [from, to] : {std::pair{"max-q", " maxq "},
                                  {"max q", " maxq "},
                                  {"pci-e", "pcie"},
@@ -103,11 +113,18 @@ const Spec& find_card(std::span<const Spec> cards, std::string_view name) {
   if (found.size() == 1) return *found[0];
   if (!found.empty()) throw InputError("{} could be any of: {}", in_quotes(name), listed(found));
 
+  // Of the cards with its number, those that share the most words with it.
   const Words typed = name_words(name);
   const auto number = std::ranges::find_if(typed, is_number);
   std::vector<const Spec*> near;
+  std::ptrdiff_t most_shared = 0;
   for (const Spec& card : cards) {
-    if (number != typed.end() && holds(name_words(card.name), {*number})) near.push_back(&card);
+    const Words own = name_words(card.name);
+    if (number == typed.end() || !holds(own, {*number})) continue;
+    const auto shared = std::ranges::count_if(typed, [&](const std::string& word) { return holds(own, {word}); });
+    if (shared > most_shared) near.clear();
+    if (shared >= most_shared) near.push_back(&card);
+    most_shared = std::max(most_shared, shared);
   }
   throw InputError("unknown card {}; {}see hostpace compare --list, or add it with --catalogue FILE", in_quotes(name),
                    near.empty() ? "" : fmt::format("did you mean {}? If not, ", listed(near)));

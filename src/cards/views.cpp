@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "probe/file.hpp"
 #include "report/result_views.hpp"
 #include "report/table.hpp"
-#include "results/json.hpp"
+#include "results/findings_json.hpp"
 
 namespace hostpace::cards {
 namespace {
@@ -113,7 +112,7 @@ std::string comparison_text(const Comparison& comparison) {
             {"from", side_json(comparison.from, comparison.workload.is_kernel)},
             {"to", side_json(comparison.to, comparison.workload.is_kernel)},
             {"host", comparison.host ? host_json(*comparison.host) : Json{}},
-            {"findings", probe::findings_json(comparison.findings)}};
+            {"findings", findings_json(comparison.findings)}};
   return json_text(json);
 }
 

@@ -2,7 +2,7 @@
 
 #include "input/error.hpp"
 #include "input/files.hpp"
-#include "results/json.hpp"
+#include "results/findings_json.hpp"
 
 namespace hostpace::probe {
 namespace {
@@ -87,12 +87,6 @@ CardResult card_from(const Json& json) {
 }
 
 }  // namespace
-
-Json findings_json(std::span<const Finding> findings) {
-  Json json = Json::array();
-  for (const auto& [kind, text, fix] : findings) json.push_back({{"kind", kind}, {"text", text}, {"fix", fix}});
-  return json;
-}
 
 std::string probe_text(const ProbeResult& result) {
   Json json{{"format", probe_format},

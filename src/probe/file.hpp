@@ -4,11 +4,9 @@
 #include <filesystem>
 
 #include "probe/result.hpp"
-#include "results/json.hpp"
 
 namespace hostpace::probe {
 
-Json findings_json(std::span<const Finding> findings);
 std::string probe_text(const ProbeResult& result);
 /// The cards of a saved probe, with their figures but not the conditions. Throws an InputError.
 std::vector<CardResult> load_probed_cards(const std::filesystem::path& path);

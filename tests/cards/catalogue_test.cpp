@@ -26,6 +26,8 @@ TEST_CASE("names match as people and drivers write them") {
                                                 {"NVIDIA H100 80GB HBM3", "H100 SXM"},
                                                 {"NVIDIA RTX 6000 Ada Generation", "RTX 6000 Ada"},
                                                 {"NVIDIA TITAN X (Pascal)", "TITAN X Pascal"},
+                                                {"GPU 0: NVIDIA GeForce RTX 3090 (UUID: GPU-12ab)", "RTX 3090"},
+                                                {"NVIDIA Corporation GA102 [GeForce RTX 3090] (rev a1)", "RTX 3090"},
                                                 {"titanxp", "TITAN Xp"},
                                                 {"a10", "A10"},
                                                 {"rtx 8000", "Quadro RTX 8000"},
@@ -50,6 +52,7 @@ TEST_CASE("an ambiguous name lists its candidates, and an unknown one is never g
   CHECK_THROWS_SAYING(find_card(cards, "RTX 6000"), InputError, "Quadro RTX 6000, RTX A6000, RTX 6000 Ada");
   CHECK_THROWS_SAYING(find_card(cards, "gtx 3090"), InputError, "did you mean RTX 3090,");
   CHECK_THROWS_SAYING(find_card(cards, "GTX 780"), InputError, "did you mean GTX 780 Ti?");
+  CHECK_THROWS_SAYING(find_card(cards, "H100 NVL"), InputError, "did you mean H100 PCIe, H100 SXM?");
   for (const char* name : {"", "nvidia", "RTX 4000", "RTX 3090 12GB", "RTX 4090 Laptop GPU", "Radeon 7900", "\xff"})
     CHECK_THROWS_SAYING(find_card(cards, name), InputError, "unknown card");
 }

@@ -1,4 +1,5 @@
 #include "probe/file.hpp"
+#include "results/json.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/program.hpp"
 
@@ -64,6 +65,8 @@ TEST_CASE("the host eats more of the gain the larger its share of a step") {
 TEST_CASE("compare refuses bad input, and names the cause") {
   const auto [line, message] =
       GENERATE(table<std::string, std::string>({{"3090", "name two cards"},
+                                                {"RTX 3090 RTX 4090 --workload ntt", "in quotes"},
+                                                {"--list --json -", "excludes"},
                                                 {"3090 4090", "give --workload"},
                                                 {"3090 a100 --workload ntt", "could be any of"},
                                                 {"3090 4090 --workload train", "did you mean"},

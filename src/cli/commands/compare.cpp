@@ -13,8 +13,7 @@ namespace {
 class CompareCommand {
  public:
   explicit CompareCommand(CLI::App& command) : outputs_(command, {"json", "csv", "markdown"}) {
-    command.add_option("FROM", from_, "A card's name, or the JSON file of a probe");
-    command.add_option("TO", to_, "The same");
+    command.add_option("CARDS", sides_, "FROM and TO: each a card's name, or the JSON file of a probe");
     command.add_option("--workload", workload_, fmt::format("{}", fmt::join(cards::workload_names(), ", ")))
         ->type_name("NAME");
     add_parsed_option(
@@ -30,7 +29,8 @@ class CompareCommand {
     add_parsed_option(command, "--memory", "SIZE", "What the work needs on the card, to see whether it fits",
                       [this](const std::string& text) { footprint_ = parse_bytes(text, most_bytes); });
     command.add_option("--catalogue", catalogues_, "More cards, as TOML")->type_name("FILE")->allow_extra_args(false);
-    command.add_flag("--list", list_, "Show the cards that are known, and stop");
+    command.add_flag("--list", list_, "Show the cards that are known, and stop")
+        ->excludes("--json", "--csv", "--markdown");
     for (const std::string& name : cards::host_axes()) {
       add_parsed_option(command, "--" + name, "VALUE", axis_named(name).help, [this, name](const std::string& text) {
         host_[name] = text;
@@ -44,14 +44,16 @@ class CompareCommand {
       OutputFile{"-"}.write(catalogue_for_terminal(catalogue));
       return exit_done;
     }
-    if (from_.empty() || to_.empty())
-      throw InputError("name two cards, as in: hostpace compare 1080ti 3090 --workload train-fp32");
-    const cards::Spec from = resolve_card(catalogue, from_);
-    const cards::Spec to = resolve_card(catalogue, to_);
+    if (sides_.size() != 2) {
+      throw InputError(
+          "name two cards, in quotes if they hold spaces: hostpace compare 1080ti \"RTX 3090\" --workload train-fp32");
+    }
+    const cards::Spec from = resolve_card(catalogue, sides_[0]);
+    const cards::Spec to = resolve_card(catalogue, sides_[1]);
     cards::Comparison comparison = compare(from, to, workload());
     if (!host_.empty()) add_host_effect(comparison, host_);
     std::vector inputs = catalogues_;
-    for (const std::string& side : {from_, to_}) inputs.push_back(cards::probe_path(side).value_or(""));
+    for (const std::string& side : sides_) inputs.push_back(cards::probe_path(side).value_or(""));
     outputs_.open(inputs);
     outputs_.write({{"text", [&] { return comparison_for_terminal(comparison); }},
                     {"json", [&] { return comparison_text(comparison); }},
@@ -80,7 +82,8 @@ class CompareCommand {
   }
 
   Outputs outputs_;
-  std::string from_, to_, workload_;
+  std::vector<std::string> sides_;
+  std::string workload_;
   std::optional<int> arithmetic_;
   std::optional<Demand> own_;
   std::optional<Bytes> footprint_;
