@@ -33,14 +33,17 @@ class Caveats {
   void add(std::string kind, Applies applies, std::string_view text, std::string fix = "") {
     const auto count = std::ranges::count_if(cells_, applies);
     if (count == 0) return;
-    const Config& example = std::ranges::find_if(cells_, applies)->config;
+    const CellResult& cell = *std::ranges::find_if(cells_, applies);
+    const Config& example = cell.config;
+    // What is said of figures is not about the cells that have none.
+    const auto all = cell.has_figures() ? std::ranges::count_if(cells_, &CellResult::has_figures) : std::ssize(cells_);
     auto shown = varying_;
     if (shown.size() > most_axes_named)
       std::erase_if(shown, [&](const Axis* axis) { return axis->field(example) == axis->field({}); });
     const std::string first = describe(example, shown);
-    const std::string which = count == std::ssize(cells_) ? (count == 1 ? "The cell" : "Every cell")
-                              : count == 1                ? fmt::format("The cell with {}", first)
-                                                          : fmt::format("{} cells, such as {}", count, first);
+    const std::string which = count == all ? (cells_.size() == 1 ? "The cell" : "Every cell")
+                              : count == 1 ? fmt::format("The cell with {}", first)
+                                           : fmt::format("{} cells, such as {}", count, first);
     findings.push_back({std::move(kind), fmt::format("{}: {}", which, text), std::move(fix)});
   }
 

@@ -35,10 +35,7 @@ std::vector<Finding> findings_from(const Evidence& evidence) {
 
   std::vector<Finding> findings{verdict_on(evidence.usual, ranked)};
   std::ranges::transform(ranked, std::back_inserter(findings), &Advice::finding);
-  const bool has_neighbours = std::ranges::any_of(
-      ranked, [](const Advice& advice) { return advice.finding.kind == "outside-load" && !advice.limit.empty(); });
-  if (auto neighbour = has_neighbours ? std::nullopt : neighbour_finding(evidence))
-    findings.push_back(std::move(*neighbour));
+  if (auto neighbour = neighbour_finding(evidence)) findings.push_back(std::move(*neighbour));
   findings.push_back(break_even_finding(evidence));
   findings.push_back(cores_finding(evidence));
   return findings;
@@ -59,7 +56,7 @@ std::vector<Finding> advice_on(const Result& result, const Surroundings& seen) {
 std::string step_line(const Config& step) {
   std::vector<const Axis*> shown;
   for (const Axis& axis : axes()) {
-    if (axis.name == "gpus" || axis.field(step) != axis.field({})) shown.push_back(&axis);
+    if (axis.name == "gpus" || axis.name == "cores" || axis.field(step) != axis.field({})) shown.push_back(&axis);
   }
   return describe(step, shown);
 }

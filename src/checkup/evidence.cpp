@@ -12,6 +12,17 @@ CellGroup Evidence::sweep(std::string_view name) const {
   return cells;
 }
 
+std::span<const SeenCard> Evidence::cards() const {
+  return std::span{seen.cards}.first(std::min<std::size_t>(seen.cards.size(), usual.config.gpus));
+}
+
+const SeenCard* Evidence::contested_card() const {
+  for (const SeenCard& card : cards()) {
+    if (card.others_use) return &card;
+  }
+  return nullptr;
+}
+
 Finding finding_on(const CellResult& cell, std::string kind, const std::string& text, std::string fix) {
   return {std::move(kind), fmt::format("{} ({})", text, name_of(cell.source)), std::move(fix)};
 }

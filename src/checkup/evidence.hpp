@@ -21,6 +21,10 @@ struct Evidence {
 
   /// Those that have figures.
   [[nodiscard]] CellGroup sweep(std::string_view name) const;
+  /// Those that the step runs on.
+  [[nodiscard]] std::span<const SeenCard> cards() const;
+  /// The first of them that another program uses; null if none.
+  [[nodiscard]] const SeenCard* contested_card() const;
 };
 
 struct Advice {

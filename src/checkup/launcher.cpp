@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "advice/fixes.hpp"
 #include "input/words.hpp"
 #include "topology/pinning.hpp"
 
@@ -39,6 +40,15 @@ std::string cores_line(Launcher launcher, int cores) {
   if (launcher == Launcher::shell) return fmt::format("taskset -c {} COMMAND", cpus);
   if (launcher == Launcher::docker) return fmt::format("docker update --cpuset-cpus {} CONTAINER", cpus);
   return quota_line(launcher, cores);
+}
+
+std::string precedence_lines(Launcher launcher, int cores) {
+  if (launcher == Launcher::shell) return nice_fix;
+  // Nice counts only among the threads of one cgroup.
+  const std::string outside = launcher == Launcher::docker  ? "docker update --cpu-shares 16384 CONTAINER"
+                              : launcher == Launcher::slurm ? "srun --exclusive COMMAND"
+                                                            : quota_line(launcher, cores);
+  return fmt::format("{}  # if they run in here; otherwise:\n{}", nice_fix, outside);
 }
 
 std::string locality_line(Launcher launcher, const Gpu& gpu) {

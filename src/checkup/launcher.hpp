@@ -16,6 +16,8 @@ Launcher launcher_of(const SystemFiles& files);
 std::string quota_line(Launcher launcher, int cores);
 /// Gives a job this many CPUs to run on.
 std::string cores_line(Launcher launcher, int cores);
+/// Keeps other programs from taking a job's CPU time.
+std::string precedence_lines(Launcher launcher, int cores);
 /// Gives a job the CPUs local to a card.
 std::string locality_line(Launcher launcher, const Gpu& gpu);
 

@@ -38,6 +38,11 @@ class Limits {
     cpu_limit();
     other_work();
     step_itself();
+    if (const SeenCard* card = evidence_.contested_card()) {
+      other_gpu_work(*card);
+    } else {
+      launches();
+    }
     return std::move(advice_);
   }
 
@@ -96,7 +101,7 @@ class Limits {
                                                              counted(step_.cores, "CPU"))
                                                : "turns at the same CPUs";
     if (add("outside-load", idle_.outside_load, "other programs", fmt::format("they, or a hypervisor, take {}.", used),
-            nice_fix) ||
+            precedence_lines(evidence_.seen.launcher, driving_threads(step_))) ||
         !disturbed(usual_))
       return;
     advice_.push_back(
@@ -113,6 +118,21 @@ class Limits {
                       outcome("Pinned memory", remedy(&Config::host_memory))),
           step_.host_memory == HostMemory::pageable ? pinned_fix : copy_stream_fix);
     }
+  }
+
+  /// The turns that it takes at the card cannot be told from slow launches. Ranked first, as it spoils the rest.
+  void other_gpu_work(const SeenCard& card) {
+    advice_.push_back(
+        {finding_on(usual_, "gpu-in-use",
+                    fmt::format(
+                        "The GPU at {} was {} busy before the trials. Programs take turns at a card, "
+                        "so these figures are not the host's alone. Run this when it is free, or look at that program:",
+                        *card.gpu.bus_id, percent(*card.others_use)),
+                    "hostpace watch PID  # nvidia-smi lists it"),
+         1, "another program on the card"});
+  }
+
+  void launches() {
     const Seconds each{idle_.launches * step_.gpus / usual_[Metric::steps_per_s].value};
     const CellResult* graph = remedy(&Config::graphs);
     add("launches", idle_.launches, step_.lockstep ? "launching, waiting and the barrier" : "launching and waiting",

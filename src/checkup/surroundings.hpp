@@ -16,6 +16,8 @@ struct SeenCard {
   /// Its `cpus` include those that this process may not use.
   Gpu gpu;
   std::optional<Link> best_link;
+  /// The share of time in which other programs ran kernels on it, if that is enough to matter.
+  std::optional<double> others_use;
 };
 
 struct Surroundings {
@@ -23,11 +25,14 @@ struct Surroundings {
   std::optional<double> quota;
   Launcher launcher = Launcher::shell;
   std::vector<SeenCard> cards;  ///< In the workers' order; none when emulated.
+  /// Other programs were using a good part of the allowed CPUs.
+  bool has_neighbours = false;
 
   /// The cores to count on.
   [[nodiscard]] int budget() const;
 };
 
+/// Call before using the cards. It takes a tenth of a second, or over one if a card is busy.
 Surroundings inspect(const SystemFiles& files, CpuSet allowed, std::span<const Card> cards);
 
 }  // namespace hostpace

@@ -67,8 +67,9 @@ std::vector<Config> placement_configs(const Config& step, const Surroundings& se
   return {changed(on_its_own(step), &Config::pin, Pin::near), changed(on_its_own(step), &Config::pin, Pin::far)};
 }
 
-std::vector<Config> neighbour_configs(const Config& step) {
-  if (step.has_load()) return {};
+std::vector<Config> neighbour_configs(const Config& step, const Surroundings& seen) {
+  // The step itself then answers this, and a thread at nice 19 may take seconds to get the turn in which it ends.
+  if (step.has_load() || seen.has_neighbours) return {};
   const Config beside = changed(on_its_own(step), &Config::load, 1);
   return {beside, changed(beside, &Config::wait, WaitMode::blocking),
           changed(beside, &Config::wait, WaitMode::adaptive),
@@ -88,7 +89,7 @@ std::vector<Question> questions_about(const Step& step, const Surroundings& seen
   // With less than a core, these would measure the quota.
   if (seen.quota.value_or(1) >= 1) {
     questions.insert(questions.end(),
-                     {{survey::lengths, length_configs()}, {survey::neighbours, neighbour_configs(step.config)}});
+                     {{survey::lengths, length_configs()}, {survey::neighbours, neighbour_configs(step.config, seen)}});
   }
   return questions;
 }

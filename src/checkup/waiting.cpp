@@ -84,7 +84,7 @@ std::optional<Advice> wait_advice(const Evidence& evidence) {
 std::optional<Finding> neighbour_finding(const Evidence& evidence) {
   const CellGroup cells = contenders(evidence.sweep(survey::neighbours));
   if (cells.empty() || cells.front()->config.wait != WaitMode::automatic ||
-      cells.front()->config.load_priority != LoadPriority::normal)
+      cells.front()->config.load_priority != LoadPriority::normal || disturbed(*cells.front()))
     return std::nullopt;
   const CellResult& plain = *cells.front();
   std::vector<std::string> cures;

@@ -17,16 +17,11 @@ constexpr double least_share_together = 0.75;
 
 constexpr const char* probe_fix = "hostpace probe";
 
-std::span<const SeenCard> cards_in_use(const Evidence& evidence) {
-  const std::span cards{evidence.seen.cards};
-  return cards.first(std::min<std::size_t>(cards.size(), evidence.usual.config.gpus));
-}
-
 std::string and_others(std::size_t count) { return count > 1 ? fmt::format(" (and {} more)", count - 1) : ""; }
 
 std::optional<Advice> only_remote_cpus(const Evidence& evidence) {
   std::vector<const Gpu*> remote;
-  for (const SeenCard& card : cards_in_use(evidence)) {
+  for (const SeenCard& card : evidence.cards()) {
     if (!card.gpu.cpus.empty() && intersection(card.gpu.cpus, evidence.seen.allowed).empty())
       remote.push_back(&card.gpu);
   }
@@ -84,6 +79,8 @@ std::vector<Advice> placement_advice(const Evidence& evidence) {
 std::vector<Advice> link_advice(const Evidence& evidence) {
   const CellGroup cells = evidence.sweep(survey::link);
   if (cells.empty()) return {};
+  // Another program's copies and kernels would pass for a fault of the link.
+  const bool had_cards = evidence.contested_card() == nullptr;
   const CellResult& cell = *cells.front();
   const double alone = cell[Metric::copy_gbps].value;
   const double together = cell[Metric::copied_gbps].value / cell.config.gpus;
@@ -98,7 +95,7 @@ std::vector<Advice> link_advice(const Evidence& evidence) {
     advice.push_back({finding_on(cell, kind, text + relevance, std::move(fix)), copying * (1 - share_of_rate)});
   };
 
-  const auto links = loaded_links(cell, cards_in_use(evidence));
+  const auto links = loaded_links(cell, evidence.cards());
   std::vector<LoadedLink> narrow;
   double mean_line_gbps = 0;
   for (const LoadedLink& each : links) {
@@ -116,7 +113,7 @@ std::vector<Advice> link_advice(const Evidence& evidence) {
                     *card->gpu.bus_id, and_others(narrow.size()), to_text(link), to_text(*card->best_link),
                     rounded(slowest)),
         fmt::format("sudo lspci -vv -PP -s {}  # compare LnkSta with LnkCap", *card->gpu.bus_id));
-  } else if (alone < mean_line_gbps * least_sound_share) {
+  } else if (had_cards && alone < mean_line_gbps * least_sound_share) {
     add("slow-link", alone / mean_line_gbps,
         fmt::format("Uploads get {} GB/s, under half of what the links' labels promise; a link above them may be "
                     "narrower.",
@@ -125,7 +122,7 @@ std::vector<Advice> link_advice(const Evidence& evidence) {
   }
   // Workers that lack a CPU copy less for that reason alone.
   const bool had_cpus = cell.config.wait == WaitMode::spin && cell[Metric::cpu_cores].value > cell.config.gpus * 0.9;
-  if (cell.config.gpus > 1 && had_cpus && together < alone * least_share_together) {
+  if (cell.config.gpus > 1 && had_cards && had_cpus && together < alone * least_share_together) {
     add("crowded-link", together / alone,
         fmt::format("Uploads fall from {} to {} GB/s for each card when all copy at once: they share a link or the "
                     "host's memory.",

@@ -86,6 +86,8 @@ TEST_CASE("findings are ranked by the GPU time at stake, and the verdict names t
   CHECK(findings.at(work_first ? 2 : 1).kind == "outside-load");
   CHECK(findings.at(3).kind == "best-wait");
   CHECK_THAT(checkup["outside-load"].text, has("30% of GPU time") && has("13.0 of 16 CPUs"));
+  checkup.seen.launcher = Launcher::slurm;
+  CHECK_THAT(checkup["outside-load"].fix, has("nice -n 19") && has("srun --exclusive"));
   for (const std::size_t place : {1, 2, 3}) CHECK_FALSE(findings[place].fix.empty());
 }
 
@@ -93,6 +95,23 @@ TEST_CASE("outside load that costs nothing is noticed, and not called a limit") 
   const Checkup checkup = Checkup{}.with(WaitMode::automatic, 0.98, 4, {{Metric::outside_cores, 6}});
   CHECK_THAT(checkup["verdict"].text, has("Nothing"));
   CHECK_THAT(checkup["outside-load"].text, has("6.00 of 16 CPUs"));
+}
+
+TEST_CASE("another program on the card is not taken for slow launches or a slow link") {
+  Checkup checkup = Checkup{}.with(WaitMode::automatic, 0.3, 4).copying("gen4x16", 3);
+  CHECK_THAT(checkup["verdict"].text, has("is launching and waiting"));
+  checkup.seen.cards.front().others_use = 0.9;
+  CHECK_THAT(checkup["verdict"].text, has("is another program on the card"));
+  CHECK(checkup.kinds() == std::vector<std::string>{"verdict", "gpu-in-use", "break-even", "cores"});
+}
+
+TEST_CASE("what a neighbour would cost comes with the cures that clearly help") {
+  Checkup checkup = healthy();
+  checkup.add(survey::neighbours, {.kernel = 1ms, .load = 1}, 0.5, 0.5);
+  checkup.add(survey::neighbours, {.wait = WaitMode::adaptive, .kernel = 1ms, .load = 1}, 0.5, 0.1);
+  checkup.add(survey::neighbours, {.kernel = 1ms, .load = 1, .load_priority = LoadPriority::nice}, 0.97, 1);
+  CHECK_THAT(checkup["neighbour"].text, has("a GPU is 50% busy; 97% with that thread at nice 19."));
+  CHECK_THAT(checkup["neighbour"].fix, has("nice -n 19"));
 }
 
 TEST_CASE("the causes of idle time are never negative, and add up to it") {
@@ -221,6 +240,8 @@ TEST_CASE("the survey drops its lesser questions to fit the time, and refuses a 
   Surroundings seen{parse_cpu_list("0-15")};
   using Names = std::set<std::string>;
   CHECK(sweeps_of(survey_cells(step, seen, 100ms, 17s)) == Names{"step", "lengths", "neighbours"});
+  seen.has_neighbours = true;
+  CHECK(sweeps_of(survey_cells(step, seen, 100ms, 17s)) == Names{"step", "lengths"});
   seen.quota = 0.5;
   CHECK(sweeps_of(survey_cells(step, seen, 100ms, 17s)) == Names{"step"});
   step.config.kernel = 1s;

@@ -50,7 +50,8 @@ class AdviseCommand {
 
     measure_with_progress(bench, result);
     if (std::ranges::all_of(result.cells, [](const CellResult& cell) { return cell.pending() || cell.refused; }))
-      throw std::runtime_error("stopped before any trial had finished; no file was changed");
+      throw std::runtime_error(out_of_time ? "no trial finished within the time limit; give a longer --time-limit"
+                                           : "stopped before any trial had finished; no file was changed");
     if (out_of_time) result.complete = std::ranges::none_of(result.cells, &CellResult::pending);
     result.findings = advice_on(result, seen);
 

@@ -39,10 +39,10 @@ complete -F _{program} {program}
 
 constexpr const char* zsh_script = R"(#compdef {program}
 local command={usual}
-local -a commands=(
+local -a described=(
 {commands})
 if [[ $words[2] != -* ]]; then
-  ((CURRENT == 2)) && {{ _describe command commands; return; }}
+  ((CURRENT == 2)) && {{ _describe command described; return; }}
   command=$words[2]
   shift words
   ((CURRENT--))

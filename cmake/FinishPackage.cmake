@@ -1,11 +1,15 @@
-# Run by cpack. The tarball is for people who cannot install packages, so it carries the libraries that a machine
-# is likely to lack, with their licences. The command looks for them in lib/hostpace.
+# Run by cpack on the installed tree, for what differs between the .deb and the tarball.
 cmake_minimum_required(VERSION 3.22)
-if(NOT CPACK_GENERATOR STREQUAL "TGZ")
+set(root ${CPACK_TEMPORARY_DIRECTORY})
+
+if(CPACK_GENERATOR STREQUAL "DEB")
+  # Debian's zsh looks in site-functions only under /usr/local.
+  file(RENAME ${root}/usr/share/zsh/site-functions ${root}/usr/share/zsh/vendor-completions)
   return()
 endif()
 
-set(root ${CPACK_TEMPORARY_DIRECTORY})
+# The tarball is for people who cannot install packages, so it carries the libraries that a machine is likely to
+# lack, with their licences.
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${root}/bin/hostpace RESOLVED_DEPENDENCIES_VAR libraries
   PRE_INCLUDE_REGEXES "^lib(fmt|hwloc|tomlplusplus)\\." PRE_EXCLUDE_REGEXES ".")
 foreach(library IN LISTS libraries)
