@@ -36,8 +36,8 @@ constexpr Time help_length = 2s;
 
 // A nudge costs about one more wake-up, and a change of slice two. In steps shorter than this many wake-ups, that
 // takes the thread over its fair share of the core, which is worse than no help.
-constexpr double wakeups_for_nudge = 8;
-constexpr double wakeups_for_slice = 25;
+constexpr double wakeups_for_nudge = 5;
+constexpr double wakeups_for_slice = 12;
 
 std::int64_t retry_periods(Time clock) { return static_cast<std::int64_t>(clock / yield_retry_period); }
 
