@@ -14,9 +14,8 @@ inline constexpr Duration mark_cpu = 2400ns;
 inline constexpr Duration synchronize_cpu = 1400ns;
 inline constexpr Duration blocking_cpu = 5000ns;
 
-// CPU time in the driver's own thread, which takes the card's interrupts and wakes blocked waiters, beyond the
-// system calls that it really makes.
-inline constexpr Duration interrupt_cpu = 500ns;
+/// From the driver's own thread taking an interrupt until it wakes the blocked waiter.
+inline constexpr Duration handoff_latency = 8us;
 
 // On the card.
 inline constexpr Duration start_latency = 4500ns;
@@ -26,7 +25,7 @@ inline constexpr Duration copy_latency = 3000ns;
 /// From the end of a stream's work until the host can know.
 inline constexpr Duration completion_latency = 4000ns;
 inline constexpr Duration mark_latency = 1500ns;
-inline constexpr Duration interrupt_latency = 15us;
+inline constexpr Duration interrupt_latency = 7us;
 /// The core that takes the interrupt idles more deeply the longer the wait, and adds this share of it, up to a limit.
 inline constexpr int wait_per_idle_exit = 10;
 inline constexpr Duration longest_idle_exit = 35us;

@@ -1,14 +1,10 @@
 #include "gpu/emulated/interrupts.hpp"
 
-#include <linux/futex.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
 #include <sys/timerfd.h>
 
 #include <array>
-#include <bit>
-#include <climits>
 #include <span>
 
 #include "gpu/emulated/costs.hpp"
@@ -17,9 +13,11 @@
 namespace hostpace::emulated {
 namespace {
 
-void listen_to(const Descriptor& events, const Descriptor& source, Sleeper* sleeper) {
-  epoll_event event{.events = EPOLLIN | EPOLLET, .data = {.ptr = sleeper}};
-  checked(epoll_ctl(events.number(), EPOLL_CTL_ADD, source.number(), &event), "watch a timer");
+Descriptor new_timer() { return Descriptor{checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "create a timer")}; }
+
+int set_timer(int timer, Clock::time_point time) {
+  const itimerspec once{.it_interval = {}, .it_value = wait::to_timespec(time.time_since_epoch())};
+  return timerfd_settime(timer, TFD_TIMER_ABSTIME, &once, nullptr);
 }
 
 }  // namespace
@@ -27,7 +25,7 @@ void listen_to(const Descriptor& events, const Descriptor& source, Sleeper* slee
 InterruptThread::InterruptThread()
     : events_(checked(epoll_create1(EPOLL_CLOEXEC), "create an epoll instance")),
       stop_(checked(eventfd(0, EFD_CLOEXEC), "create an event")) {
-  listen_to(events_, stop_, nullptr);
+  relay(stop_, stop_);
   thread_ = boost::thread{[this] { deliver(); }};
 }
 
@@ -36,39 +34,32 @@ InterruptThread::~InterruptThread() {
   thread_.join();
 }
 
-// All who are due are woken by one call. Otherwise the first could take this thread's core while the rest wait.
+void InterruptThread::relay(const Descriptor& from, const Descriptor& to) {
+  epoll_event event{.events = EPOLLIN | EPOLLET, .data = {.fd = to.number()}};
+  checked(epoll_ctl(events_.number(), EPOLL_CTL_ADD, from.number(), &event), "watch a timer");
+}
+
+// A timer draws this thread to the waiter's own core, which a card's interrupt does not. Woken at once, the waiter
+// would take the core from it there and leave it queued behind the load. So it is woken when this thread is asleep.
 void InterruptThread::deliver() {
   for (std::array<epoll_event, 32> events{};;) {
     const int count = epoll_wait(events_.number(), events.data(), events.size(), -1);
     if (count <= 0) continue;
-    burn(interrupt_cpu);
-    std::uint32_t due = 0;
     for (const epoll_event& event : std::span{events}.first(static_cast<std::size_t>(count))) {
-      auto* sleeper = static_cast<Sleeper*>(event.data.ptr);
-      if (sleeper == nullptr) return;
-      due |= sleeper->bit_;
-      sleeper->raised_ = true;
+      if (event.data.fd == stop_.number()) return;
+      set_timer(event.data.fd, Clock::now() + handoff_latency);
     }
-    ++deliveries_;
-    syscall(SYS_futex, &deliveries_, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX, nullptr, nullptr, due);
   }
 }
 
-Sleeper::Sleeper(InterruptThread& thread)
-    : thread_(thread),
-      bit_(std::rotl(1U, static_cast<int>(thread.sleepers_made_++))),
-      timer_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "create a timer")) {
-  listen_to(thread.events_, timer_, this);
+Sleeper::Sleeper(InterruptThread& thread) : interrupt_(new_timer()), wake_up_(new_timer()) {
+  thread.relay(interrupt_, wake_up_);
 }
 
 void Sleeper::block(Clock::time_point time) {
-  const itimerspec once{.it_interval = {}, .it_value = wait::to_timespec(time.time_since_epoch())};
-  checked(timerfd_settime(timer_.number(), TFD_TIMER_ABSTIME, &once, nullptr), "set a timer");
-  for (;;) {
-    const std::uint32_t seen = thread_.deliveries_;
-    if (raised_.exchange(false)) return;
-    syscall(SYS_futex, &thread_.deliveries_, FUTEX_WAIT_BITSET_PRIVATE, seen, nullptr, nullptr, bit_);
-  }
+  checked(set_timer(interrupt_.number(), time), "set a timer");
+  std::uint64_t expiries = 0;
+  checked(TEMP_FAILURE_RETRY(read(wake_up_.number(), &expiries, sizeof expiries)), "wait for a timer");
 }
 
 }  // namespace hostpace::emulated

@@ -2,7 +2,6 @@
 // Under load each of the two may have to queue for a core.
 #pragma once
 
-#include <atomic>
 #include <boost/thread/thread_only.hpp>
 
 #include "gpu/burn.hpp"
@@ -17,14 +16,14 @@ class InterruptThread {
   InterruptThread& operator=(const InterruptThread&) = delete;
   ~InterruptThread();
 
+  /// When `from` is raised, this thread sets the timer `to`.
+  void relay(const Descriptor& from, const Descriptor& to);
+
  private:
-  friend class Sleeper;
   void deliver();
 
   Descriptor events_;
   Descriptor stop_;
-  std::atomic<std::uint32_t> deliveries_{0};  ///< The futex that all sleepers wait on.
-  std::atomic<unsigned> sleepers_made_{0};
   boost::thread thread_;
 };
 
@@ -37,12 +36,8 @@ class Sleeper {
   void block(Clock::time_point time);
 
  private:
-  friend class InterruptThread;
-
-  InterruptThread& thread_;
-  std::uint32_t bit_;  ///< Picks it out among the futex's waiters.
-  Descriptor timer_;
-  std::atomic<bool> raised_{false};
+  Descriptor interrupt_;
+  Descriptor wake_up_;
 };
 
 }  // namespace hostpace::emulated
