@@ -39,6 +39,12 @@ Time Window::quantile(double share) const {
   return ends[std::min(count - 1, static_cast<std::size_t>(share * static_cast<double>(count)))];
 }
 
+Time Window::end_between(Time earliest, Time latest) const {
+  // A gap wider than the window means that the thread was held up, and says less than the window does.
+  const bool held_up = latest - earliest > width() + tail_floor && earliest < last() && latest > first();
+  return held_up ? (std::max(earliest, first()) + std::min(latest, last())) / 2 : (earliest + latest) / 2;
+}
+
 Time Window::closes() const {
   const double doubt = 1.0 * history_length / static_cast<double>(count);
   return last() + std::max({width() * tail_of_width * doubt, last() * tail_of_length * doubt, tail_floor});

@@ -29,6 +29,8 @@ struct Window {
   [[nodiscard]] Time last() const { return ends[count - 1]; }
   [[nodiscard]] Time width() const { return last() - first(); }
   [[nodiscard]] Time quantile(double share) const;
+  /// The best guess at an end that came between two looks.
+  [[nodiscard]] Time end_between(Time earliest, Time latest) const;
   /// After this, a wait is taken to belong to a later window.
   [[nodiscard]] Time closes() const;
   /// How far before its usual time to start looking: zero, until misses suggest that waits have become shorter.

@@ -118,7 +118,9 @@ class Wait {
   }
 
   void learn(Time between) {
-    if (sight_ == Sight::watching) history_.record_end((previous_ + elapsed_) / 2, window_);
+    if (sight_ == Sight::watching) {
+      history_.record_end(window_ ? window_->end_between(previous_, elapsed_) : (previous_ + elapsed_) / 2, window_);
+    }
     if (sight_ == Sight::leapt && window_) history_.record_miss(previous_, elapsed_, *window_);
     // All that a stall leaves known is that the wait lasted until it began: news only if no window reaches so far.
     if (sight_ == Sight::stalled && !window_ && previous_ > stall_length) history_.record_end(previous_, window_);

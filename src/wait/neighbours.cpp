@@ -48,7 +48,9 @@ bool Neighbours::crowded() const { return may_yield() && handed_over_ > crowded_
 double Neighbours::cpu_price() const {
   const double seen = stalled_ / (awake_ + stall_length);
   const double crowding = help_left_ > Time{} ? awake_ / (passed_ - stalled_ + stall_length) / share_at_unit_price : 0;
-  return std::min(std::max(seen, crowding * crowding * crowding), highest_price);
+  // Another waiter's help can hide every stall from this one, while its polling delays that waiter.
+  const double least = may_yield() ? 0 : price_for_no_margin;
+  return std::min(std::max({seen, crowding * crowding * crowding, least}), highest_price);
 }
 
 Help Neighbours::help(Time wake_cost) const {

@@ -8,6 +8,9 @@ namespace hostpace::wait {
 /// Losing the core for longer than this means that something ran for a scheduler slice; those start at 0.7 ms.
 inline constexpr Time stall_length = 500us;
 
+/// At this price of CPU, a sleep is timed for its typical lateness, with no margin for a bad one.
+inline constexpr double price_for_no_margin = 0.2;
+
 /// What is done so that a thread gets the core when it wakes. Each does more than the one before, and costs more CPU.
 enum class Help { none, nudge, nudge_and_slice };
 

@@ -1,6 +1,7 @@
 #include "wait/oversleep.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace hostpace::wait {
 namespace {
@@ -8,6 +9,11 @@ namespace {
 // Below about 100 µs no deep idle state pays off, so all such sleeps behave alike.
 constexpr Time first_band = 100us;
 constexpr double band_ratio = 1.41;
+
+// Often waking later than this many short sleeps' lateness is taken as a sign of deep idle.
+constexpr double wakeups_for_cold = 4;
+// The first length that seems cold is then avoided, perhaps for a passing reason, so it is tried again in time.
+constexpr double cold_decay = 0.9999;
 
 // Each sample moves a quantile by a share of itself: large at first, then small enough to ignore outliers.
 constexpr double first_gain = 1.0;
@@ -22,6 +28,11 @@ Time track(Time estimate, Time sample, double quantile, double gain) {
   return std::max(moved, least_estimate);
 }
 
+void lower(Oversleep::Estimate& estimate, double factor) {
+  estimate.typical = std::max(estimate.typical * factor, least_estimate);
+  estimate.high = std::max(estimate.high * factor, estimate.typical);
+}
+
 }  // namespace
 
 std::size_t Oversleep::band(Time distance) {
@@ -30,7 +41,17 @@ std::size_t Oversleep::band(Time distance) {
   return index;
 }
 
+Time Oversleep::longest_warm() const {
+  Time limit = first_band;
+  for (const Estimate& estimate : std::span{estimates_}.subspan(1)) {
+    if (estimate.high >= wake_cost() * wakeups_for_cold) break;
+    limit *= band_ratio;
+  }
+  return limit;
+}
+
 void Oversleep::record(Time distance, Time late) {
+  if (const std::size_t cold = band(longest_warm()) + 1; cold < bands) lower(estimates_[cold], cold_decay);
   Estimate& estimate = estimates_[band(distance)];
   const double gain = first_gain + (settled_gain - first_gain) * estimate.samples / settling_samples;
   estimate.samples = std::min(estimate.samples + 1, settling_samples);
@@ -38,10 +59,6 @@ void Oversleep::record(Time distance, Time late) {
   estimate.high = std::max(track(estimate.high, late, high_quantile, gain), estimate.typical);
 }
 
-void Oversleep::record_declined(Time distance) {
-  Estimate& estimate = estimates_[band(distance)];
-  estimate.typical = std::max(estimate.typical * declined_decay, least_estimate);
-  estimate.high = std::max(estimate.high * declined_decay, estimate.typical);
-}
+void Oversleep::record_declined(Time distance) { lower(estimates_[band(distance)], declined_decay); }
 
 }  // namespace hostpace::wait

@@ -20,6 +20,8 @@ class Oversleep {
   [[nodiscard]] const Estimate& at(Time distance) const { return estimates_[band(distance)]; }
   /// What one sleep costs in CPU time. The lateness of a short sleep is that same trip through the kernel.
   [[nodiscard]] Time wake_cost() const { return estimates_[0].typical; }
+  /// The longest sleep in which the core does not idle deeply, going by how late it wakes.
+  [[nodiscard]] Time longest_warm() const;
 
   void record(Time distance, Time late);
   /// A sleep was not worth taking. Lowers the estimate a little, so that a bad spell is tested again one day.

@@ -28,8 +28,9 @@ constexpr double least_miss_chance = 0.15;
 constexpr int waits_until_stale = 8;
 constexpr double stale_sleep_of_elapsed = 0.5;
 
-// At this price of CPU, a sleep is timed for its typical lateness, with no margin for a bad one.
-constexpr double price_for_no_margin = 0.2;
+// A core that idles deeply forgets its caches and branches, and the code after the wait runs slower. A PyTorch step
+// lost 50 to 100 µs that way on H100 and H200 hosts.
+constexpr Time cold_core_cost = 100us;
 
 // Polling with nothing to wait for is planned again after this, as naps become affordable with time.
 constexpr Time shortest_poll = 20us;
@@ -98,6 +99,13 @@ Time aim_towards(const Situation& situation, Time opens, double miss_chance) {
                   stale ? std::min(elapsed * stale_sleep_of_elapsed, longest_sleep(elapsed)) : longest_sleep(elapsed));
 }
 
+/// Cuts a sleep into equal parts that keep the core warm, unless the budget covers a cold one or others keep it busy.
+Time keeping_warm(const Situation& situation, Time aim, Time budget) {
+  const Neighbours& neighbours = situation.neighbours;
+  if (budget >= cold_core_cost || neighbours.crowded() || !neighbours.may_yield()) return aim;
+  return aim / std::ceil(aim / situation.oversleep.longest_warm());
+}
+
 /// Sleeps towards a look that may be `tolerance` late, or polls until then if no sleep fits.
 Move approach(const Situation& situation, Time aim, Time tolerance) {
   const Time length = aim - margin(situation, aim, tolerance);
@@ -128,7 +136,8 @@ Move next_move(const Situation& situation) {
     const Watch watch = crowded ? Watch{} : choose_watch(situation, window->width(), budget);
     const Time opens = window->quantile(watch.quantile) + watch.period / 2 - window->head_start();
     if (opens > elapsed + watch.period && may_sleep_at(situation, opens)) {
-      return approach(situation, aim_towards(situation, opens, watch.quantile), std::max(budget, watch.period / 2));
+      const Time aim = keeping_warm(situation, aim_towards(situation, opens, watch.quantile), budget);
+      return approach(situation, aim, std::max(budget, watch.period / 2));
     }
     if (window->head_start() == Time{} || elapsed >= window->first()) width = window->width();
   }

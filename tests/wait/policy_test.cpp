@@ -126,12 +126,35 @@ TEST_CASE("short and long waits from one site are both met on time") {
   }));
 }
 
-TEST_CASE("a core that is slow to leave deep idle is woken earlier") {
+TEST_CASE("a core is kept out of deep idle, unless the wait is long enough to afford it") {
+  const auto deep_sleeps = [](Time length) {
+    SimulatedThread thread;
+    thread.surroundings.deep_idle_exit = 200us;
+    const Totals totals = settled(thread, {length}, 0);
+    CHECK(totals.loss() < 0.015);
+    CHECK(totals.cores() < 0.08);
+    return std::ranges::count_if(thread.step(length).sleeps, [](const auto& sleep) { return sleep.length > 200us; });
+  };
+  CHECK(deep_sleeps(900us) == 0);
+  CHECK(deep_sleeps(20ms) > 10);
+}
+
+TEST_CASE("sleeps grow long again when deep idle has gone") {
   SimulatedThread thread;
   thread.surroundings.deep_idle_exit = 200us;
-  const Totals totals = settled(thread, {900us}, 0);
-  CHECK(totals.loss() < 0.015);
-  CHECK(totals.cores() < 0.15);
+  CHECK(settled(thread, {900us}, 0).sleeps > 300 * 4);
+  thread.surroundings.deep_idle_exit = 0us;
+  run_steps(thread, 20'000, {900us}, 0);
+  CHECK(settled(thread, {900us}, 0).sleeps < 300 * 2);
+}
+
+TEST_CASE("being held up across the end of a wait does not widen its window") {
+  policy::History history;
+  for (const Time length : {190us, 200us, 210us}) history.record_end(length, std::nullopt);
+  const auto window = history.window_after({});
+  CHECK(window->end_between(180us, 480us) == 200us);
+  CHECK(window->end_between(208us, 216us) == 212us);
+  CHECK(window->end_between(300us, 500us) == 400us);
 }
 
 TEST_CASE("it yields to other waiters") {
@@ -174,6 +197,7 @@ TEST_CASE("beside real work, help and sleep go only to steps that are long enoug
   const auto with = [](Time length) {
     SimulatedThread thread;
     thread.surroundings.lost_wakeups = 0.02;
+    thread.host_work = 2us;
     run_steps(thread, 1000, {200us});
     run_steps(thread, static_cast<int>(1s / (length + thread.host_work)), {length});
     return run_steps(thread, 1000, {length});
