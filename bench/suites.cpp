@@ -36,8 +36,6 @@ const std::map<std::string, Situations> suites{
       "3/2/0 kernel=30us jitter=0.1",
       "2/2/0 kernel=8ms host-work=150us jitter=0.1",
       "3/3/3 kernel=15ms host-work=250us jitter=0.1",
-      "2/2/2 kernel=80ms jitter=0.1",
-      "1/1/1 kernel=1s",
       "2/2/0 kernel=350us host-work=25us jitter=0.5",
       "3/3/3 kernel=250us host-work=35us jitter=0.5",
       "5/2/0 kernel=2500us host-work=200us jitter=0.5",
@@ -54,6 +52,7 @@ const std::map<std::string, Situations> suites{
       "3/3/0 kernel=250us host-work=25us jitter=0.1 quota=1",
       "3/3/3 kernel=130us host-work=10us jitter=0.1 load-kind=bursty",
       "4/2/2 kernel=700us host-work=50us jitter=0.1 load-kind=bursty"}},
+    {"long", {"2/2/2 kernel=80ms jitter=0.1", "1/1/1 kernel=1s"}},
     {"axes",
      {"1/1/1 kernel=300us host-work=30us jitter=0.1 driver=processes",
       "4/2/0 kernel=300us host-work=30us jitter=0.1 driver=openmp",
@@ -90,7 +89,7 @@ Config situation_config(const std::string& situation, int cpus) {
 }  // namespace
 
 const std::vector<std::string>& suite_names() {
-  static const std::vector<std::string> names{"loaded", "crowded", "idle", "wide", "axes"};
+  static const std::vector<std::string> names{"loaded", "crowded", "idle", "wide", "long", "axes"};
   return names;
 }
 
