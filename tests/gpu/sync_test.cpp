@@ -19,19 +19,19 @@ bool has_gpu() {
 }
 
 /// A stream, and words that its kernels write: straight into host memory, or through a copy.
-struct Work {
+struct Workload {
   cudaStream_t stream = nullptr;
   unsigned* on_host = nullptr;
   unsigned* on_card = nullptr;
   unsigned value = 0;
 
-  Work() {
+  Workload() {
     cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
     cudaHostAlloc(reinterpret_cast<void**>(&on_host), filled_words * sizeof(unsigned), cudaHostAllocMapped);
     cudaMalloc(reinterpret_cast<void**>(&on_card), filled_words * sizeof(unsigned));
   }
-  Work(const Work&) = delete;
-  ~Work() {
+  Workload(const Workload&) = delete;
+  ~Workload() {
     cudaFree(on_card);
     cudaFreeHost(on_host);
     cudaStreamDestroy(stream);
@@ -53,7 +53,7 @@ TEST_CASE("a million waits from eight threads each find their results") {
   for (unsigned seed = 0; seed < 8; ++seed) {
     threads.push_back(std::async(std::launch::async, [seed] {
       std::mt19937 random{seed};
-      Work work;
+      Workload work;
       int wrong = 0;
       for (int step = 0; step < 125'000; ++step) {
         // Mostly short, with spells that are long enough to sleep through.
@@ -68,8 +68,8 @@ TEST_CASE("a million waits from eight threads each find their results") {
 
 TEST_CASE("default streams, events and the whole device are awaited") {
   SKIP_UNLESS(has_gpu(), "no GPU");
-  Work quick;
-  Work slow;
+  Workload quick;
+  Workload slow;
   cudaEvent_t event = nullptr;
   REQUIRE(cudaEventCreate(&event) == cudaSuccess);
   for (int step = 0; step < 20; ++step) {
@@ -91,7 +91,7 @@ TEST_CASE("marks work again after a device reset") {
   SKIP_UNLESS(has_gpu(), "no GPU");
   for (int life = 0; life < 2; ++life) {
     REQUIRE(cudaDeviceReset() == cudaSuccess);
-    Work work;
+    Workload work;
     work.start(1ms, work.stream);
     CHECK(hostpace_await_stream(work.stream, nullptr) != 0);
     CHECK(work.visible());
@@ -105,8 +105,8 @@ TEST_CASE("during a capture it does what CUDA's call does") {
   const cudaStreamCaptureMode mode =
       GENERATE(cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal, cudaStreamCaptureModeRelaxed);
   const auto outcome = [&](cudaError_t (*synchronize)(cudaStream_t)) {
-    Work captured;
-    Work other;
+    Workload captured;
+    Workload other;
     other.start(2ms, other.stream);
     cudaStreamBeginCapture(captured.stream, mode);
     captured.start(1us, captured.stream);
@@ -139,7 +139,7 @@ TEST_CASE("hostpace run counts the time that kernels really ran") {
 // Last, as a fault ends the process's use of the card.
 TEST_CASE("a kernel that faults never writes its mark, and its error is returned") {
   SKIP_UNLESS(has_gpu(), "no GPU");
-  Work work;
+  Workload work;
   for (int step = 0; step <= 20; ++step) {
     step < 20 ? work.start(1ms, work.stream) : fault_after(work.stream, 1ms);
     CHECK(stream_synchronize(work.stream) == (step < 20 ? cudaSuccess : cudaErrorLaunchFailure));
