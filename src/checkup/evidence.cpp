@@ -32,9 +32,12 @@ bool clearly_faster(const CellResult& a, const CellResult& b) {
 }
 
 std::string speed_change(const CellResult& from, const CellResult& to) {
-  if (!clearly_faster(from, to) && !clearly_faster(to, from)) return "no clear change in throughput";
-  const double change = to[Metric::steps_per_s].value / from[Metric::steps_per_s].value;
-  const std::string text = as_change(change);
+  const Estimate change = ratio(to[Metric::steps_per_s], from[Metric::steps_per_s]);
+  if (!clearly_faster(from, to) && !clearly_faster(to, from)) {
+    return "no clear change in throughput" +
+           (change.has_interval() ? " (noise ±" + percent(change.half_width()) + ")" : "");
+  }
+  const std::string text = as_change(change.value);
   return text + (text.ends_with("×") ? " the throughput" : " throughput");
 }
 

@@ -70,7 +70,9 @@ TEST_CASE("a healthy machine is told that nothing limits it, and which wait free
   const Checkup checkup = healthy().with(WaitMode::adaptive, 0.975, 0.4).with(WaitMode::blocking, 0.9, 0.2);
   CHECK(checkup.kinds() == std::vector<std::string>{"verdict", "best-wait", "break-even", "cores"});
   CHECK_THAT(checkup["verdict"].text, has("Nothing on the host limits the GPUs"));
-  CHECK_THAT(checkup["best-wait"].text, has("Use the adaptive wait") && has("frees 3.60 of 4.00 cores"));
+  CHECK_THAT(checkup["best-wait"].text, has("Use the adaptive wait") &&
+                                            has("no clear change in throughput (noise ±0.3%)") &&
+                                            has("frees 3.60 of 4.00 cores"));
   CHECK_THAT(checkup["best-wait"].fix, has("hostpace wrap --wait adaptive") && has("stream_synchronize"));
 }
 
