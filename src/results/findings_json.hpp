@@ -13,4 +13,12 @@ inline Json findings_json(std::span<const Finding> findings) {
   return list;
 }
 
+/// Those of a file's top-level object.
+inline std::vector<Finding> read_findings(const Json& json) {
+  std::vector<Finding> findings;
+  for (const Json& finding : json.value("findings", Json::array()))
+    findings.push_back({finding.at("kind"), finding.at("text"), finding.value("fix", "")});
+  return findings;
+}
+
 }  // namespace hostpace

@@ -1,7 +1,5 @@
 #include "results/json.hpp"
 
-#include "input/error.hpp"
-
 namespace hostpace {
 
 std::string json_text(const Json& json) { return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n"; }
@@ -22,8 +20,22 @@ Json parse_json(std::string_view text, const std::string& file) {
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {
-    throw InputError("{} is not JSON, or is cut short: {}", file, error.what());
+    throw InputError("{} is not JSON, or is cut short: {}", file, reason_of(error));
   }
+}
+
+void require_format(const Json& json, const std::string& file, int newest) {
+  const Json format = json.value("format", Json());
+  if (!format.is_number() || format < 1) throw InputError("{} is damaged: its format is not a number from 1", file);
+  if (format > newest)
+    throw InputError("{} is in format {}, and this hostpace reads format {}; upgrade it", file, format.dump(), newest);
+}
+
+std::string_view reason_of(const Json::exception& error) {
+  // A parse error ends with the text that it read last, which may be all of the file.
+  const std::string_view message = error.what();
+  const std::size_t start = message.find("] ") + 2;
+  return message.substr(start, message.find("; last read") - start);
 }
 
 // JSON has no infinity; the library writes it as null.
@@ -35,6 +47,8 @@ void from_json(const Json& json, Estimate& estimate) {
   estimate = {json.at("value").get<double>()};
   if (!json.at("low").is_null()) json.at("low").get_to(estimate.low);
   if (!json.at("high").is_null()) json.at("high").get_to(estimate.high);
+  if (estimate.low > estimate.value || estimate.high < estimate.value)
+    throw InputError("{} lies outside its interval, {} to {}", estimate.value, estimate.low, estimate.high);
 }
 
 }  // namespace hostpace

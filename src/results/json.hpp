@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "input/error.hpp"
 #include "results/estimate.hpp"
 
 namespace hostpace {
@@ -15,6 +16,22 @@ using Json = nlohmann::ordered_json;
 std::string json_text(const Json& json);
 /// Throws an InputError that names the file and the place.
 Json parse_json(std::string_view text, const std::string& file);
+
+/// Throws an InputError unless the file's "format" is one from 1 to `newest`.
+void require_format(const Json& json, const std::string& file, int newest);
+
+/// The library's message, without its code in front.
+std::string_view reason_of(const Json::exception& error);
+
+/// Runs `read`, and turns a missing field, or one of the wrong type, into an InputError that names `place`.
+template <class Read>
+auto reading_json(std::string_view place, Read read) {
+  try {
+    return at_place(place, read);
+  } catch (const Json::exception& error) {
+    throw InputError("{} is damaged: {}", place, reason_of(error));
+  }
+}
 
 void to_json(Json& json, const Estimate& estimate);
 void from_json(const Json& json, Estimate& estimate);

@@ -5,6 +5,8 @@
 namespace hostpace {
 
 void CellResult::add(Sample trial) {
+  // JSON has no infinity, so such a figure would leave a file that does not open.
+  std::erase_if(trial, [](const auto& figure) { return !std::isfinite(figure.second); });
   trials.push_back(std::move(trial));
   std::map<Metric, std::vector<double>> samples;
   for (const Sample& each : trials) {

@@ -88,6 +88,19 @@ struct Finding {
   std::string fix;
 };
 
+/// A machine's tree as `hostpace topology` words it, kept so that a report can draw it.
+struct TopologyRecord {
+  struct Box {
+    int depth = 0;  ///< Each box follows its parent, and is one deeper. Those just below the machine are at 0.
+    std::string kind;
+    std::string title;
+    std::string facts;
+  };
+  std::string name;
+  std::string summary;
+  std::vector<Box> boxes;
+};
+
 /// The machine that cells ran on, or were predicted for. It holds no host name or serial number.
 struct MachineRecord {
   std::string cpu;
@@ -97,6 +110,8 @@ struct MachineRecord {
   std::vector<std::string> gpus;
   /// Anything else worth keeping, by name: the driver's version, a plan's assumptions.
   std::map<std::string, std::string> details;
+  /// One for each machine of a plan.
+  std::vector<TopologyRecord> topologies;
 };
 
 struct Result {

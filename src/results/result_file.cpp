@@ -2,12 +2,10 @@
 
 #include "input/error.hpp"
 #include "input/files.hpp"
-#include "results/json.hpp"
+#include "results/findings_json.hpp"
 
 namespace hostpace {
 namespace {
-
-constexpr Bytes largest_result{std::uint64_t{1} << 30};
 
 Json config_json(const Config& config) {
   Json json = Json::object();
@@ -15,19 +13,41 @@ Json config_json(const Config& config) {
   return json;
 }
 
-/// An axis that the file lacks did not exist when it was written, and keeps its default.
-Config read_config(const Json& json) {
-  Config config;
-  for (const Axis& axis : axes()) {
-    const auto field = json.find(axis.field_name());
-    if (field == json.end()) continue;
-    const std::string text = field->is_string()    ? field->get<std::string>()
-                             : field->is_boolean() ? (field->get<bool>() ? "on" : "off")
-                                                   : field->dump() + axis.field_unit;
-    at_place(axis.field_name(), [&] { axis.set(config, text); });
+/// Parses each value of an axis once, however many cells have it.
+class ConfigReader {
+ public:
+  ConfigReader() {
+    for (const Axis& axis : axes()) columns_.push_back({&axis, axis.field_name()});
   }
-  return config;
-}
+
+  /// An axis that the file lacks did not exist when it was written, and keeps its default.
+  Config read(const Json& json) {
+    if (!json.is_object()) throw InputError("config is not an object");
+    Config config;
+    for (auto& [axis, name, known] : columns_) {
+      const auto field = json.find(name);
+      if (field == json.end()) continue;
+      AxisValue& value = known[*field];
+      if (!value) value = at_place(name, [&, &parsed = *axis] { return parsed.parse(as_typed(*field, parsed)); });
+      value(config, {});
+    }
+    return config;
+  }
+
+ private:
+  struct Column {
+    const Axis* axis;
+    std::string name;
+    std::map<Json, AxisValue> known;
+  };
+
+  static std::string as_typed(const Json& field, const Axis& axis) {
+    if (field.is_boolean()) return field.get<bool>() ? "on" : "off";
+    return field.is_string() ? field.get<std::string>() : field.dump() + axis.field_unit;
+  }
+
+  std::vector<Column> columns_;
+};
 
 template <class Value>
 void write_metrics(Json& json, const std::map<Metric, Value>& values) {
@@ -39,7 +59,8 @@ std::map<Metric, Value> read_metrics(const Json& json) {
   std::map<Metric, Value> values;
   for (std::size_t index = 0; index < names_of<Metric>.size(); ++index) {
     const auto found = json.find(names_of<Metric>[index]);
-    if (found != json.end()) found->get_to(values[static_cast<Metric>(index)]);
+    if (found == json.end()) continue;
+    reading_json(names_of<Metric>[index], [&] { found->get_to(values[static_cast<Metric>(index)]); });
   }
   return values;
 }
@@ -53,10 +74,10 @@ Json cell_json(const CellResult& cell) {
   return json;
 }
 
-CellResult read_cell(const Json& json) {
+CellResult read_cell(const Json& json, ConfigReader& configs) {
   CellResult cell{.source = parse_name<Source>("source", json.at("source").get<std::string>()),
                   .sweep = json.value("sweep", ""),
-                  .config = read_config(json.at("config")),
+                  .config = configs.read(json.at("config")),
                   .estimates = read_metrics<Estimate>(json),
                   .read_back = json.value("read_back", ReadBack{}),
                   .error = json.value("error", json.value("refused", "")),
@@ -64,45 +85,70 @@ CellResult read_cell(const Json& json) {
   for (const Metric metric : {Metric::gpu_busy, Metric::steps_per_s, Metric::cpu_cores, Metric::load_cores}) {
     if (cell.has_figures() && !cell.has(metric)) throw InputError("{} is missing", name_of(metric));
   }
+  for (const auto& [metric, estimate] : cell.estimates) {
+    if (estimate.value < 0) throw InputError("{} is negative", name_of(metric));
+  }
   if (const auto trials = json.find("trials"); trials != json.end()) {
     for (const Json& trial : *trials) cell.trials.push_back(read_metrics<double>(trial));
   }
   return cell;
 }
 
+Json topology_json(const TopologyRecord& topology) {
+  Json boxes = Json::array();
+  for (const auto& [depth, kind, title, facts] : topology.boxes)
+    boxes.push_back({{"depth", depth}, {"kind", kind}, {"title", title}, {"facts", facts}});
+  return {{"name", topology.name}, {"summary", topology.summary}, {"boxes", std::move(boxes)}};
+}
+
+TopologyRecord read_topology(const Json& json) {
+  TopologyRecord topology{json.at("name"), json.at("summary")};
+  for (const Json& box : json.at("boxes")) {
+    const int deepest = topology.boxes.empty() ? 0 : topology.boxes.back().depth + 1;
+    if (box.at("depth") < 0 || box.at("depth") > deepest) throw InputError("a box of the topology has no parent");
+    topology.boxes.push_back({box.at("depth"), box.at("kind"), box.at("title"), box.at("facts")});
+  }
+  return topology;
+}
+
 Json machine_json(const MachineRecord& machine) {
-  return {{"cpu", machine.cpu},   {"kernel", machine.kernel},
-          {"cpus", machine.cpus}, {"quota", machine.quota ? Json(*machine.quota) : Json()},
-          {"gpus", machine.gpus}, {"details", machine.details}};
+  Json json{{"cpu", machine.cpu},   {"kernel", machine.kernel},
+            {"cpus", machine.cpus}, {"quota", machine.quota ? Json(*machine.quota) : Json()},
+            {"gpus", machine.gpus}, {"details", machine.details}};
+  for (const TopologyRecord& topology : machine.topologies) json["topologies"].push_back(topology_json(topology));
+  return json;
 }
 
 MachineRecord read_machine(const Json& json) {
   const Json quota = json.value("quota", Json());
-  return {.cpu = json.value("cpu", ""),
-          .kernel = json.value("kernel", ""),
-          .cpus = json.value("cpus", 0),
-          .quota = quota.is_null() ? std::nullopt : std::optional{quota.get<double>()},
-          .gpus = json.value("gpus", std::vector<std::string>{}),
-          .details = json.value("details", std::map<std::string, std::string>{})};
+  MachineRecord machine{.cpu = json.value("cpu", ""),
+                        .kernel = json.value("kernel", ""),
+                        .cpus = json.value("cpus", 0),
+                        .quota = quota.is_null() ? std::nullopt : std::optional{quota.get<double>()},
+                        .gpus = json.value("gpus", std::vector<std::string>{}),
+                        .details = json.value("details", std::map<std::string, std::string>{})};
+  for (const Json& topology : json.value("topologies", Json::array()))
+    machine.topologies.push_back(read_topology(topology));
+  return machine;
 }
 
 Result read_result(const Json& json) {
   Result result{.about = json.value("about", ""),
-                .machine = read_machine(json.at("machine")),
-                .complete = json.value("complete", true)};
+                .machine = reading_json("machine", [&] { return read_machine(json.at("machine")); }),
+                .complete = json.value("complete", true),
+                .findings = reading_json("findings", [&] { return read_findings(json); })};
   const Json settings = json.value("settings", Json::object());
   for (const Setting& setting : all_settings()) {
     if (settings.contains(setting.name)) setting.set(result.settings, settings[setting.name].get<std::string>());
   }
+  ConfigReader configs;
   for (const char* list : {"cells", "pending"}) {
     if (!json.contains(list)) continue;
+    if (!json[list].is_array()) throw InputError("{} is not a list", list);
     for (const Json& cell : json[list]) {
       result.cells.push_back(
-          at_place(fmt::format("cell {}", result.cells.size() + 1), [&] { return read_cell(cell); }));
+          reading_json(fmt::format("cell {}", result.cells.size() + 1), [&] { return read_cell(cell, configs); }));
     }
-  }
-  for (const Json& finding : json.value("findings", Json::array())) {
-    result.findings.push_back({finding.at("kind"), finding.at("text"), finding.value("fix", "")});
   }
   return result;
 }
@@ -110,38 +156,35 @@ Result read_result(const Json& json) {
 }  // namespace
 
 std::string result_text(const Result& result) {
-  // Every key is added before the cells are: an ordered object copies its values when it grows.
-  Json json{{"format", result_format},    {"hostpace", HOSTPACE_VERSION},
-            {"about", result.about},      {"machine", machine_json(result.machine)},
-            {"settings", Json::object()}, {"complete", result.complete},
-            {"cells", Json::array()},     {"pending", Json::array()},
-            {"findings", Json::array()}};
+  // The cells come last: an ordered object copies its values as it grows, here and when the file is read.
+  Json json{{"format", result_format},
+            {"hostpace", HOSTPACE_VERSION},
+            {"about", result.about},
+            {"machine", machine_json(result.machine)},
+            {"settings", Json::object()},
+            {"complete", result.complete},
+            {"findings", findings_json(result.findings)},
+            {"pending", Json::array()},
+            {"cells", Json::array()}};
   for (const Setting& setting : all_settings()) {
     if (const auto text = setting.text(result.settings)) json["settings"][setting.name] = *text;
   }
   for (const CellResult& cell : result.cells) {
     json[cell.pending() ? "pending" : "cells"].push_back(cell_json(cell));
   }
-  for (const auto& [kind, text, fix] : result.findings) {
-    json["findings"].push_back({{"kind", kind}, {"text", text}, {"fix", fix}});
-  }
   return json_text(json);
 }
 
+bool is_result(const Json& json) { return json.is_object() && json.contains("format") && json.contains("cells"); }
+
+Result result_from(const Json& json, const std::string& file) {
+  if (!is_result(json)) throw InputError("{} is not a hostpace result; `hostpace run --json FILE` writes one", file);
+  require_format(json, file, result_format);
+  return reading_json(file, [&] { return read_result(json); });
+}
+
 Result parse_result(std::string_view text, const std::string& file) {
-  const Json json = parse_json(text, file);
-  if (!json.is_object() || !json.value("format", Json()).is_number_integer() || !json.contains("cells")) {
-    throw InputError("{} is not a hostpace result; `hostpace run --json FILE` writes one", file);
-  }
-  if (json["format"] > result_format) {
-    throw InputError("{} is in format {}, and this hostpace reads format {}; upgrade it", file, json["format"].dump(),
-                     result_format);
-  }
-  try {
-    return at_place(file, [&] { return read_result(json); });
-  } catch (const Json::exception& error) {
-    throw InputError("{} is damaged: {}", file, error.what());
-  }
+  return result_from(parse_json(text, file), file);
 }
 
 Result load_result(const std::filesystem::path& path) { return parse_result(read_input(path, largest_result), path); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
 
@@ -10,10 +11,14 @@
 namespace hostpace {
 
 inline constexpr int result_format = 1;
+inline constexpr Bytes largest_result{std::uint64_t{1} << 30};
 
 std::string result_text(const Result& result);
 
-/// Both throw an InputError for a file that is cut short, foreign or of a newer format.
+bool is_result(const nlohmann::ordered_json& json);
+
+/// Each throws an InputError for a file that is cut short, foreign or of a newer format.
+Result result_from(const nlohmann::ordered_json& json, const std::string& file);
 Result parse_result(std::string_view text, const std::string& file);
 Result load_result(const std::filesystem::path& path);
 
