@@ -2,7 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include "gpu/backend.hpp"
 #include "input/files.hpp"
 #include "topology/hwloc_tree.hpp"
 #include "topology/load.hpp"
@@ -16,12 +15,14 @@ std::string machine_help() {
       this_machine_name, fmt::join(shipped_names("topologies"), ", "));
 }
 
-Topology machine_named(const std::string& name) {
-  if (name != this_machine_name) return load_topology(name);
-  const auto backend = open_backend(BackendKind::automatic);
+Topology topology_of(const Backend& backend) {
   std::vector<DriverCard> cards;
-  for (const Card& card : backend->cards()) cards.push_back({card.bus_id, card.name});
+  for (const Card& card : backend.cards()) cards.push_back({card.bus_id, card.name});
   return this_machine(std::move(cards));
+}
+
+Topology machine_named(const std::string& name) {
+  return name == this_machine_name ? topology_of(*open_backend(BackendKind::automatic)) : load_topology(name);
 }
 
 std::vector<std::filesystem::path> machine_files(std::span<const std::string> names) {

@@ -2,9 +2,11 @@
 
 #include "advice/findings.hpp"
 #include "cli/command.hpp"
+#include "cli/machine_options.hpp"
 #include "gpu/burn.hpp"
 #include "process/interrupt.hpp"
 #include "report/progress.hpp"
+#include "report/topology_views.hpp"
 #include "runner/schedule.hpp"
 
 namespace hostpace {
@@ -29,6 +31,7 @@ void measure_with_progress(Bench bench, Result& result, const std::function<void
     next = Clock::now() + std::max(checkpoint_interval, (Clock::now() - start) * measuring_per_saving);
   };
   result.findings.clear();
+  if (result.machine.topologies.empty()) result.machine.topologies = {topology_record(topology_of(bench.backend))};
   measure(result, schedule);
   result.findings = findings_of(result);
 }

@@ -1,26 +1,42 @@
 #include "cli/outputs.hpp"
 
 #include "input/error.hpp"
+#include "page/page.hpp"
+#include "probe/file.hpp"
+#include "probe/views.hpp"
+#include "report/rank_path.hpp"
 #include "report/result_tables.hpp"
 #include "report/result_views.hpp"
 #include "results/result_file.hpp"
 
 namespace hostpace {
 
-Renderers result_renderers(const Result& result) {
-  return {{"text", [&] { return result_for_terminal(result); }},
-          {"json", [&] { return result_text(result); }},
-          {"csv", [&] { return csv_table(full_table(result)); }},
-          {"markdown", [&] { return result_as_markdown(result); }}};
+void show_document(Renderers& renderers, const std::function<Document()>& document) {
+  renderers["text"] = [=] { return document_for_terminal(document()); };
+  renderers["markdown"] = [=] { return document_as_markdown(document()); };
+  renderers["html"] = [=] { return document_as_html(document()); };
 }
 
-std::vector<std::string> result_formats() { return {"json", "csv", "markdown"}; }
+Renderers result_renderers(const Result& result) {
+  Renderers renderers{{"json", [&] { return result_text(result); }},
+                      {"csv", [&] { return csv_table(full_table(result)); }}};
+  show_document(renderers, [&] { return result_document(result); });
+  return renderers;
+}
+
+Renderers probe_renderers(const probe::ProbeResult& result) {
+  Renderers renderers{{"json", [&] { return probe_text(result); }}, {"csv", [&] { return probe_as_csv(result); }}};
+  show_document(renderers, [&] { return probe_document(result); });
+  return renderers;
+}
+
+std::vector<std::string> result_formats() { return {"json", "csv", "markdown", "html"}; }
 
 Outputs::Outputs(CLI::App& command, const std::vector<std::string>& formats) {
   for (const std::string& format : formats) {
     command
         .add_option_function<std::string>(
-            "--" + format, [&path = paths_[format]](const std::string& given) { path = given; },
+            "--" + format, [&path = paths_[format]](const std::string& given) { path = path_for_this_rank(given); },
             fmt::format("Write {} here, or with - to standard output alone", format))
         ->type_name("PATH")
         ->group("Outputs");
@@ -54,7 +70,8 @@ void Outputs::write(const Renderers& renderers) const {
   std::exception_ptr failure;
   const auto attempt = [&](const OutputFile& file, const std::string& format) {
     try {
-      file.write(renderers.at(format)());
+      const std::string text = renderers.at(format)();
+      file.write(format == "markdown" ? anonymous(text) : text);
     } catch (const std::system_error&) {
       failure = std::current_exception();
     }

@@ -8,21 +8,26 @@
 #include <string>
 #include <vector>
 
+#include "probe/result.hpp"
+#include "report/document.hpp"
 #include "report/output_file.hpp"
-#include "results/result.hpp"
 
 namespace hostpace {
 
 /// How to render something in each format, by the format's name; "text" is for the terminal.
 using Renderers = std::map<std::string, std::function<std::string()>>;
 
+/// Sets the text, Markdown and HTML renderers.
+void show_document(Renderers& renderers, const std::function<Document()>& document);
+
 /// A result's renderers, which refer to it, and the formats that they offer.
 Renderers result_renderers(const Result& result);
+Renderers probe_renderers(const probe::ProbeResult& result);
 std::vector<std::string> result_formats();
 
 class Outputs {
  public:
-  /// Adds an option for each format.
+  /// Adds an option for each format. Each rank of mpirun or srun gets files of its own, and Markdown is made anonymous.
   Outputs(CLI::App& command, const std::vector<std::string>& formats);
 
   /// Gives a format a path, unless the user has.

@@ -7,6 +7,7 @@
 #include "planner/side_by_side.hpp"
 #include "report/result_tables.hpp"
 #include "report/result_views.hpp"
+#include "report/topology_views.hpp"
 
 namespace hostpace {
 namespace {
@@ -38,6 +39,7 @@ PlanAnswer answer(PlanRequest request) {
   }
 
   PlanAnswer answer{plan(machines, check ? check->fitted : HostCosts{})};
+  std::ranges::transform(request.machines, std::back_inserter(answer.result.machine.topologies), topology_record);
   auto& findings = answer.result.findings;
   if (request.experiment) answer.result.about = request.experiment->about;
   if (machines.size() > 1) {
@@ -64,11 +66,12 @@ std::string plan_for_terminal(const PlanAnswer& answer) {
          wrapped(machine_line(result.machine)) + "\n" + shown(answer.overview) + findings_for_terminal(result.findings);
 }
 
-std::string plan_as_markdown(const PlanAnswer& answer) {
-  const auto shown = [](const auto& titled) {
-    return titled ? "**" + titled->title + "**\n\n" + markdown_table(titled->table) + "\n" : "";
-  };
-  return shown(answer.calibration) + shown(answer.overview) + result_as_markdown(answer.result);
+Document plan_document(const PlanAnswer& answer) {
+  Document document = result_document(answer.result);
+  for (const auto* titled : {&answer.overview, &answer.calibration}) {
+    if (*titled) document.sections.insert(document.sections.begin(), {(*titled)->title, (*titled)->table});
+  }
+  return document;
 }
 
 }  // namespace hostpace

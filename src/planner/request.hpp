@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "report/table.hpp"
+#include "report/document.hpp"
 #include "results/result.hpp"
 #include "topology/topology.hpp"
 
@@ -32,6 +32,6 @@ struct PlanAnswer {
 PlanAnswer answer(PlanRequest request);
 
 std::string plan_for_terminal(const PlanAnswer& answer);
-std::string plan_as_markdown(const PlanAnswer& answer);
+Document plan_document(const PlanAnswer& answer);
 
 }  // namespace hostpace

@@ -65,6 +65,30 @@ Number positive(const Json& json, const char* key) {
       at_place(key, [&] { return parse_number(json.at(key).dump(), std::is_integral_v<Number> ? 1 : least, most); }));
 }
 
+Figure figure_from(const Json& json) {
+  const auto range = [&](const char* key) {
+    const Json ends = json.value(key, Json{});
+    return ends.is_null() ? std::nullopt : std::optional{Range{ends.at("least"), ends.at("most")}};
+  };
+  Figure figure{parse_name<Part>("part", json.at("part").get<std::string>()),
+                json.at("name"),
+                json.at("unit"),
+                json.at("estimate"),
+                json.value("detail", ""),
+                {range("sm_mhz"), range("memory_mhz"), range("watts"), range("performance_state"),
+                 json.value("throttle_reasons", std::set<std::string>{})}};
+  if (figure.part != Part::latency)
+    at_place(in_quotes(figure.name), [&] { positive<double>(json.at("estimate"), "value"); });
+  if (!json.at("at").is_null()) figure.at = positive<std::uint64_t>(json, "at");
+  if (const Json place = json.value("roofline", Json{}); !place.is_null()) {
+    const Json& intensity = place.at("operations_per_byte");
+    figure.roofline = {parse_name<Resource>("limiter", place.at("limiter").get<std::string>()),
+                       intensity.is_null() ? std::numeric_limits<double>::infinity() : intensity.get<double>(),
+                       place.at("share")};
+  }
+  return figure;
+}
+
 CardResult card_from(const Json& json) {
   CardResult card{.name = json.at("name"),
                   .bus_id = json.at("bus_id"),
@@ -75,14 +99,11 @@ CardResult card_from(const Json& json) {
                   .rated_mhz = positive<double>(json, "rated_mhz"),
                   .rated_gbps = positive<double>(json, "rated_gbps")};
   if (!json.at("watts_limit").is_null()) card.watts_limit = positive<double>(json, "watts_limit");
-  for (const Json& saved : json.at("figures")) {
-    Figure figure{parse_name<Part>("part", saved.at("part").get<std::string>()), saved.at("name"), saved.at("unit"),
-                  saved.at("estimate")};
-    if (figure.part != Part::latency)
-      at_place(in_quotes(figure.name), [&] { positive<double>(saved.at("estimate"), "value"); });
-    if (!saved.at("at").is_null()) figure.at = saved.at("at").get<std::uint64_t>();
-    card.figures.push_back(std::move(figure));
+  for (const auto& [key, link] : {std::pair{"link", &card.link}, {"best_link", &card.best_link}}) {
+    if (!json.value(key, Json{}).is_null()) *link = parse_link(json[key].get<std::string>());
   }
+  card.wave = json.value("wave_blocks", 0U);
+  for (const Json& figure : json.at("figures")) card.figures.push_back(figure_from(figure));
   return card;
 }
 
@@ -98,19 +119,20 @@ std::string probe_text(const ProbeResult& result) {
   return json_text(json);
 }
 
-std::vector<CardResult> load_probed_cards(const std::filesystem::path& path) {
-  const Json json = parse_json(read_input(path, longest_file), path.string());
-  return at_place(path.string(), [&] {
-    if (!json.contains("cards")) throw InputError("not a probe's result; save one with hostpace probe --json FILE");
-    try {
-      if (json.at("format") != probe_format) throw InputError("this hostpace reads only format {}", probe_format);
-      std::vector<CardResult> cards;
-      for (const Json& card : json.at("cards")) cards.push_back(card_from(card));
-      return cards;
-    } catch (const Json::exception& error) {
-      throw InputError("a damaged probe result: {}", error.what());
-    }
+bool is_probe(const Json& json) { return json.is_object() && json.contains("format") && json.contains("cards"); }
+
+ProbeResult probe_from(const Json& json, const std::string& file) {
+  if (!is_probe(json)) throw InputError("{}: not a probe's result; save one with hostpace probe --json FILE", file);
+  require_format(json, file, probe_format);
+  return reading_json(file, [&] {
+    ProbeResult result{.driver = json.value("driver", ""), .findings = read_findings(json)};
+    for (const Json& card : json.at("cards")) result.cards.push_back(card_from(card));
+    return result;
   });
+}
+
+std::vector<CardResult> load_probed_cards(const std::filesystem::path& path) {
+  return probe_from(parse_json(read_input(path, longest_file), path.string()), path.string()).cards;
 }
 
 }  // namespace hostpace::probe

@@ -4,11 +4,15 @@
 #include <filesystem>
 
 #include "probe/result.hpp"
+#include "results/json.hpp"
 
 namespace hostpace::probe {
 
 std::string probe_text(const ProbeResult& result);
-/// The cards of a saved probe, with their figures but not the conditions. Throws an InputError.
+
+bool is_probe(const Json& json);
+/// Both throw an InputError that names the file.
+ProbeResult probe_from(const Json& json, const std::string& file);
 std::vector<CardResult> load_probed_cards(const std::filesystem::path& path);
 
 }  // namespace hostpace::probe

@@ -6,16 +6,10 @@
 #include <algorithm>
 #include <map>
 
-#include "report/result_views.hpp"
-#include "report/table.hpp"
+#include "probe/charts.hpp"
 
 namespace hostpace::probe {
 namespace {
-
-struct Section {
-  std::string heading;
-  Table table;
-};
 
 std::string range_text(const std::optional<Range>& range) {
   if (!range) return "";
@@ -33,7 +27,8 @@ Section main_section(const CardResult& card, const std::string& driver) {
   if (card.link) heading += ", " + to_text(*card.link);
   Section section{
       fmt::format("{}; {}; measured", heading, driver),
-      {{{"figure"}, {"value", true}, {""}, {"±", true}, {"SM MHz", true}, {"W", true}, {"state"}, {"note"}}}};
+      {{{"figure"}, {"value", true}, {""}, {"±", true}, {"SM MHz", true}, {"W", true}, {"state"}, {"note"}}},
+      {roofline_chart(card), sweep_chart(card, Part::stream_fp64), sweep_chart(card, Part::link)}};
   std::optional<Part> last;
   for (const Figure& figure : card.figures) {
     if (figure.at) continue;
@@ -71,33 +66,21 @@ Table sweep_table(const CardResult& card, Part part) {
   return table;
 }
 
-std::vector<Section> sections_of(const ProbeResult& result) {
-  std::vector<Section> sections;
+}  // namespace
+
+Document probe_document(const ProbeResult& result) {
+  Document document{
+      .title = "What the cards and their links can do", .sources = {Source::measured}, .findings = result.findings};
   for (const CardResult& card : result.cards) {
-    sections.push_back(main_section(card, result.driver));
+    document.sections.push_back(main_section(card, result.driver));
     const auto add_sweep = [&](Part part, std::string heading) {
       if (Table table = sweep_table(card, part); !table.rows.empty())
-        sections.push_back({std::move(heading), std::move(table)});
+        document.sections.push_back({std::move(heading), std::move(table)});
     };
     add_sweep(Part::link, "GB/s by the size of a copy; \"both\" is the sum of the two directions at once");
     add_sweep(Part::stream_fp64, fmt::format("Microseconds by blocks of 256 threads; {} run at once", card.wave));
   }
-  return sections;
-}
-
-}  // namespace
-
-std::string probe_for_terminal(const ProbeResult& result) {
-  std::string text;
-  for (const auto& [heading, table] : sections_of(result)) text += wrapped(heading) + terminal_table(table) + "\n";
-  return text + findings_for_terminal(result.findings);
-}
-
-std::string probe_as_markdown(const ProbeResult& result) {
-  std::string text = findings_as_markdown(result.findings);
-  for (const auto& [heading, table] : sections_of(result))
-    text += fmt::format("\n**{}**\n\n{}", markdown_text(heading), markdown_table(table));
-  return text;
+  return document;
 }
 
 std::string probe_as_csv(const ProbeResult& result) {
@@ -117,7 +100,7 @@ std::string probe_as_csv(const ProbeResult& result) {
                {"sm_mhz_most", true},
                {"watts_most", true},
                {"throttle_reasons"}}};
-  const auto number = [](double value) { return std::isfinite(value) ? fmt::format("{:.6g}", value) : ""; };
+  const auto number = exact_number;
   for (const CardResult& card : result.cards) {
     for (const Figure& figure : card.figures) {
       const auto& [sm_mhz, memory_mhz, watts, state, reasons] = figure.conditions;

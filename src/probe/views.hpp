@@ -1,12 +1,12 @@
-// A probe's result for a terminal, as Markdown, and as CSV.
+// A probe's result as a document, and as CSV.
 #pragma once
 
 #include "probe/result.hpp"
+#include "report/document.hpp"
 
 namespace hostpace::probe {
 
-std::string probe_for_terminal(const ProbeResult& result);
-std::string probe_as_markdown(const ProbeResult& result);
+Document probe_document(const ProbeResult& result);
 /// A row for every figure, the points of sweeps too.
 std::string probe_as_csv(const ProbeResult& result);
 

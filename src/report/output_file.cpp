@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <cstring>
+#include <random>
 
 #include "input/error.hpp"
 #include "process/descriptor.hpp"
@@ -19,9 +20,13 @@ void write_all(int descriptor, std::string_view text, const std::string& name) {
   }
 }
 
+/// Not named by process id: the nodes of a cluster share folders, and their processes may have the same one.
+std::filesystem::path draft_beside(const std::filesystem::path& path) {
+  std::random_device random;
+  return path.parent_path() / fmt::format(".hostpace-{:08x}{:08x}.tmp", random(), random());
+}
+
 Descriptor create_draft(const std::filesystem::path& draft) {
-  // Never through a link that someone has put in its place.
-  unlink(draft.c_str());
   return Descriptor{open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
 }
 
@@ -45,12 +50,9 @@ OutputFile::OutputFile(const std::filesystem::path& path) : path_(path) {
 
   path_ = fs::weakly_canonical(fs::absolute(path), error);
   if (error) throw unwritable(error.value());
-  if (create_draft(draft()).number() < 0) throw unwritable(errno);
-  unlink(draft().c_str());
-}
-
-std::filesystem::path OutputFile::draft() const {
-  return path_.parent_path() / fmt::format(".hostpace-{}.tmp", getpid());
+  const auto draft = draft_beside(path_);
+  if (create_draft(draft).number() < 0) throw unwritable(errno);
+  unlink(draft.c_str());
 }
 
 void OutputFile::write(std::string_view text) const {
@@ -60,15 +62,16 @@ void OutputFile::write(std::string_view text) const {
     const Descriptor stream{checked(open(name.c_str(), O_WRONLY | O_CLOEXEC), "open " + name)};
     return write_all(stream.number(), text, name);
   }
+  const auto draft = draft_beside(path_);
   try {
-    const Descriptor file = create_draft(draft());
+    const Descriptor file = create_draft(draft);
     checked(file.number(), "write " + name);
     if (struct stat old{}; stat(name.c_str(), &old) == 0) fchmod(file.number(), old.st_mode & ACCESSPERMS);
     write_all(file.number(), text, name);
     checked(fsync(file.number()), "write " + name);
-    checked(rename(draft().c_str(), name.c_str()), "replace " + name);
+    checked(rename(draft.c_str(), name.c_str()), "replace " + name);
   } catch (...) {
-    unlink(draft().c_str());
+    unlink(draft.c_str());
     throw;
   }
 }

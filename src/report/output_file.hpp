@@ -21,8 +21,6 @@ class OutputFile {
   void write(std::string_view text) const;
 
  private:
-  [[nodiscard]] std::filesystem::path draft() const;
-
   std::filesystem::path path_;
   bool replaceable_ = false;
 };

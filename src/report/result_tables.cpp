@@ -77,10 +77,8 @@ SweepTable sweep_table(const Cells& cells, bool figures) {
       row.push_back(cell.has(column.metric) ? column.text(cell[column.metric]) : "-");
     row.push_back(name_of(cell.source) + note_on(cell));
   }
-  return {cells.front()->sweep, constants_of(configs.front(), varying), std::move(table)};
+  return {cells.front()->sweep, constants_of(configs.front(), varying), std::move(table), cells};
 }
-
-std::string exact_number(double number) { return std::isfinite(number) ? fmt::format("{:.7g}", number) : ""; }
 
 }  // namespace
 
@@ -91,6 +89,11 @@ std::vector<SweepTable> sweep_tables(const Result& result, bool figures) {
     if (!cells.empty()) tables.push_back(sweep_table(cells, figures));
   }
   return tables;
+}
+
+void add_exact(std::vector<std::string>& row, const std::optional<Estimate>& estimate) {
+  const auto [value, low, high] = estimate.value_or(Estimate{std::nan("")});
+  row.insert(row.end(), {exact_number(value), exact_number(low), exact_number(high)});
 }
 
 Table full_table(const Result& result) {
@@ -110,10 +113,7 @@ Table full_table(const Result& result) {
     auto& row = table.rows.emplace_back(std::vector{name_of(cell.source), cell.sweep});
     for (const Axis& axis : axes())
       row.push_back(std::visit([](const auto& value) { return fmt::format("{}", value); }, axis.field(cell.config)));
-    for (const Metric metric : metrics) {
-      const Estimate estimate = cell.has(metric) ? cell[metric] : Estimate{std::nan("")};
-      row.insert(row.end(), {exact_number(estimate.value), exact_number(estimate.low), exact_number(estimate.high)});
-    }
+    for (const Metric metric : metrics) add_exact(row, cell.has(metric) ? std::optional{cell[metric]} : std::nullopt);
     row.insert(row.end(), {std::to_string(cell.trials.size()), cell.error});
   }
   return table;

@@ -13,12 +13,15 @@ struct SweepTable {
   std::string name;
   std::string constants;  ///< The axes that were set and do not vary, which the table leaves out.
   Table table;
+  std::vector<const CellResult*> cells;
 };
 
 /// With `figures` off, only the axes: what a run would do.
 std::vector<SweepTable> sweep_tables(const Result& result, bool figures = true);
 
 Table full_table(const Result& result);
+/// The value and the two ends of its interval. What is absent is left empty.
+void add_exact(std::vector<std::string>& row, const std::optional<Estimate>& estimate);
 
 /// The machine in one line.
 std::string machine_line(const MachineRecord& machine);

@@ -1,21 +1,21 @@
-// A whole result, for a terminal or as Markdown.
+// A whole result, as a document.
 #pragma once
 
-#include <span>
 #include <string>
 
-#include "results/result.hpp"
+#include "report/document.hpp"
 
 namespace hostpace {
 
+/// It refers to the result's cells.
+Document result_document(const Result& result);
 std::string result_for_terminal(const Result& result);
 std::string result_as_markdown(const Result& result);
 
-/// Each fix is printed once, under the first finding that calls for it.
-std::string findings_for_terminal(std::span<const Finding> findings);
-std::string findings_as_markdown(std::span<const Finding> findings);
-
 /// The cells that a run would measure.
 std::string cells_for_terminal(const Result& result);
+
+/// Its load commands, and the names of its machines' files, which are often host names.
+Withheld private_words_of(const Result& result);
 
 }  // namespace hostpace

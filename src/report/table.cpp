@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <cmath>
 
 #include "input/words.hpp"
 
@@ -26,16 +27,23 @@ std::vector<std::string> titles_of(const Table& table) {
 
 std::string csv_field(const std::string& text, bool numeric) {
   // A spreadsheet runs what starts with one of these, unless an apostrophe comes first.
-  const bool formula = !numeric && text.find_first_of("=+-@\t\r") == 0;
+  const std::size_t first = text.find_first_not_of(' ');
+  const bool formula = !numeric && first != std::string::npos && text.find_first_of("=+-@\t\r\n") == first;
   if (!formula && text.find_first_of(",;\"\r\n") == std::string::npos) return text;
   return fmt::format("\"{}{}\"", formula ? "'" : "", boost::replace_all_copy(text, "\"", "\"\""));
 }
 
 }  // namespace
 
+std::string exact_number(double number) { return std::isfinite(number) ? fmt::format("{:.7g}", number) : ""; }
+
 std::string terminal_text(std::string_view text) {
   std::string shown{text};
   std::ranges::replace_if(shown, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, ' ');
+  // U+0080 to U+009F are controls too; U+009B begins an escape sequence.
+  for (auto at = shown.find('\xc2'); at != std::string::npos; at = shown.find('\xc2', at + 1)) {
+    if ((shown[at + 1] & 0xe0) == 0x80) shown.replace(at, 2, " ");
+  }
   return shown;
 }
 

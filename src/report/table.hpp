@@ -21,6 +21,8 @@ std::string terminal_table(const Table& table);
 std::string markdown_table(const Table& table);
 std::string csv_table(const Table& table);
 
+/// For a spreadsheet; empty unless it is finite.
+std::string exact_number(double number);
 /// Without control characters, which could drive the terminal.
 std::string terminal_text(std::string_view text);
 std::string markdown_text(std::string_view text);

@@ -17,21 +17,31 @@ constexpr std::size_t widest_link_matrix = 16;
 
 std::string gpu_title(const Gpu& gpu) { return gpu.number ? fmt::format("GPU{}", *gpu.number) : "GPU"; }
 
-class TreeText {
+const std::array part_kinds{"machine", "package", "numa-node", "host-bridge", "chipset", "switch", "gpu", "other-gpu"};
+
+class Tree {
  public:
-  explicit TreeText(const Topology& topology)
+  explicit Tree(const Topology& topology)
       : topology_(topology), below_(topology.gpus_below()), children_(topology.parts.size()) {
     for (std::size_t part = 1; part < children_.size(); ++part) children_[topology.parts[part].parent].push_back(part);
   }
 
-  [[nodiscard]] std::string under(std::size_t parent, const std::string& indent) const {
+  [[nodiscard]] std::string text_under(std::size_t parent, const std::string& indent) const {
     std::string text;
     for (const std::size_t part : children_[parent]) {
       const bool last = part == children_[parent].back();
-      text += indent + (last ? "└─ " : "├─ ") + terminal_text(line(part)) + "\n" +
-              under(part, indent + (last ? "   " : "│  "));
+      const auto box = box_of(part);
+      text += indent + (last ? "└─ " : "├─ ") + terminal_text(box.title + (box.facts.empty() ? "" : ": ") + box.facts) +
+              "\n" + text_under(part, indent + (last ? "   " : "│  "));
     }
     return text;
+  }
+
+  void add_boxes_under(std::size_t parent, int depth, std::vector<TopologyRecord::Box>& boxes) const {
+    for (const std::size_t part : children_[parent]) {
+      boxes.emplace_back(box_of(part)).depth = depth;
+      add_boxes_under(part, depth + 1, boxes);
+    }
   }
 
  private:
@@ -43,7 +53,7 @@ class TreeText {
     return (cores.empty() ? "" : counted(std::ssize(cores), "core") + ", ") + "CPUs " + cpu_list(cpus);
   }
 
-  [[nodiscard]] std::string line(std::size_t index) const {
+  [[nodiscard]] TopologyRecord::Box box_of(std::size_t index) const {
     const Part& part = topology_.parts[index];
     std::string title = part.name;
     std::vector<std::string> facts;
@@ -58,7 +68,9 @@ class TreeText {
       if (gpu.cuda_device) facts.push_back(fmt::format("CUDA device {}", *gpu.cuda_device));
       if (!gpu.number && !gpu.cuda_device) facts.emplace_back("hidden from this process");
     }
-    return facts.empty() ? title : fmt::format("{}: {}", title, fmt::join(facts, ", "));
+    return {.kind = part_kinds.at(static_cast<std::size_t>(part.kind)),
+            .title = title,
+            .facts = fmt::format("{}", fmt::join(facts, ", "))};
   }
 
   const Topology& topology_;
@@ -66,7 +78,7 @@ class TreeText {
   std::vector<std::vector<std::size_t>> children_;
 };
 
-std::string topology_heading(const Topology& topology) {
+std::string topology_summary(const Topology& topology) {
   std::vector<std::string> counts;
   for (const auto& [count, noun] : {std::pair{topology.packages, "package"},
                                     {topology.numa_nodes, "NUMA node"},
@@ -75,8 +87,7 @@ std::string topology_heading(const Topology& topology) {
     if (count) counts.push_back(counted(*count, noun));
   }
   counts.push_back(topology.gpus.empty() ? "no NVIDIA GPU" : counted(std::ssize(topology.gpus), "GPU"));
-  return (topology.about.empty() ? "" : wrapped(topology.about)) +
-         wrapped(fmt::format("{}: {}", topology.name, fmt::join(counts, ", ")));
+  return fmt::format("{}", fmt::join(counts, ", "));
 }
 
 std::string link_matrix_text(const Topology& topology) {
@@ -132,8 +143,15 @@ Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text
 std::string topology_for_terminal(const Topology& topology) {
   std::string notes;
   for (const std::string& note : topology_notes(topology)) notes += wrapped(note, "* ");
-  return topology_heading(topology) + TreeText{topology}.under(0, "") + link_matrix_text(topology) +
-         pinning_text(topology) + (notes.empty() ? "" : "\n" + notes);
+  return (topology.about.empty() ? "" : wrapped(topology.about)) +
+         wrapped(topology.name + ": " + topology_summary(topology)) + Tree{topology}.text_under(0, "") +
+         link_matrix_text(topology) + pinning_text(topology) + (notes.empty() ? "" : "\n" + notes);
+}
+
+TopologyRecord topology_record(const Topology& topology) {
+  TopologyRecord record{topology.name, topology_summary(topology)};
+  Tree{topology}.add_boxes_under(0, 0, record.boxes);
+  return record;
 }
 
 std::string topology_as_json(const Topology& topology) {

@@ -48,9 +48,22 @@ std::string contest_for_terminal(const Contest& contest) {
          findings_for_terminal(contest_findings(contest));
 }
 
+Withheld private_words_of(const std::vector<std::string>& command, std::span<const std::string> failures) {
+  Withheld withheld;
+  withheld.add(shell_line(command), "COMMAND");
+  // After how a run ended comes the last line that it printed.
+  for (const std::string& failure : failures) {
+    if (const auto end = failure.find(": "); end != std::string::npos) withheld.add(failure.substr(end + 2), "OUTPUT");
+  }
+  return withheld;
+}
+
 std::string contest_as_markdown(const Contest& contest) {
-  return markdown_text(contest_heading(contest)) + "\n\n" + markdown_table(contest_table(contest)) + "\n" +
-         findings_as_markdown(contest_findings(contest));
+  std::vector<std::string> failures;
+  for (const Contestant& one : contest.contestants) failures.push_back(one.failure.value_or(""));
+  return withhold(markdown_text(contest_heading(contest)) + "\n\n" + markdown_table(contest_table(contest)) + "\n" +
+                      findings_as_markdown(contest_findings(contest)),
+                  private_words_of(contest.rules.command, failures));
 }
 
 std::string contest_as_json(const Contest& contest) {

@@ -84,7 +84,7 @@ TEST_CASE("a sweep shows its plateau and its waves") {
 TEST_CASE("a card's name stays text in a spreadsheet and in Markdown") {
   const ProbeResult result{.cards = {{.name = "=cmd|<b>", .figures = {exact_figure(Part::memory, "copy", 1)}}}};
   CHECK_THAT(probe_as_csv(result), test::has("measured,\"'=cmd|<b>\""));
-  CHECK_THAT(probe_as_markdown(result), test::has("=cmd\\|\\<b\\>"));
+  CHECK_THAT(document_as_markdown(probe_document(result)), test::has("=cmd\\|\\<b\\>"));
 }
 
 TEST_CASE("a flow that fails does not leave the others running") {

@@ -35,8 +35,8 @@ class PlanCommand {
 
     const PlanAnswer planned = answer(std::move(request));
     Renderers renderers = result_renderers(planned.result);
+    show_document(renderers, [&] { return plan_document(planned); });
     renderers["text"] = [&] { return plan_for_terminal(planned); };
-    renderers["markdown"] = [&] { return plan_as_markdown(planned); };
     outputs_.write(renderers);
     return exit_done;
   }

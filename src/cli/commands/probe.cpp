@@ -6,8 +6,6 @@
 #include "cli/outputs.hpp"
 #include "cli/parsed_option.hpp"
 #include "kernels/permutations.hpp"
-#include "probe/file.hpp"
-#include "probe/views.hpp"
 #include "report/progress.hpp"
 
 namespace hostpace {
@@ -15,7 +13,7 @@ namespace {
 
 class ProbeCommand {
  public:
-  explicit ProbeCommand(CLI::App& command) : outputs_(command, {"json", "csv", "markdown"}) {
+  explicit ProbeCommand(CLI::App& command) : outputs_(command, result_formats()) {
     command
         .add_option("PART,--workload", parts_, fmt::format("Only these: {}", fmt::join(names_of<probe::Part>, ", ")))
         ->delimiter(',');
@@ -39,10 +37,7 @@ class ProbeCommand {
     request_.parts = probe::parts_named(parts_);
     outputs_.open();
     const probe::ProbeResult result = measure();
-    outputs_.write({{"text", [&] { return probe_for_terminal(result); }},
-                    {"json", [&] { return probe_text(result); }},
-                    {"csv", [&] { return probe_as_csv(result); }},
-                    {"markdown", [&] { return probe_as_markdown(result); }}});
+    outputs_.write(probe_renderers(result));
     return result.failed ? exit_failed : exit_done;
   }
 

@@ -7,6 +7,7 @@
 #include "gpu/emulated/backend.hpp"
 #include "input/error.hpp"
 #include "report/result_views.hpp"
+#include "report/topology_views.hpp"
 #include "results/result_file.hpp"
 #include "runner/preflight.hpp"
 #include "runner/resume.hpp"
@@ -38,11 +39,13 @@ class RunCommand {
     outputs_.open(inputs);
 
     const Host host;
-    const auto backend = backend_for(saved ? saved->settings.backend : experiment.settings.backend);
+    const auto described = machine_.empty() ? std::nullopt : std::optional{machine_named(machine_)};
+    const auto backend = backend_for(saved ? saved->settings.backend : experiment.settings.backend, described);
     const Bench bench{host, *backend};
     Result result = !saved           ? prepare_result(bench, experiment)
                     : again_.empty() ? at_place(resume_, [&] { return prepare_to_resume(bench, std::move(*saved)); })
                                      : prepare_to_repeat(bench, std::move(*saved));
+    if (described) result.machine.topologies = {topology_record(*described)};
     if (dry_run_) return show_cells(result);
 
     const Renderers renderers = result_renderers(result);
@@ -60,11 +63,11 @@ class RunCommand {
   }
 
  private:
-  [[nodiscard]] std::unique_ptr<Backend> backend_for(BackendKind kind) const {
-    if (machine_.empty()) return open_backend(kind);
+  static std::unique_ptr<Backend> backend_for(BackendKind kind, const std::optional<Topology>& described) {
+    if (!described) return open_backend(kind);
     if (kind == BackendKind::cuda)
       throw InputError("--machine gives the links of emulated GPUs; add --backend emulated");
-    return open_emulated_backend(machine_named(machine_));
+    return open_emulated_backend(*described);
   }
 
   [[nodiscard]] std::optional<Result> load_saved() const {
