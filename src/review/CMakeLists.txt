@@ -1,0 +1,1 @@
+hostpace_library(review hostpace_advice hostpace_probe hostpace_report hostpace_try)

@@ -1,0 +1,56 @@
+#include <sys/utsname.h>
+
+#include "machine/system_files.hpp"
+#include "tests/report/samples.hpp"
+#include "tests/support/check.hpp"
+
+using namespace hostpace;
+
+TEST_CASE("each rank writes a file of its own, and a lone process writes the one that it was given") {
+  utsname system{};
+  uname(&system);
+  const test::Environment slurm{{"SLURM_PROCID", "3"}, {"SLURM_STEP_NUM_TASKS", "4"}};
+  const auto [given, environment, written] = GENERATE_COPY(table<std::string, test::Environment, std::string>({
+      {"r.json", slurm, "r.3.json"},
+      {"r", {{"PMI_RANK", "0"}, {"PMI_SIZE", "2"}}, "r.0"},
+      {"r-3.json", slurm, "r-3.json"},
+      {"r-3-of-4.json", slurm, "r-3-of-4.3.json"},
+      {"{rank}-{host}.json", slurm, std::string{"3-"} + system.nodename + ".json"},
+      {"r.json", {{"SLURM_PROCID", "0"}, {"SLURM_NTASKS", "4"}}, "r.json"},
+  }));
+  const test::Scratch scratch;
+  test::run_hostpace("plan --gpus 1 --wait spin --kernel 1ms --json", {scratch / given}, environment);
+  CHECK(SystemFiles{}.list(scratch.path()) == std::vector{written});
+}
+
+TEST_CASE("under a real mpirun, the rank with a slow link is the odd one out") {
+  const std::string mpirun = test::program_on_path("mpirun.openmpi");
+  SKIP_UNLESS(!mpirun.empty(), "Open MPI's mpirun is not installed");
+  const test::Scratch scratch;
+  const auto machine = [&](const std::string& link) {
+    return scratch.write(link + "/box.toml", "format = 1\ncores_per_socket = 4\n[[gpu]]\nlink = \"" + link + "\"\n");
+  };
+  std::vector<std::string> line{mpirun, "--host", "localhost:3",        "--bind-to",
+                                "none", "--mca",  "oob_tcp_if_include", "lo"};
+  if (geteuid() == 0) line.emplace_back("--allow-run-as-root");
+  for (const char* link : {"gen4x16", "gen1x1", "gen4x16"}) {
+    const auto rank = test::hostpace_command(
+        "run --gpus 1 --cores 1 --wait blocking --kernel 20ms --upload 16MiB --time 200ms --repeats 5 --machine",
+        {machine(link), "--json", scratch / "node.json"});
+    line.insert(line.end(), {"-n", "1"});
+    line.insert(line.end(), rank.begin(), rank.end());
+    line.emplace_back(":");
+  }
+  line.pop_back();
+  const auto launched = test::Running{line}.finish();
+  INFO(launched.out << launched.err);
+  REQUIRE(launched.status == 0);
+
+  const auto outcome = test::run_hostpace("report --tolerance 50% --json -",
+                                          {scratch / "node.0.json", scratch / "node.1.json", scratch / "node.2.json"});
+  INFO(outcome.out << outcome.err);
+  CHECK(outcome.status == 1);
+  const Json worst = Json::parse(outcome.out)["changes"].at(0);
+  CHECK(worst["file"] == scratch / "node.1.json");
+  CHECK(worst["verdict"] == "worse");
+}
