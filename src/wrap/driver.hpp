@@ -5,27 +5,14 @@
 
 namespace hostpace::wrap {
 
-/// All of these but the last are in every driver since CUDA 11.0.
-struct Driver {
-  HOSTPACE_CUDA_FUNCTION(cuCtxGetCurrent);
-  HOSTPACE_CUDA_FUNCTION(cuCtxGetDevice);
+/// These are in every driver since CUDA 11.0.
+struct Driver : wait::EventDriver {
   HOSTPACE_CUDA_FUNCTION(cuCtxGetFlags);
-  HOSTPACE_CUDA_FUNCTION(cuCtxSetCurrent);
-  HOSTPACE_CUDA_FUNCTION(cuDeviceGetAttribute);
   HOSTPACE_CUDA_FUNCTION(cuDeviceGetPCIBusId);
   HOSTPACE_CUDA_FUNCTION(cuDevicePrimaryCtxGetState);
   HOSTPACE_CUDA_FUNCTION(cuDevicePrimaryCtxSetFlags);
-  HOSTPACE_CUDA_FUNCTION(cuEventCreate);
-  HOSTPACE_CUDA_FUNCTION(cuEventDestroy);
-  HOSTPACE_CUDA_FUNCTION(cuEventQuery);
-  HOSTPACE_CUDA_FUNCTION(cuEventRecord);
   HOSTPACE_CUDA_FUNCTION(cuEventSynchronize);
   HOSTPACE_CUDA_FUNCTION(cuPointerGetAttributes);
-  HOSTPACE_CUDA_FUNCTION(cuStreamGetCtx);
-  HOSTPACE_CUDA_FUNCTION(cuStreamIsCapturing);
-  HOSTPACE_CUDA_FUNCTION(cuThreadExchangeStreamCaptureMode);
-  decltype(wait::Driver::cuCtxRecordEvent) cuCtxRecordEvent =
-      wait::driver_function<decltype(cuCtxRecordEvent)>("cuCtxRecordEvent");
 };
 
 /// Null where libcuda.so.1 lacks one of them. Call it only from a hook, when the program has loaded the driver.

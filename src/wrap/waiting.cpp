@@ -4,6 +4,7 @@
 #include <ctime>
 #include <utility>
 
+#include "wait/cuda/final_event.hpp"
 #include "wrap/driver.hpp"
 #include "wrap/flags.hpp"
 #include "wrap/process.hpp"
@@ -53,24 +54,34 @@ std::optional<wait::Time> lead_for(const Awaited& awaited) {
   return awaited.bytes <= largest_brief_copy ? std::optional{copy_lead} : std::nullopt;
 }
 
+/// The event that is awaited, or one that is `made` for the stream or the context. Null if the driver refused.
+CUevent event_for(const Driver& cuda, const Awaited& awaited, unsigned flags, std::optional<wait::FinalEvent>& made) {
+  if (awaited.kind == Counter::event_waits) return static_cast<CUevent>(awaited.target);
+  return awaited.kind == Counter::context_waits
+             ? made.emplace(cuda, static_cast<CUcontext>(awaited.target), flags).get()
+             : made.emplace(cuda, static_cast<CUstream>(awaited.target), flags).get();
+}
+
 bool wait_adaptively(const Driver& cuda, const Awaited& awaited, const void* site, Handover& handover) {
   // Not made until the first look, as a very short wait takes none.
-  std::optional<FinalEvent> final_event;
+  std::optional<wait::FinalEvent> made;
+  std::optional<CUevent> event;
   const auto finished = [&] {
-    if (!final_event) final_event.emplace(cuda, awaited, CU_EVENT_DEFAULT);
+    if (!event) event = event_for(cuda, awaited, CU_EVENT_DEFAULT, made);
     // An error ends the wait too, and CUDA's call then returns it.
-    return final_event->get() == nullptr || cuda.cuEventQuery(final_event->get()) != CUDA_ERROR_NOT_READY;
+    return *event == nullptr || cuda.cuEventQuery(*event) != CUDA_ERROR_NOT_READY;
   };
   handover.await(finished, site, lead_for(awaited));
-  return !final_event || final_event->get() != nullptr;
+  return !event || *event != nullptr;
 }
 
 bool block_on_event(const Driver& cuda, const Awaited& awaited) {
   // The program's own events were given the flag when they were made.
   if (awaited.kind == Counter::event_waits) return true;
-  const FinalEvent event{cuda, awaited, CU_EVENT_BLOCKING_SYNC};
-  if (event.get() != nullptr) cuda.cuEventSynchronize(event.get());
-  return event.get() != nullptr;
+  std::optional<wait::FinalEvent> made;
+  CUevent event = event_for(cuda, awaited, CU_EVENT_BLOCKING_SYNC, made);
+  if (event != nullptr) cuda.cuEventSynchronize(event);
+  return event != nullptr;
 }
 
 /// False when the wait is left as the program had it.

@@ -5,11 +5,16 @@
 
 #include <cstdint>
 
-#include "wrap/final_event.hpp"
 #include "wrap/handover.hpp"
 #include "wrap/tally.hpp"
 
 namespace hostpace::wrap {
+
+struct Awaited {
+  Counter kind;
+  void* target;           ///< The stream, event or context, as `kind` says.
+  std::size_t bytes = 0;  ///< Of a copy.
+};
 
 /// One call from the program.
 struct Call {

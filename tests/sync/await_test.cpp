@@ -2,6 +2,7 @@
 #include <hostpace/driver.h>
 
 #include <future>
+#include <thread>
 
 #include "tests/fake_cuda/cards.hpp"
 #include "tests/support/check.hpp"
@@ -78,6 +79,21 @@ TEST_CASE("an event is awaited where it was recorded, and a context to the end o
   CHECK(quick.idle());
   CHECK(hostpace_await_context(nullptr, nullptr) != 0);
   CHECK(slow.idle());
+}
+
+TEST_CASE("a stream's wait does not wait for work that is queued after it began") {
+  const int ordinal = GENERATE(0, 1);
+  Busy stream{use_card(ordinal), long_work};
+  CUcontext card = use_card(0);
+  std::jthread feeder{[&] {
+    std::this_thread::sleep_for(long_work / 2);
+    fake::enqueue(&stream, 100s);
+  }};
+  CHECK(hostpace_await_stream(&stream, nullptr) != 0);
+  feeder.join();
+  CHECK_FALSE(stream.idle());
+  CHECK(fake::current == card);
+  cuDevicePrimaryCtxReset(ordinal);
 }
 
 TEST_CASE("without a context everything is left to CUDA's own call") {

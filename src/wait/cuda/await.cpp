@@ -1,5 +1,8 @@
 #include <hostpace/driver.h>
 
+#include <optional>
+
+#include "wait/cuda/final_event.hpp"
 #include "wait/cuda/mark.hpp"
 #include "wait/stream_wait.hpp"
 
@@ -15,9 +18,16 @@ struct CudaStream {
   const Driver& cuda;
   CUstream stream;
   Mark mark;
+  std::optional<FinalEvent> event;  ///< Queried in place of the stream, when there is no mark.
 
-  [[nodiscard]] Progress query() const { return progress_of(cuda.cuStreamQuery(stream)); }
-  bool place_mark() { return mark.place(cuda, stream); }
+  [[nodiscard]] Progress query() const {
+    if (!event) return progress_of(cuda.cuStreamQuery(stream));
+    return event->get() != nullptr ? progress_of(cuda.cuEventQuery(event->get())) : Progress::failed;
+  }
+  bool place_mark() {
+    if (!mark.place(cuda, stream)) event.emplace(cuda, stream);
+    return !event;
+  }
   [[nodiscard]] bool mark_written() const { return mark.written(); }
 };
 
@@ -49,7 +59,7 @@ using namespace hostpace::wait;
     return 0;
   }
   const bool enough = host_sees_results(*cuda);
-  CudaStream waited{*cuda, stream, {}};
+  CudaStream waited{*cuda, stream, {}, {}};
   return await_stream(waited, site != nullptr ? site : __builtin_return_address(0)) == Progress::finished && enough;
 }
 
@@ -61,15 +71,8 @@ using namespace hostpace::wait;
 
 [[gnu::noinline]] int hostpace_await_context(CUcontext context, const void* site) {
   const Driver* cuda = driver();
-  CUcontext current = nullptr;
-  if (cuda == nullptr || cuda->cuCtxRecordEvent == nullptr || cuda->cuCtxGetCurrent(&current) != CUDA_SUCCESS ||
-      current == nullptr || (context != nullptr && context != current)) {
-    return 0;
-  }
-  CUevent everything = nullptr;
-  if (cuda->cuEventCreate(&everything, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) return 0;
-  const bool finished = cuda->cuCtxRecordEvent(current, everything) == CUDA_SUCCESS &&
-                        await_event(*cuda, everything, site != nullptr ? site : __builtin_return_address(0));
-  cuda->cuEventDestroy(everything);
-  return finished;
+  if (cuda == nullptr) return 0;
+  const FinalEvent everything{*cuda, context};
+  return everything.get() != nullptr &&
+         await_event(*cuda, everything.get(), site != nullptr ? site : __builtin_return_address(0));
 }

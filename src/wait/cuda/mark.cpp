@@ -46,6 +46,8 @@ Page* add_page(CUcontext context) {
   if (page == nullptr) return nullptr;
   void* memory = mmap(nullptr, sizeof(Slots), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return nullptr;
+  // After a fork, older kernels would give this process a copy of the page, which the card does not write.
+  madvise(memory, sizeof(Slots), MADV_DONTFORK);
   page->slots = new (memory) Slots;
   page->context = context;
   return page;
