@@ -36,22 +36,30 @@ constinit thread_local Helper helper;
 pthread_key_t helper_key;
 bool helper_key_exists = false;
 
-void set_timer(int timer, Time first, Time interval) {
+bool set_timer(int timer, Time first, Time interval) {
   const itimerspec setting{.it_interval = to_timespec(interval), .it_value = to_timespec(first)};
-  timerfd_settime(timer, TFD_TIMER_ABSTIME, &setting, nullptr);
+  return timerfd_settime(timer, TFD_TIMER_ABSTIME, &setting, nullptr) == 0;
+}
+
+/// A program may close descriptors that are not its own, and reuse their numbers.
+bool is_timer(int descriptor) {
+  itimerspec setting{};
+  return timerfd_gettime(descriptor, &setting) == 0;
 }
 
 void* keep_waking(void* argument) {
   Helper& self = *static_cast<Helper*>(argument);
   std::uint64_t expiries = 0;
-  while (!self.stop && read(self.timer, &expiries, sizeof expiries) > 0) {
+  while (!self.stop && is_timer(self.timer) && read(self.timer, &expiries, sizeof expiries) > 0) {
     if (--self.nudges_left == 0) set_timer(self.timer, {}, {});
   }
   return nullptr;
 }
 
 void close_timers() {
-  for (const int timer : {helper.alarm, helper.timer}) syscall(SYS_close, timer);
+  for (const int timer : {helper.alarm, helper.timer}) {
+    if (is_timer(timer)) syscall(SYS_close, timer);
+  }
 }
 
 void forget_helper() {
@@ -64,8 +72,7 @@ void forget_helper() {
 void end_helper(void* /*key's value*/) {
   if (helper.state != Helper::State::running) return;
   helper.stop = true;
-  set_timer(helper.timer, now(), {});
-  pthread_join(helper.thread, nullptr);
+  set_timer(helper.timer, now(), {}) ? pthread_join(helper.thread, nullptr) : pthread_detach(helper.thread);
   forget_helper();
 }
 
@@ -120,7 +127,7 @@ bool arm_alarm_and_nudge(Time due) {
   }
   if (helper.state != Helper::State::running) return false;
   // In this order the kernel programs the hardware's timer once, which takes microseconds in a virtual machine.
-  set_timer(helper.alarm, due, {});
+  if (!set_timer(helper.alarm, due, {})) return false;
   arm_nudge(due);
   return true;
 }

@@ -1,4 +1,5 @@
 #include <hostpace/wait.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <cerrno>
@@ -19,11 +20,15 @@ std::atomic<double> process_allowance{hostpace::wait::default_allowance};
   static constinit thread_local Experience experience;
   History& history = history_of(site != nullptr ? site : __builtin_return_address(0));
   const int found_errno = errno;
+  // Nothing here is undone by unwinding, and CUDA's waits cannot be cancelled either.
+  int found_cancelling = 0;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &found_cancelling);
   {
     LinuxThread thread;
     auto ask = [&] { return done(context) != 0; };
     Wait{thread, ask, history, experience}.run(hostpace_allowance());
   }
+  pthread_setcancelstate(found_cancelling, nullptr);
   errno = found_errno;
 }
 

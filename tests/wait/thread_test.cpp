@@ -1,6 +1,8 @@
 // The wait on a real thread: what it leaves behind.
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/timerfd.h>
 
 #include <atomic>
 #include <csignal>
@@ -80,6 +82,42 @@ TEST_CASE("the helper ends with its thread, and leaves no descriptor") {
   CHECK(while_helped == descriptors + 2);
   CHECK(hostpace::test::eventually([&] { return count_in("/proc/self/task") <= threads; }));
   CHECK(count_in("/proc/self/fd") == descriptors);
+}
+
+TEST_CASE("a program that reuses the wait's descriptors keeps its data") {
+  std::array<int, 2> ends{};
+  REQUIRE(pipe(ends.data()) == 0);
+  REQUIRE(write(ends[1], "its data", 8) == 8);
+  int taken = 0;
+  std::thread{[&] {
+    helped_sleep();
+    std::this_thread::sleep_for(50ms);
+    for (const std::string& name : hostpace::SystemFiles{}.list("/proc/self/fd")) {
+      itimerspec setting{};
+      if (timerfd_gettime(std::stoi(name), &setting) == 0) taken += dup2(ends[0], std::stoi(name)) >= 0 ? 1 : 0;
+    }
+    helped_sleep();
+  }}.join();
+  CHECK(taken >= 2);
+  int unread = 0;
+  ioctl(ends[0], FIONREAD, &unread);
+  CHECK(unread == 8);
+}
+
+TEST_CASE("a cancelled thread finishes its wait first") {
+  static std::atomic<int> looks;
+  const auto waiter = [](void*) -> void* {
+    pthread_cancel(pthread_self());
+    hostpace::wait_until([] { return pthread_testcancel(), ++looks == 3; });
+    pthread_testcancel();
+    return nullptr;
+  };
+  pthread_t thread{};
+  void* ending = nullptr;
+  REQUIRE(pthread_create(&thread, nullptr, waiter, nullptr) == 0);
+  pthread_join(thread, &ending);
+  CHECK(looks == 3);
+  CHECK(ending == PTHREAD_CANCELED);
 }
 
 TEST_CASE("signals do not end a wait early") {
