@@ -22,6 +22,14 @@ struct NvmlProcess {
   unsigned long long memory;
   unsigned gpu_instance, compute_instance;
 };
+struct NvmlField {
+  unsigned id, scope;
+  long long timestamp, latency;
+  int type, status;
+  alignas(8) unsigned value;  ///< The first member of a union that the fields used here fill.
+};
+constexpr unsigned nvml_instant_power = 186;
+constexpr int nvml_unsigned_type = 1;
 constexpr int nvml_sm_clock = 1;
 constexpr int nvml_memory_clock = 2;
 constexpr unsigned newest_generation = 6;
@@ -94,6 +102,12 @@ std::optional<double> NvmlCard::joules() const {
   return from_thousandths(nvml_read<unsigned long long>("TotalEnergyConsumption", handle_));
 }
 std::optional<double> NvmlCard::watts() const { return from_thousandths(nvml_read<unsigned>("PowerUsage", handle_)); }
+std::optional<double> NvmlCard::watts_now() const {
+  NvmlField field{.id = nvml_instant_power};
+  const bool known =
+      nvml_get("FieldValues", handle_, 1, &field) && field.status == 0 && field.type == nvml_unsigned_type;
+  return from_thousandths(known ? std::optional{field.value} : std::nullopt);
+}
 std::optional<double> NvmlCard::watts_limit() const {
   return from_thousandths(nvml_read<unsigned>("EnforcedPowerLimit", handle_));
 }

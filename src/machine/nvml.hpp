@@ -28,7 +28,10 @@ class NvmlCard {
 
   /// Since the driver was loaded. It moves in steps, up to 100 ms apart.
   [[nodiscard]] std::optional<double> joules() const;
+  /// Averaged over up to a second.
   [[nodiscard]] std::optional<double> watts() const;
+  /// The latest sample, up to 100 ms old.
+  [[nodiscard]] std::optional<double> watts_now() const;
   [[nodiscard]] std::optional<double> watts_limit() const;
   [[nodiscard]] std::optional<unsigned> sm_mhz() const;
   [[nodiscard]] std::optional<unsigned> memory_mhz() const;

@@ -24,9 +24,10 @@ struct CpuReading {
 void add_cpu_figures(Sample& sample, const CpuReading& before, const CpuReading& after, int cores);
 
 struct EnergyReading {
-  Clock::time_point time;
   std::optional<double> gpu_joules;
+  std::optional<double> gpu_watts;
   std::vector<EnergyCounter> packages;
+  Clock::time_point time;
 };
 
 /// NVML can take milliseconds and the driver's locks, so read this just outside the window.
