@@ -80,10 +80,10 @@ Axis choice_axis(const std::string& name, std::string_view help, Enum Config::* 
 }
 
 Axis switch_axis(const std::string& name, std::string_view help, bool Config::* member) {
-  static const std::vector<std::string> words{"off", "on"};
+  static const std::vector<std::string> words{"off", "on", "false", "true"};
   return make_axis(
       name, fmt::format("{}: off, on", help), member,
-      [](std::string_view typed) { return index_of_name("value", typed, words) == 1; },
+      [](std::string_view typed) { return index_of_name("value", typed, words) % 2 == 1; },
       [](bool on) { return words[on ? 1 : 0]; }, std::identity{});
 }
 

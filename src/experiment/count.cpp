@@ -18,7 +18,7 @@ Count::Count(std::string_view text, int least, int most, std::span<const std::st
   }
   constexpr std::string_view cap = " up to ";
   if (const auto at = typed.find(cap); at != std::string::npos) {
-    most_ = static_cast<int>(parse_count(typed.substr(at + cap.size()), least, most));
+    cap_ = static_cast<int>(parse_count(typed.substr(at + cap.size()), least, most));
     typed.erase(at);
   }
   const auto factors = split(typed, '*');
@@ -38,7 +38,12 @@ int Count::value(const Config& config, const Capacity& capacity) const {
                    : base_ == "cpus" ? capacity.cpus
                    : base_ == "gpus" ? config.gpus
                                      : config.cores;
-  return std::clamp((base * times_ + parts_ - 1) / parts_, least_, most_);
+  const int count = std::max((base * times_ + parts_ - 1) / parts_, least_);
+  if (!cap_ && count > most_) {
+    throw InputError("{} times {} is {} here, and the limit is {}; add \"up to {}\"", times_, base_, count, most_,
+                     most_);
+  }
+  return std::min(count, cap_.value_or(count));
 }
 
 }  // namespace hostpace

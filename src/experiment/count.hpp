@@ -2,6 +2,7 @@
 // "cpus up to 8".
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,12 +15,13 @@ class Count {
  public:
   Count(std::string_view text, int least, int most, std::span<const std::string> relative_to);
 
-  /// A relative count is rounded up, and kept within the axis's limits.
+  /// A relative count is rounded up. One past the axis's limit is an InputError.
   [[nodiscard]] int value(const Config& config, const Capacity& capacity) const;
 
  private:
   int least_;
   int most_;
+  std::optional<int> cap_;
   int times_ = 1;
   int parts_ = 1;
   std::string base_;  ///< Empty for a plain number.

@@ -35,6 +35,20 @@ void check_together(const Config& config) {
   }
 }
 
+/// An axis that can act in no cell would seem to make no difference.
+void check_effective(const AxisValues& values, std::span<const Config> configs) {
+  const auto require = [&](const char* axis, std::string_view needed, auto acts) {
+    const auto given = values.find(axis);
+    if (given != values.end() && given->second.size() > 1 && std::ranges::none_of(configs, acts))
+      throw InputError("--{} changes nothing without {}", axis, needed);
+  };
+  require("link", "--upload or --download", &Config::has_copies);
+  require("host-memory", "--upload or --download", &Config::has_copies);
+  require("load-priority", "--load or --load-command", &Config::has_load);
+  require("load-kind", "--load", &Config::load);
+  require("phase", "--other-kernel", [](const Config& config) { return config.other_kernel > Duration{}; });
+}
+
 std::vector<Config> product(const AxisValues& values, const Capacity& capacity) {
   std::vector<Config> configs(1);
   for (const Axis& axis : axes()) {
@@ -77,7 +91,9 @@ std::vector<Cell> expand(const Experiment& experiment, const Capacity& capacity)
       throw InputError("that is {:.0f} cells or more, and the limit is {}; give fewer values", asked, most_cells);
     }
     std::set<Config> seen;
-    for (Config& config : product(values, capacity)) {
+    auto configs = product(values, capacity);
+    check_effective(values, configs);
+    for (Config& config : configs) {
       check_together(config);
       if (seen.insert(config).second) cells.push_back({sweep.name, std::move(config)});
     }

@@ -19,9 +19,9 @@ struct Unit {
 };
 
 // The micro sign and the Greek mu look alike, and both get pasted.
-constexpr std::array duration_units{Unit{"ns", 1},     Unit{"us", 1e3},  Unit{"\u00b5s", 1e3}, Unit{"\u03bcs", 1e3},
-                                    Unit{"usec", 1e3}, Unit{"ms", 1e6},  Unit{"msec", 1e6},    Unit{"s", 1e9},
-                                    Unit{"sec", 1e9},  Unit{"min", 60e9}};
+constexpr std::array duration_units{Unit{"ns", 1},     Unit{"us", 1e3},   Unit{"\u00b5s", 1e3}, Unit{"\u03bcs", 1e3},
+                                    Unit{"usec", 1e3}, Unit{"ms", 1e6},   Unit{"msec", 1e6},    Unit{"s", 1e9},
+                                    Unit{"sec", 1e9},  Unit{"min", 60e9}, Unit{"h", 3600e9}};
 constexpr std::array byte_units{Unit{"GiB", 1 << 30}, Unit{"GB", 1e9}, Unit{"MiB", 1 << 20}, Unit{"MB", 1e6},
                                 Unit{"KiB", 1 << 10}, Unit{"kB", 1e3}, Unit{"B", 1}};
 
@@ -59,7 +59,8 @@ void require_range(bool within, std::string_view text, const Limit& least, const
 
 double parse_number(std::string_view text, double least, double most) {
   const auto [number, unit] = split_quantity(text, "a number");
-  if (!unit.empty()) throw InputError("{} is not a plain number, such as {}", in_quotes(text), number);
+  if (!unit.empty())
+    throw InputError("{} is not a plain number, such as {}", in_quotes(text), unit == "%" ? number / 100 : number);
   require_range(number >= least && number <= most, text, least, most);
   return number + 0.0;  // Turns -0 into 0.
 }

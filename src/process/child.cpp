@@ -12,6 +12,8 @@
 namespace hostpace {
 namespace {
 
+constexpr int first_unpassed_descriptor = 16;
+
 std::vector<char*> pointers_to(std::vector<std::string>& strings) {
   std::vector<char*> pointers;
   pointers.reserve(strings.size() + 1);
@@ -65,9 +67,14 @@ Child::Child(const Launch& launch) : own_group_(launch.own_group) {
     std::signal(SIGCHLD, SIG_DFL);
   }
 
+  // Where a standard stream was closed, one of ours may have a number that the child is to get from another.
+  std::map<int, Descriptor> passed;
+  for (const auto& [theirs, ours] : launch.descriptors) {
+    passed.emplace(theirs, checked(fcntl(ours, F_DUPFD_CLOEXEC, first_unpassed_descriptor), "pass on a descriptor"));
+  }
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  for (const auto& [theirs, ours] : launch.descriptors) posix_spawn_file_actions_adddup2(&actions, ours, theirs);
+  for (const auto& [theirs, ours] : passed) posix_spawn_file_actions_adddup2(&actions, ours.number(), theirs);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   if (own_group_) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);

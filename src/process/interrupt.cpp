@@ -6,13 +6,20 @@ namespace hostpace {
 namespace {
 
 std::atomic<bool> signalled{false};
+std::atomic<int> continued{0};
 
 }  // namespace
 
 InterruptGuard::InterruptGuard() {
   signalled = false;
   struct sigaction note{};
-  note.sa_handler = [](int) { signalled = true; };
+  note.sa_handler = [](int signal) {
+    if (signal == SIGCONT) {
+      ++continued;
+    } else {
+      signalled = true;
+    }
+  };
   note.sa_flags = SA_RESTART;
   for (std::size_t index = 0; index < signals.size(); ++index) {
     sigaction(signals[index], nullptr, &found_[index]);
@@ -26,5 +33,7 @@ InterruptGuard::~InterruptGuard() {
 }
 
 bool interrupted() { return signalled; }
+
+int continuations() { return continued; }
 
 }  // namespace hostpace

@@ -14,11 +14,14 @@ class InterruptGuard {
   ~InterruptGuard();
 
  private:
-  static constexpr std::array signals{SIGINT, SIGTERM, SIGHUP};
+  static constexpr std::array signals{SIGINT, SIGTERM, SIGHUP, SIGCONT};
   std::array<struct sigaction, signals.size()> found_{};
 };
 
 /// Whether such a signal has come since the latest guard was made.
 bool interrupted();
+
+/// How often the process has been continued after a stop, such as Ctrl-Z, while a guard lived.
+int continuations();
 
 }  // namespace hostpace

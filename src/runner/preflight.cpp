@@ -18,6 +18,16 @@ constexpr double most_memory_share = 0.5;
 
 std::optional<double> own_quota() { return quota_in_force({}, cpu_cgroups({})); }
 
+/// A container sees its own limit at the root of the cgroup tree, in either version.
+std::optional<std::int64_t> free_memory_kib() {
+  const SystemFiles files;
+  auto free = files.field("/proc/meminfo", "MemAvailable:");
+  for (const char* file : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (const auto limit = files.number(file); limit && free) free = std::min(*free, *limit / 1024);
+  }
+  return free;
+}
+
 void check_size(const Bench& bench, const Config& config, std::optional<std::int64_t> free_kib) {
   if (config.cores > std::ssize(bench.host.cpus())) {
     throw InputError(
@@ -83,7 +93,7 @@ MachineRecord record_machine(const Bench& bench) {
 }
 
 void check_cells(const Bench& bench, std::vector<CellResult>& cells) {
-  const auto free_kib = SystemFiles{}.field("/proc/meminfo", "MemAvailable:");
+  const auto free_kib = free_memory_kib();
   for (const CellResult& cell : cells) check_size(bench, cell.config, free_kib);
 
   Refusals refusals{bench};

@@ -7,6 +7,7 @@
 
 #include "machine/cpu_time.hpp"
 #include "machine/quota.hpp"
+#include "process/interrupt.hpp"
 #include "runner/cpu_clock.hpp"
 #include "runner/crew.hpp"
 #include "runner/load_command.hpp"
@@ -197,7 +198,14 @@ class Coordinator {
 }  // namespace
 
 std::optional<Trial> run_trial(const Bench& bench, const Config& config, Duration window, std::uint64_t seed) {
-  return Coordinator{bench, config, seed}.run(window);
+  constexpr int most_attempts = 5;
+  for (int attempt = 0; attempt < most_attempts; ++attempt) {
+    const int before = continuations();
+    auto trial = Coordinator{bench, config, seed}.run(window);
+    // A trial that was suspended has measured the pause.
+    if (!trial || continuations() == before) return trial;
+  }
+  throw std::runtime_error("something keeps stopping and continuing hostpace");
 }
 
 Seconds expected_trial_time(const Config& config, Duration window) {

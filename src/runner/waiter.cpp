@@ -17,6 +17,8 @@ constexpr int polls_before_blocking = 256;
 // shortest-of-20, after John the Ripper: sleeps a little less than the shortest recent wait, if that is long enough.
 constexpr double share_of_shortest = 0.976;
 constexpr Duration least_worth_sleeping = 1ms;
+// So that Ctrl-C, which ends the kernel early, is noticed.
+constexpr Duration longest_unbroken_sleep = 250ms;
 
 // sleep-poll: a fixed sleep between queries, with the default timer slack.
 constexpr Duration poll_sleep = 50us;
@@ -57,7 +59,11 @@ void Waiter::sleep_for_shortest(Lane& lane) {
   const auto start = Clock::now();
   if (!recent_.empty()) {
     const Duration shortest = *std::min_element(recent_.begin(), recent_.end());
-    if (shortest >= least_worth_sleeping) std::this_thread::sleep_for(shortest * share_of_shortest);
+    const auto due = start + std::chrono::round<Duration>(shortest * share_of_shortest);
+    while (due - Clock::now() > longest_unbroken_sleep && !lane.finished())
+      std::this_thread::sleep_for(longest_unbroken_sleep);
+    if (shortest >= least_worth_sleeping && due - Clock::now() <= longest_unbroken_sleep)
+      std::this_thread::sleep_until(due);
   }
   lane.synchronize();
   recent_.push_back(Clock::now() - start);

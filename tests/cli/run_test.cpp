@@ -61,7 +61,7 @@ TEST_CASE("a dry run shows cells and time, and no output may overwrite the exper
 }
 
 TEST_CASE("with no arguments the sweep is sized to fit 20 seconds") {
-  CHECK_THAT(run_hostpace("--dry-run --backend emulated").out, has("20 cells to run") && has("up to 17.0 s"));
+  CHECK_THAT(run_hostpace("run --dry-run --backend emulated").out, has("20 cells to run") && has("up to 17.0 s"));
 }
 
 TEST_CASE("Ctrl-C keeps the finished trials, which can be continued or measured again") {
@@ -113,4 +113,9 @@ TEST_CASE("OpenMP's settings neither shrink the machine nor drop workers silentl
                                        {{"OMP_THREAD_LIMIT", "2"}});
   CHECK(limited.status == 1);
   CHECK_THAT(limited.out, has("OpenMP gave 2 threads, not 3"));
+}
+
+TEST_CASE("worker processes start when standard input is closed") {
+  const std::string line = "run --backend emulated --driver processes --wait spin --kernel 1ms --time 5ms --repeats 1";
+  CHECK(Running{{"sh", "-c", "exec \"$0\" " + line + " <&-", built("bin/hostpace")}}.finish().status == 0);
 }

@@ -110,6 +110,8 @@ TEST_CASE("a fault in a file is placed by its line") {
       {"wait = []", "the list is empty"},
       {"host_work = '1us'\nhost-work = '2us'", "e.toml:2: host_work: given twice"},
       {"gpus = 257", "give 1 to 256"},
+      {"gpus = 200\nload = '8*gpus'", "is 1600 here, and the limit is 1024"},
+      {"link = ['gen3x1', 'gen3x16']", "--link changes nothing without --upload"},
       {"format = 2", "upgrade"},
       {"# nothing", "is empty"},
       {"load = 1\nload_command = 'true'", "takes the place of load threads"},

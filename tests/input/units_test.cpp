@@ -26,7 +26,7 @@ TEST_CASE("a bad quantity is refused with an example") {
   CHECK_THROWS_SAYING(parse_duration("nan s", 0s, 1s), InputError, "is not a duration");
   CHECK_THROWS_SAYING(parse_bytes("16M", {1 << 30}), InputError, "16MiB");
   CHECK_THROWS_SAYING(parse_count("2.5", 0, 9), InputError, "whole number");
-  CHECK_THROWS_SAYING(parse_number("10%", 0, 1), InputError, "plain number");
+  CHECK_THROWS_SAYING(parse_number("10%", 0, 1), InputError, "plain number, such as 0.1");
 }
 
 TEST_CASE("printed quantities read back exactly") {

@@ -1,5 +1,6 @@
 #include "runner/schedule.hpp"
 
+#include "process/interrupt.hpp"
 #include "runner/histogram.hpp"
 #include "tests/support/check.hpp"
 
@@ -73,4 +74,15 @@ TEST_CASE("the histogram's quantiles are within 0.4%") {
     for (const double share : {0.5, 0.99})
       RC_ASSERT(std::abs(histogram.quantile(share).count() * 1000 / quantile(lengths, share) - 1) < 0.005);
   }));
+}
+
+TEST_CASE("a trial that was suspended is not kept") {
+  const Host host;
+  const auto backend = open_backend(BackendKind::emulated);
+  const InterruptGuard guard;
+  int suspensions = 1;
+  const Bench bench{host, *backend, [&] { return suspensions-- > 0 && std::raise(SIGCONT) != 0; }};
+  CHECK(run_trial(bench, {.kernel = 1ms}, 5ms, 1));
+  suspensions = std::numeric_limits<int>::max();
+  CHECK_THROWS_SAYING(run_trial(bench, {.kernel = 1ms}, 5ms, 1), std::runtime_error, "keeps stopping");
 }

@@ -161,7 +161,7 @@ TEST_CASE("two variables do without the launcher, and a stale tally harms no fil
   CHECK(scratch.read("notes") == "mine");
 }
 
-TEST_CASE("--pin keeps to the allowed CPUs near each card that is opened") {
+TEST_CASE("pinning keeps to the allowed CPUs near each card that is opened") {
   SKIP_UNLESS_WRAPPING();
   const Host host;
   SKIP_UNLESS(host.cpus().size() >= 2, "needs two CPUs");
