@@ -32,6 +32,7 @@ class Outputs {
 
   /// Gives a format a path, unless the user has.
   void default_path(const std::string& format, const std::string& path);
+  [[nodiscard]] std::string path_given(const std::string& format) const { return paths_.at(format).value_or(""); }
   /// Call before any work. Throws an InputError for an output that could not be written, or that would overwrite
   /// another or one of the `inputs`.
   void open(const std::vector<std::filesystem::path>& inputs = {});

@@ -77,6 +77,7 @@ TEST_CASE("Ctrl-C keeps the finished trials, which can be continued or measured 
   const Result partial = load_result(file);
   REQUIRE_FALSE(partial.complete);
 
+  CHECK_THAT(run_hostpace("run --json - --resume " + file + " --csv " + file).err, has("is an input"));
   CHECK(run_hostpace("run --resume " + file).status == 0);
   const Result whole = load_result(file);
   CHECK(whole.complete);

@@ -36,6 +36,9 @@ class RunCommand {
     if (!resume_.empty()) outputs_.default_path("json", resume_);
     auto inputs = again_.empty() ? options_.inputs() : std::vector<std::filesystem::path>{again_};
     if (!machine_.empty()) std::ranges::move(machine_files({&machine_, 1}), std::back_inserter(inputs));
+    std::error_code absent;
+    if (!resume_.empty() && !std::filesystem::equivalent(resume_, outputs_.path_given("json"), absent))
+      inputs.emplace_back(resume_);
     outputs_.open(inputs);
 
     const Host host;
