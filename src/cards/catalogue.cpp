@@ -84,7 +84,9 @@ void add_architecture(Catalogue& catalogue, const std::string& name, const toml:
 
 void add_card(Catalogue& catalogue, const std::string& name, const toml::table& entry) {
   if (name_words(name).empty()) throw InputError("a card's name needs a word or number of its own");
-  Spec made = entry.contains("like") ? find_card(catalogue.cards, scalar_text(*entry.get("like"))) : Spec{};
+  Spec made;
+  if (const toml::node* like = entry.get("like"))
+    at_place("like", [&] { made = find_card(catalogue.cards, scalar_text(*like)); });
   made.name = name;
   made.also.clear();
   if (const toml::node* architecture = entry.get("architecture")) {
