@@ -16,7 +16,7 @@ constexpr double starved_from = 0.15;    // Of a thread's time, spent in the run
 constexpr double misplaced_from = 0.5;   // Of its sightings.
 constexpr double saturated_from = 0.85;  // Of its time, running or ready to.
 constexpr double gpu_full_from = 0.85;
-constexpr double gpu_mostly_idle_below = 0.4;
+constexpr double mostly_work_below = 0.4;  // GPU use, over the time that a thread ran.
 // A spinning wait never sleeps. A thread that does so this often is doing something else at least between the waits.
 constexpr double sleeping_from_per_s = 100;
 // CUDA's yielding wait spends about half its time in the kernel, and its spinning wait none.
@@ -97,11 +97,12 @@ Finding spinning_or_working(const Observation& seen, const ThreadActivity& threa
     total_use += *card.utilisation;
     others += card.other_processes;
   }
-  if (total_use < gpu_mostly_idle_below) {
+  // A thread that is kept from its core launches nothing meanwhile, so its GPU idles however it waits.
+  if (total_use < mostly_work_below * thread.cpu_cores) {
     return {"working",
             fmt::format("It looks limited by its own CPU work: {}, and its GPU was busy only {} of the time, "
-                        "so at most that much can be spinning. Another wait will gain little.",
-                        evidence, percent(total_use))};
+                        "so at most {} of its CPU time can be spinning. Another wait will gain little.",
+                        evidence, percent(total_use), percent(total_use / thread.cpu_cores))};
   }
   if (*least_use >= gpu_full_from && others == 0 && thread.sleeps_per_s < sleeping_from_per_s) {
     return {"spinning",

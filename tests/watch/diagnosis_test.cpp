@@ -40,6 +40,11 @@ TEST_CASE("a full core is spinning or work by what the GPU does, or else unclear
   CHECK(kinds_for(sleeping) == "unclear");
 }
 
+TEST_CASE("a starved thread's idle GPU is no sign that it works") {
+  CHECK(kinds_for(one_thread(0.33, 0.67, 0.33)) == "starved unclear");
+  CHECK(kinds_for(one_thread(0.33, 0.67, 0.05)) == "starved working");
+}
+
 TEST_CASE("a process with CPU to spare is not limited by it, unless its threads may be taking turns") {
   CHECK(kinds_for(one_thread(0.2, 0.01, 0.97)) == "not-cpu-limited");
   CHECK(kinds_for(Observation{}) == "not-cpu-limited");
