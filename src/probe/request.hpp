@@ -22,7 +22,7 @@ struct Request {
   /// CUDA's numbers for the cards; all of them when empty.
   std::set<int> devices;
   /// For each figure, all its repeats together.
-  Duration time = 60ms;
+  Duration time = 40ms;
   int repeats = 6;
   /// Multiply-adds for each element of stream-fp64: one sweep bound by memory, and one by arithmetic.
   std::set<int> arithmetic{1, 256};

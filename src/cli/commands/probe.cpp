@@ -20,7 +20,7 @@ class ProbeCommand {
     add_parsed_option(command, "--device", "N,...", "CUDA's numbers of the cards (default: all)",
                       [this](const std::string& text) { request_.devices = counts(text, 0, most_devices); });
     add_parsed_option(command, "--time", "DURATION",
-                      "For each figure; 2s or more shows what the power limit sustains (default: 60ms)",
+                      "For each figure; 2s or more shows what the power limit sustains (default: 40ms)",
                       [this](const std::string& text) { request_.time = parse_duration(text, 1ms, 1min); });
     add_parsed_option(command, "--repeats", "N", "Of each figure, within that time (default: 6)",
                       [this](const std::string& text) { request_.repeats = count(text, 2, most_repeats); });
