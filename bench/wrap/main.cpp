@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <list>
+#include <ranges>
 #include <regex>
 
 #include "bench/wrap/worker.hpp"
@@ -23,10 +24,13 @@ constexpr double warm_up_of_window = 0.25;
 using Names = std::vector<std::string>;
 
 /// One program, plain and then under each wait.
+using Group = std::list<Worker>;
+
 struct Program {
   Names workloads;
   bool gpu_bound;
-  std::list<Worker> workers;
+  /// Several where the host sets the pace, as two processes of such a program differ by a few percent.
+  std::list<Group> groups;
 };
 
 Names each_size(const Names& stems, const std::vector<int>& sizes) {
@@ -63,7 +67,7 @@ class WrapBench {
     command.add_option("--wait", waits_, "The waits of the wrapped programs")->delimiter(',')->capture_default_str();
     command.add_option("--time", window_text_, "One window")->capture_default_str();
     command.add_option("--repeats", repeats_, "Windows for each process")->check(CLI::PositiveNumber);
-    command.add_option("--others", others_, "Times as many for the programs that are not GPU-bound, which vary more")
+    command.add_option("--copies", copies_, "Processes of each program that is not GPU-bound, for each wait")
         ->check(CLI::PositiveNumber);
     command.add_option("--only", only_, "Only the workloads whose names this regular expression finds");
   }
@@ -80,13 +84,16 @@ class WrapBench {
 
     const Host host;
     const CpuSet core{host.cpus().back().number};
-    each_worker([&](Worker& worker) { worker.keep_on(core); });
+    each_worker([&](Worker& worker) { worker.keep_on(core, core); });
     compare("GPU-bound, on one idle core", true);
     {
       const LoadThreads load{host, std::vector(busy_neighbours, core), LoadKind::cpu, LoadPriority::normal, 1};
       compare("GPU-bound, on one core with two busy neighbours", true);
     }
-    each_worker([&](Worker& worker) { worker.keep_on(host.allowed()); });
+    // Every main thread stays on that core, as a virtual machine's cores are not equally fast.
+    CpuSet rest = host.allowed();
+    if (rest.size() > 1) rest.erase(*core.begin());
+    each_worker([&](Worker& worker) { worker.keep_on(core, rest); });
     compare("Other programs, on idle cores", false);
     each_worker([](Worker& worker) { worker.dismiss(); });
     each_worker([](Worker& worker) { worker.wait(); });
@@ -99,30 +106,35 @@ class WrapBench {
     Names plain = program.workloads[0].starts_with("runtime") ? Names{build / "bench/wrap/runtime-workloads"}
                                                               : Names{"python3", build / "bench/wrap/workloads.py"};
     plain.insert(plain.end(), program.workloads.begin(), program.workloads.end());
-    program.workers.emplace_back(plain);
-    for (const std::string& wait : waits_) {
-      Names wrapped{build / "bin/hostpace", "wrap", "--wait", wait, "--"};
-      wrapped.insert(wrapped.end(), plain.begin(), plain.end());
-      program.workers.emplace_back(wrapped);
+    for (int copy = 0; copy < (program.gpu_bound ? 1 : copies_); ++copy) {
+      Group& group = program.groups.emplace_back();
+      group.emplace_back(plain);
+      for (const std::string& wait : waits_) {
+        Names wrapped{build / "bin/hostpace", "wrap", "--wait", wait, "--"};
+        wrapped.insert(wrapped.end(), plain.begin(), plain.end());
+        group.emplace_back(wrapped);
+      }
     }
   }
 
   void each_worker(const std::function<void(Worker&)>& action) {
-    for (Program& program : programs_) std::ranges::for_each(program.workers, action);
+    for (Program& program : programs_) std::ranges::for_each(program.groups | std::views::join, action);
   }
 
   /// Each round takes the workers in the reverse of the last one's order, so that a drift favours none.
   std::vector<Paces> measure(Program& program, const std::string& workload) const {
-    std::vector<Paces> all(program.workers.size());
-    for (int round = 0; round < repeats_ * (program.gpu_bound ? 1 : others_); ++round) {
-      for (std::size_t turn = 0; turn < all.size(); ++turn) {
-        const std::size_t index = round % 2 == 0 ? turn : all.size() - 1 - turn;
-        Worker& worker = *std::next(program.workers.begin(), static_cast<std::ptrdiff_t>(index));
-        const Pace pace = worker.measure(workload, window_ * warm_up_of_window, window_);
-        all[index].steps_per_s.push_back(pace.steps_per_s);
-        all[index].cpu_cores.push_back(pace.cpu_cores);
+    std::vector<Paces> all(1 + waits_.size());
+    for (Group& group : program.groups) {
+      for (int round = 0; round < repeats_; ++round) {
+        for (std::size_t turn = 0; turn < all.size(); ++turn) {
+          const std::size_t index = round % 2 == 0 ? turn : all.size() - 1 - turn;
+          Worker& worker = *std::next(group.begin(), static_cast<std::ptrdiff_t>(index));
+          const Pace pace = worker.measure(workload, window_ * warm_up_of_window, window_);
+          all[index].steps_per_s.push_back(pace.steps_per_s);
+          all[index].cpu_cores.push_back(pace.cpu_cores);
+        }
+        for (Paces& paces : all) paces.ratios.push_back(paces.steps_per_s.back() / all[0].steps_per_s.back());
       }
-      for (Paces& paces : all) paces.ratios.push_back(paces.steps_per_s.back() / all[0].steps_per_s.back());
     }
     return all;
   }
@@ -160,9 +172,9 @@ class WrapBench {
   }
 
   bool same_outputs(Program& program, std::size_t index) {
-    const std::string& plain = program.workers.front().digests().at(index);
-    const bool same =
-        std::ranges::all_of(program.workers, [&](Worker& worker) { return worker.digests().at(index) == plain; });
+    const std::string& plain = program.groups.front().front().digests().at(index);
+    const bool same = std::ranges::all_of(program.groups | std::views::join,
+                                          [&](Worker& worker) { return worker.digests().at(index) == plain; });
     outputs_differ_ |= !same;
     return same;
   }
@@ -171,7 +183,7 @@ class WrapBench {
   std::string window_text_ = "200ms";
   Seconds window_{};
   int repeats_ = 4;
-  int others_ = 3;
+  int copies_ = 3;
   std::string only_;
   std::list<Program> programs_ = all_programs();
   bool outputs_differ_ = false;

@@ -18,14 +18,17 @@ const std::vector<std::string>& Worker::digests() {
   return digests_;
 }
 
-void Worker::keep_on(const CpuSet& cpus) const {
-  cpu_set_t mask;
-  CPU_ZERO(&mask);
-  for (const int cpu : cpus) CPU_SET(cpu, &mask);
+void Worker::keep_on(const CpuSet& main, const CpuSet& others) const {
   const SystemFiles files;
-  for (const TaskStat& process : process_tree(files, child_.pid())) {
-    for (const std::string& thread : files.list(fmt::format("/proc/{}/task", process.id))) {
-      if (sched_setaffinity(std::stoi(thread), sizeof mask, &mask) != 0 && errno != ESRCH) checked(-1, "pin a worker");
+  const std::vector<TaskStat> tree = process_tree(files, child_.pid());
+  const pid_t program = tree.at(tree.at(0).name == "hostpace" ? 1 : 0).id;
+  for (const TaskStat& process : tree) {
+    for (const std::string& name : files.list(fmt::format("/proc/{}/task", process.id))) {
+      const pid_t thread = std::stoi(name);
+      cpu_set_t mask;
+      CPU_ZERO(&mask);
+      for (const int cpu : thread == program ? main : others) CPU_SET(cpu, &mask);
+      if (sched_setaffinity(thread, sizeof mask, &mask) != 0 && errno != ESRCH) checked(-1, "pin a worker");
     }
   }
 }

@@ -24,8 +24,8 @@ class Worker {
 
   /// Waits until it is ready.
   const std::vector<std::string>& digests();
-  /// Moves all its threads, and its children's.
-  void keep_on(const CpuSet& cpus) const;
+  /// Moves the program's main thread, and all its other threads and its children's.
+  void keep_on(const CpuSet& main, const CpuSet& others) const;
   Pace measure(const std::string& workload, Seconds warm_up, Seconds window);
   /// Lets it exit, so that a launcher prints its summary.
   void dismiss() { requests_.writer = Descriptor{}; }
