@@ -14,35 +14,6 @@ namespace {
 
 constexpr double good_pick = 0.97;
 
-std::string errors_text(const CellGroup& cells, const HostCosts& costs) {
-  struct Tally {
-    std::vector<double> sizes;
-    int within_bars = 0;
-  };
-  std::map<std::string, Tally> tallies;
-  for (const CellResult* cell : cells) {
-    const Estimate predicted = predicted_cell(cell->config, {}, costs)[Metric::gpu_busy];
-    const double measured = (*cell)[Metric::gpu_busy].value;
-    for (const std::string& group :
-         {std::string{"all"}, name_of(cell->config.wait) + (cell->config.has_load() ? ", load" : "")}) {
-      tallies[group].sizes.push_back(std::abs(predicted.value / measured - 1));
-      if (predicted.low <= measured && measured <= predicted.high) ++tallies[group].within_bars;
-    }
-  }
-  Table table{.columns = {{"wait"},
-                          {"cells", true},
-                          {"median error", true},
-                          {"90th percentile", true},
-                          {"worst", true},
-                          {"within the bars", true}}};
-  for (const auto& [group, tally] : tallies) {
-    table.rows.push_back({group, std::to_string(tally.sizes.size()), percent(quantile(tally.sizes, 0.5)),
-                          percent(quantile(tally.sizes, 0.9)), percent(quantile(tally.sizes, 1)),
-                          std::to_string(tally.within_bars)});
-  }
-  return terminal_table(table);
-}
-
 std::string picks_text(const CellGroup& cells, const HostCosts& costs) {
   const Comparable all{cells};
   const Axis* wait = &axis_named("wait");
@@ -90,6 +61,35 @@ class AccuracyCommand {
 };
 
 }  // namespace
+
+std::string errors_text(const CellGroup& cells, const HostCosts& costs) {
+  struct Tally {
+    std::vector<double> sizes;
+    int within_bars = 0;
+  };
+  std::map<std::string, Tally> tallies;
+  for (const CellResult* cell : cells) {
+    const Estimate predicted = predicted_cell(cell->config, {}, costs)[Metric::gpu_busy];
+    const double measured = (*cell)[Metric::gpu_busy].value;
+    for (const std::string& group :
+         {std::string{"all"}, name_of(cell->config.wait) + (cell->config.has_load() ? ", load" : "")}) {
+      tallies[group].sizes.push_back(std::abs(predicted.value / measured - 1));
+      if (predicted.low <= measured && measured <= predicted.high) ++tallies[group].within_bars;
+    }
+  }
+  Table table{.columns = {{"wait"},
+                          {"cells", true},
+                          {"median error", true},
+                          {"90th percentile", true},
+                          {"worst", true},
+                          {"within the bars", true}}};
+  for (const auto& [group, tally] : tallies) {
+    table.rows.push_back({group, std::to_string(tally.sizes.size()), percent(quantile(tally.sizes, 0.5)),
+                          percent(quantile(tally.sizes, 0.9)), percent(quantile(tally.sizes, 1)),
+                          std::to_string(tally.within_bars)});
+  }
+  return terminal_table(table);
+}
 
 void add_accuracy_command(CLI::App& program) {
   add_command<AccuracyCommand>(program, "accuracy", "The planner's error against a real card");

@@ -1,8 +1,13 @@
 #pragma once
 
+#include "advice/comparable.hpp"
 #include "cli/command.hpp"
+#include "model/host_costs.hpp"
 
 namespace hostpace::bench {
+
+/// A table of the errors in gpu_busy, by wait.
+std::string errors_text(const CellGroup& cells, const HostCosts& costs);
 
 void add_accuracy_command(CLI::App& program);
 void add_fit_command(CLI::App& program);

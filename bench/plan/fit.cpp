@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "bench/plan/commands.hpp"
+#include "input/error.hpp"
 #include "input/files.hpp"
 #include "planner/check.hpp"
 #include "report/output_file.hpp"
@@ -43,34 +44,40 @@ std::vector<CellResult> load_readings(const std::string& path) {
     for (const Metric metric : {Metric::gpu_busy, Metric::steps_per_s, Metric::cpu_cores})
       cell.estimates[metric] = {std::stod(field(name_of(metric)))};
   }
+  std::erase_if(cells, held_out);
   return cells;
 }
 
 class FitCommand {
  public:
   explicit FitCommand(CLI::App& command) {
-    command.add_option("FILES", files_, "Results of `hostpace run`, or CSV tables of trials")->required();
+    command.add_option("READINGS", readings_, "A CSV table of the prototype's trials, which is fitted first")
+        ->required();
+    command.add_option("RESULTS", results_, "Results of `hostpace run`, which then refine that fit")->required();
   }
 
   [[nodiscard]] int run() const {
-    std::vector<CellResult> all;
-    for (const std::string& file : files_)
-      std::ranges::move(file.ends_with(".csv") ? load_readings(file) : load_result(file).cells,
-                        std::back_inserter(all));
-    std::erase_if(all, held_out);
-    const Check check = check_model({.cells = std::move(all)}, {}, first_guess());
+    const std::vector<CellResult> readings = load_readings(readings_);
+    std::vector<CellResult> runs;
+    for (const std::string& file : results_) std::ranges::move(load_result(file).cells, std::back_inserter(runs));
+    std::erase_if(runs, held_out);
+    const auto cells = comparable_cells(runs, {});
+    if (cells.empty()) throw InputError("no cell of these results can be fitted");
+    const HostCosts rough = calibrate(comparable_cells(readings, {}), {}, first_guess(), Hosts::several);
+    const HostCosts fitted = calibrate(cells, {}, rough, Hosts::several);
+
     Table table{.columns = {{"constant"}, {"shipped", true}, {"fitted", true}, {"meaning"}}};
     for (const HostConstant& constant : host_constants()) {
-      table.rows.push_back({std::string{constant.name}, constant_text(constant, {}),
-                            constant_text(constant, check.fitted), std::string{constant.meaning}});
+      table.rows.push_back({std::string{constant.name}, constant_text(constant, {}), constant_text(constant, fitted),
+                            std::string{constant.meaning}});
     }
-    OutputFile{"-"}.write(terminal_table(check.table) + "\n" + terminal_table(table) + "\n" +
-                          wrapped(check.summary.text));
+    OutputFile{"-"}.write(terminal_table(table) + "\n" + errors_text(cells, fitted));
     return exit_done;
   }
 
  private:
-  std::vector<std::string> files_;
+  std::string readings_;
+  std::vector<std::string> results_;
 };
 
 }  // namespace

@@ -25,6 +25,7 @@ constexpr std::size_t cells_to_trust = 20;
 
 // The first rounds take larger errors as typical, so that a host far from the start is not mistaken for outliers.
 constexpr std::array<double, 12> leniency_by_round{8, 8, 4, 4, 2, 2, 1, 1, 1, 1, 1, 1};
+constexpr double leniency_between_hosts = 3;
 constexpr double widest_step = 1.5;  // As a logarithm.
 constexpr int step_bits = 10;
 // More cells add time and no precision.
@@ -61,10 +62,11 @@ std::vector<const CellResult*> comparable_cells(std::span<const CellResult> cell
   return found;
 }
 
-HostCosts calibrate(std::span<const CellResult* const> cells, const Box& box, const HostCosts& start) {
+HostCosts calibrate(std::span<const CellResult* const> cells, const Box& box, const HostCosts& start, Hosts hosts) {
   HostCosts costs = start;
   // One constant at a time: each belongs to few causes, so they hardly pull against each other.
-  for (const double leniency : leniency_by_round) {
+  for (const double of_round : leniency_by_round) {
+    const double leniency = std::max(of_round, hosts == Hosts::several ? leniency_between_hosts : 1);
     const auto misfit_with = [&](double HostCosts::* member, double value) {
       HostCosts tried = costs;
       tried.*member = value;
@@ -78,7 +80,7 @@ HostCosts calibrate(std::span<const CellResult* const> cells, const Box& box, co
       if (least < at_step(0)) costs.*constant.member = now * std::exp(step);
     }
   }
-  if (cells.size() >= cells_to_trust) costs.doubt = doubt_when_fitted;
+  if (hosts == Hosts::one && cells.size() >= cells_to_trust) costs.doubt = doubt_when_fitted;
   return costs;
 }
 

@@ -13,7 +13,10 @@ namespace hostpace {
 std::vector<const CellResult*> comparable_cells(std::span<const CellResult> cells, const Box& box);
 
 /// The constants that best explain `cells`. One that they say nothing about keeps its value in `start`.
-HostCosts calibrate(std::span<const CellResult* const> cells, const Box& box, const HostCosts& start = {});
+/// For cells of several hosts, it settles between them, and not on the one with the most cells.
+enum class Hosts { one, several };
+HostCosts calibrate(std::span<const CellResult* const> cells, const Box& box, const HostCosts& start = {},
+                    Hosts hosts = Hosts::one);
 
 /// Predicted throughput over measured, less one.
 double error_of(const CellResult& cell, const Box& box, const HostCosts& costs);

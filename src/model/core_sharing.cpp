@@ -64,7 +64,7 @@ class CoreModel {
 
   /// For a blocked thread: the card's interrupt wakes the driver's thread, and that wakes the waiter.
   [[nodiscard]] Micros wake_latency() const {
-    return costs_.wake + cold_wake() + (rivals() > 0 ? costs_.loaded_wake : costs_.deep_wake * idle_depth());
+    return costs_.wake + cold_wake() + (load_ > 0 ? costs_.loaded_wake : costs_.deep_wake * idle_depth());
   }
 
  private:
@@ -96,15 +96,15 @@ class CoreModel {
     return {period, period / (1 + others)};
   }
 
-  [[nodiscard]] Pace among_waiters() const {
-    const Micros period = period_in_queue(later_by((workers_ - 1) * costs_.handover), workers_,
-                                          step_.cpu() + (workers_ > 1 ? costs_.handover : 0));
+  [[nodiscard]] Pace among_waiters(Micros handover) const {
+    const Micros period =
+        period_in_queue(later_by((workers_ - 1) * handover), workers_, step_.cpu() + (workers_ > 1 ? handover : 0));
     return {period, period / workers_};
   }
 
   /// Waiters hand the core to each other at once, but real work keeps it until the tick.
   [[nodiscard]] Pace yielding() const {
-    const Pace alone = among_waiters();
+    const Pace alone = among_waiters(costs_.handover);
     if (load_ == 0) return alone;
     const Micros on = polling_per_turn / weight_;
     // The waiter is next in line after about half of the other busy threads.
@@ -145,9 +145,11 @@ class CoreModel {
     return sleeping(lateness, cpu, unhelped_stall(cpu));
   }
 
-  /// Among waiters alone it yields. Otherwise it sleeps until just before the end, and has its wake-ups helped.
+  /// It sleeps until just before the end, and beside load has its wake-ups helped. Among waiters alone it yields
+  /// instead, unless a step is so long that a wake-up, which delays one of them, fits its allowance.
   [[nodiscard]] Pace adaptive() const {
-    if (workers_ > 1 && load_ == 0 && may_yield_) return among_waiters();
+    if (workers_ > 1 && load_ == 0 && may_yield_ && step_.length() * adaptive_allowance < costs_.sleep_cpu)
+      return among_waiters(costs_.handover + costs_.adaptive_look);
     if (cpu_when_awake_for(0) == step_.length()) return spinning();
     // It cannot foresee when a barrier will open, and beside load does no better there than blocking.
     if (lockstep_ && rivals() > 0) return blocking(0);
@@ -160,7 +162,7 @@ class CoreModel {
     }
     const Micros cpu = cpu_when_awake_for(watching + costs_.nudge_cpu);
     return sleeping(std::max(allowed, costs_.adaptive_loaded_late * between_looks), cpu,
-                    (rivals() + workers_ - 2) * (costs_.adaptive_stall + costs_.adaptive_price * cpu));
+                    crowd() * (costs_.adaptive_stall + costs_.adaptive_price * cpu));
   }
 
   const StepShape& step_;

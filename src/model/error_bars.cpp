@@ -12,9 +12,9 @@ namespace {
 constexpr double error_alone = 0.01;
 constexpr double error_sharing = 0.03;
 // For causes that were checked on a real card in a few cells only, or not at all.
-constexpr double rough_error = 0.25;
+constexpr double rough_error = 0.35;
 // Where the balancer, or the last bits of the scheduler's arithmetic, decide the outcome.
-constexpr double unsteady_error = 1;
+constexpr double unsteady_error = 1.7;
 // Copies get 75 to 90% of a line rate, and SMT gains 10 to 40%.
 constexpr double link_doubt = 1.1;
 constexpr double smt_doubt = 1.15;

@@ -12,26 +12,27 @@ using Micros = double;
 /// The defaults were fitted to H100 and H200 cards in virtual machines under Linux 6.18; docs/plan.md says how.
 struct HostCosts {
   Micros tick = 4000;
-  Micros launch = 5.6;
-  Micros queued_launch = 2.7;
-  Micros synchronize = 1.7;
-  Micros kernel_gap = 1.1;
-  double contention = 0.56;
-  Micros cold_launch = 25;
-  Micros handover = 1.2;
-  Micros wake = 15;
-  Micros deep_wake = 74;
-  Micros loaded_wake = 48;
-  Micros blocking_cpu = 12;
-  double blocking_price = 0.82;
-  double blocking_crowd_price = 1.3;
-  Micros sleep_cpu = 12;
-  Micros cold_wake_cpu = 71;
-  Micros nudge_cpu = 1.8;
-  Micros adaptive_late = 11;
-  Micros adaptive_stall = 41;
-  double adaptive_price = 0.03;
-  double adaptive_loaded_late = 0.9;
+  Micros launch = 3.76;
+  Micros queued_launch = 2.96;
+  Micros synchronize = 1.94;
+  Micros kernel_gap = 2.51;
+  double contention = 0.35;
+  Micros cold_launch = 16.9;
+  Micros handover = 1.05;
+  Micros wake = 23.5;
+  Micros deep_wake = 52.9;
+  Micros loaded_wake = 22.8;
+  Micros blocking_cpu = 16;
+  double blocking_price = 0.34;
+  double blocking_crowd_price = 2.13;
+  Micros sleep_cpu = 4.89;
+  Micros cold_wake_cpu = 36.5;
+  Micros nudge_cpu = 4.75;
+  Micros adaptive_look = 0.9;
+  Micros adaptive_late = 10;
+  Micros adaptive_stall = 9.9;
+  double adaptive_price = 0.42;
+  double adaptive_loaded_late = 0.94;
 
   /// The factor by which all the times above but the tick may be off on the host in question.
   double doubt = 1.6;

@@ -52,7 +52,7 @@ std::string constant_text(const HostConstant& constant, const HostCosts& costs) 
   return constant.is_time ? rounded(Microseconds{costs.*constant.member}) : rounded(costs.*constant.member);
 }
 
-Check check_model(const Result& run, const Box& box, const HostCosts& start) {
+Check check_model(const Result& run, const Box& box) {
   auto cells = comparable_cells(run.cells, box);
   // Copies that were emulated on some machine's links say nothing without that machine.
   if (const auto links = run.machine.details.find(imitated_links);
@@ -62,7 +62,7 @@ Check check_model(const Result& run, const Box& box, const HostCosts& start) {
   if (cells.empty()) {
     throw InputError("no cell here was both run and can be predicted; `hostpace run calibrate --json FILE` makes some");
   }
-  Check check{.fitted = calibrate(cells, box, start)};
+  Check check{.fitted = calibrate(cells, box)};
   check.summary = summary_of(cells, run.cells.size(), box, check.fitted);
 
   std::vector<Config> configs;

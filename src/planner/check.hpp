@@ -16,7 +16,7 @@ struct Check {
 };
 
 /// Throws an InputError if `run` has no cell that the model can be fitted to.
-Check check_model(const Result& run, const Box& box, const HostCosts& start = {});
+Check check_model(const Result& run, const Box& box);
 
 /// How far off the model is on each cell, whichever way.
 std::vector<double> error_sizes(std::span<const CellResult* const> cells, const Box& box, const HostCosts& costs);
