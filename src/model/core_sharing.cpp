@@ -161,7 +161,7 @@ class CoreModel {
       return sleeping(allowed + costs_.adaptive_late * std::pow(idle_depth(), 2), cpu_when_awake_for(watching), 0);
     }
     const Micros cpu = cpu_when_awake_for(watching + costs_.nudge_cpu);
-    return sleeping(std::max(allowed, costs_.adaptive_loaded_late * between_looks), cpu,
+    return sleeping(std::max(allowed, costs_.adaptive_loaded_late * watching), cpu,
                     crowd() * (costs_.adaptive_stall + costs_.adaptive_price * cpu));
   }
 

@@ -10,7 +10,7 @@ namespace {
 
 // The error that is left when the host's constants are right, with a core for each thread and without.
 constexpr double error_alone = 0.01;
-constexpr double error_sharing = 0.03;
+constexpr double error_sharing = 0.045;
 // For causes that were checked on a real card in a few cells only, or not at all.
 constexpr double rough_error = 0.35;
 // Where the balancer, or the last bits of the scheduler's arithmetic, decide the outcome.
@@ -28,16 +28,22 @@ Estimate at_most(Estimate estimate, double most) {
   return estimate;
 }
 
+bool meets_load(const Config& config) {
+  return config.load > 0 && (config.pin == Pin::core || config.gpus + config.load > config.cores);
+}
+
+/// The balancer may leave polling workers beside the load, or gather them on cores of their own.
+bool left_to_balancer(const Config& config) {
+  return meets_load(config) && config.pin != Pin::core && polls(config.wait);
+}
+
 double error_of_form(const Config& config) {
-  const bool balanced = config.pin != Pin::core;
-  const bool meets_load = config.load > 0 && (!balanced || config.gpus + config.load > config.cores);
-  const bool shares_cores = meets_load || config.gpus > config.cores;
-  if (meets_load && polls(config.wait) &&
-      (balanced || (config.wait == WaitMode::yield && config.load_priority != LoadPriority::normal))) {
+  const bool loaded = meets_load(config);
+  const bool shares_cores = loaded || config.gpus > config.cores;
+  if (left_to_balancer(config) || (loaded && config.wait == WaitMode::yield && config.load_priority != LoadPriority::normal))
     return unsteady_error;
-  }
   const bool rough = config.wait > WaitMode::adaptive || (config.driver == DriverKind::single && !polls(config.wait)) ||
-                     (meets_load && (balanced || config.lockstep || config.load_kind == LoadKind::bursty));
+                     (loaded && (config.pin != Pin::core || config.lockstep || config.load_kind == LoadKind::bursty));
   return rough ? rough_error : shares_cores || config.quota > 0 ? error_sharing : error_alone;
 }
 
@@ -77,9 +83,18 @@ CellResult predicted_cell(const Config& config, const Box& box, const HostCosts&
                      at_most({prediction.load_cores, prediction.load_cores - of_load, prediction.load_cores + of_load},
                              config.cores)},
                     {Metric::slowest_steps_per_s, within(prediction.slowest_steps_per_s, error)}};
+  if (left_to_balancer(config)) {
+    Config unloaded = config;
+    unloaded.load = 0;
+    const double gain = predict(unloaded, box, costs).steps_per_s / prediction.steps_per_s;
+    for (const Metric metric : {Metric::gpu_busy, Metric::steps_per_s, Metric::slowest_steps_per_s})
+      cell.estimates[metric].high = cell[metric].value * std::max(gain, 1 + error_sharing);
+    cell.estimates[Metric::gpu_busy] = at_most(cell[Metric::gpu_busy], 1);
+  }
   if (config.has_copies()) {
-    const auto bytes = static_cast<double>(config.upload.count + config.download.count);
-    cell.estimates[Metric::copied_gbps] = within(prediction.steps_per_s * bytes / 1e9, error);
+    const double gigabytes = static_cast<double>(config.upload.count + config.download.count) / 1e9;
+    const Estimate steps = cell[Metric::steps_per_s];
+    cell.estimates[Metric::copied_gbps] = {steps.value * gigabytes, steps.low * gigabytes, steps.high * gigabytes};
   }
   return cell;
 }

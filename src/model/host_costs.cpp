@@ -6,9 +6,8 @@ namespace hostpace {
 
 HostCosts contended(HostCosts costs, int cores) {
   const double elsewhere = 1 - 1.0 / cores;
-  for (Micros* cost :
-       {&costs.launch, &costs.queued_launch, &costs.synchronize, &costs.cold_launch, &costs.wake, &costs.loaded_wake,
-        &costs.blocking_cpu, &costs.sleep_cpu, &costs.cold_wake_cpu, &costs.nudge_cpu})
+  for (Micros* cost : {&costs.launch, &costs.queued_launch, &costs.synchronize, &costs.cold_launch, &costs.blocking_cpu,
+                       &costs.sleep_cpu, &costs.nudge_cpu})
     *cost *= 1 + costs.contention * elsewhere;
   return costs;
 }
@@ -40,7 +39,7 @@ std::span<const HostConstant> host_constants() {
       {"adaptive stall", &C::adaptive_stall, true, 30, "its queueing for each competitor beyond the first"},
       {"adaptive price", &C::adaptive_price, false, 0.3, "and more, per unit of its own CPU time"},
       {"adaptive loaded late", &C::adaptive_loaded_late, false, 0.5,
-       "its lateness on a busy core, per unit of time between looks"},
+       "its lateness on a busy core, per unit of the time that it watches"},
   });
   return all;
 }

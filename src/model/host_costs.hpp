@@ -12,27 +12,27 @@ using Micros = double;
 /// The defaults were fitted to H100 and H200 cards in virtual machines under Linux 6.18; docs/plan.md says how.
 struct HostCosts {
   Micros tick = 4000;
-  Micros launch = 3.76;
-  Micros queued_launch = 2.96;
-  Micros synchronize = 1.94;
-  Micros kernel_gap = 2.51;
-  double contention = 0.35;
-  Micros cold_launch = 16.9;
-  Micros handover = 1.05;
-  Micros wake = 23.5;
-  Micros deep_wake = 52.9;
-  Micros loaded_wake = 22.8;
-  Micros blocking_cpu = 16;
-  double blocking_price = 0.34;
-  double blocking_crowd_price = 2.13;
-  Micros sleep_cpu = 4.89;
-  Micros cold_wake_cpu = 36.5;
-  Micros nudge_cpu = 4.75;
+  Micros launch = 3.98;
+  Micros queued_launch = 2.84;
+  Micros synchronize = 1.67;
+  Micros kernel_gap = 2.55;
+  double contention = 0.4;
+  Micros cold_launch = 15.6;
+  Micros handover = 1.17;
+  Micros wake = 26.8;
+  Micros deep_wake = 52.2;
+  Micros loaded_wake = 25.2;
+  Micros blocking_cpu = 14.6;
+  double blocking_price = 0.37;
+  double blocking_crowd_price = 2.12;
+  Micros sleep_cpu = 4.11;
+  Micros cold_wake_cpu = 51.2;
+  Micros nudge_cpu = 5.22;
   Micros adaptive_look = 0.9;
-  Micros adaptive_late = 10;
-  Micros adaptive_stall = 9.9;
-  double adaptive_price = 0.42;
-  double adaptive_loaded_late = 0.94;
+  Micros adaptive_late = 9.92;
+  Micros adaptive_stall = 14.2;
+  double adaptive_price = 0.36;
+  double adaptive_loaded_late = 1.62;
 
   /// The factor by which all the times above but the tick may be off on the host in question.
   double doubt = 1.6;

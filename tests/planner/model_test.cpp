@@ -1,7 +1,9 @@
 // Each cause in the model, against what can be worked out by hand.
 #include "experiment/file.hpp"
 #include "model/calibration.hpp"
+#include "planner/check.hpp"
 #include "planner/plan.hpp"
+#include "results/result_file.hpp"
 #include "tests/support/check.hpp"
 #include "topology/load.hpp"
 
@@ -82,6 +84,21 @@ TEST_CASE("copies from far memory share the link between the sockets") {
   config.pin = Pin::far;
   CHECK(predict(config, box).steps_per_s * big_copy.count / 1e9 == about(2 * 40));
   CHECK(refusal(config, {}));
+}
+
+TEST_CASE("the shipped constants predict shapes that they were not fitted on, as run on an H100") {
+  const Result run = load_result(HOSTPACE_RUNS "/h100-practice.json");
+  const auto cells = comparable_cells(run.cells, {});
+  REQUIRE(cells.size() > 100);
+  const auto errors = error_sizes(cells, {}, {});
+  CHECK(quantile(errors, 0.5) < 0.03);
+  CHECK(quantile(errors, 0.9) < 0.1);
+  const auto outside_bars = [](const CellResult* cell) {
+    const Estimate bars = predicted_cell(cell->config)[Metric::gpu_busy];
+    const double measured = (*cell)[Metric::gpu_busy].value;
+    return measured < bars.low || measured > bars.high;
+  };
+  CHECK(std::ranges::count_if(cells, outside_bars) <= std::ssize(cells) / 20);
 }
 
 TEST_CASE("calibration recovers the constants of another host") {
