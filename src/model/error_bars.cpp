@@ -32,15 +32,16 @@ bool meets_load(const Config& config) {
   return config.load > 0 && (config.pin == Pin::core || config.gpus + config.load > config.cores);
 }
 
-/// The balancer may leave polling workers beside the load, or gather them on cores of their own.
+/// The balancer may leave workers beside the load, or gather them on cores of their own.
 bool left_to_balancer(const Config& config) {
-  return meets_load(config) && config.pin != Pin::core && polls(config.wait);
+  return meets_load(config) && config.pin != Pin::core && config.wait != WaitMode::adaptive;
 }
 
 double error_of_form(const Config& config) {
   const bool loaded = meets_load(config);
-  const bool shares_cores = loaded || config.gpus > config.cores;
-  if (left_to_balancer(config) || (loaded && config.wait == WaitMode::yield && config.load_priority != LoadPriority::normal))
+  const bool shares_cores = loaded || config.gpus > config.cores || config.driver == DriverKind::single;
+  if (left_to_balancer(config) ||
+      (loaded && config.wait == WaitMode::yield && config.load_priority != LoadPriority::normal))
     return unsteady_error;
   const bool rough = config.wait > WaitMode::adaptive || (config.driver == DriverKind::single && !polls(config.wait)) ||
                      (loaded && (config.pin != Pin::core || config.lockstep || config.load_kind == LoadKind::bursty));

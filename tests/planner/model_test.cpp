@@ -87,7 +87,7 @@ TEST_CASE("copies from far memory share the link between the sockets") {
 }
 
 TEST_CASE("the shipped constants predict shapes that they were not fitted on, as run on an H100") {
-  const Result run = load_result(HOSTPACE_RUNS "/h100-practice.json");
+  const Result run = load_result(HOSTPACE_SOURCE_DIR "/bench/plan/runs/h100-practice.json");
   const auto cells = comparable_cells(run.cells, {});
   REQUIRE(cells.size() > 100);
   const auto errors = error_sizes(cells, {}, {});
