@@ -67,8 +67,7 @@ class AdviseCommand {
     Result result = prepare_result(bench, experiment);
     if (competes_for_card(result.cells.front())) {
       throw InputError(
-          "copies would share a card's link, which says nothing about several GPUs; give --gpus {}, or "
-          "--backend emulated",
+          "copies or workloads would compete for a card, which says nothing about several GPUs; give --gpus {}",
           seen.cards.size());
     }
     const Step step = only_step(expand(experiment, capacity_of(bench)));
