@@ -19,6 +19,10 @@ constexpr double fair_share_sharpness = 5;
 // spread.
 constexpr double adaptive_allowance = 0.01;
 constexpr double watched_share_of_spread = 0.3;
+// On an idle core it cuts its sleep into parts this long, which keep the core warm, unless a step can afford a cold
+// one.
+constexpr Micros warm_sleep = 140;
+constexpr Micros longest_step_kept_warm = 10'000;
 
 // The waits that other programs build for themselves, as runner/waiter.cpp has them.
 constexpr Micros polling_before_blocking = 450;
@@ -53,8 +57,9 @@ class CoreModel {
       case WaitMode::spin_yield_block:
         return step_.away < polling_before_blocking || rivals() > 0 ? yielding() : blocking(polling_before_blocking);
       case WaitMode::shortest_of_20:
-        return step_.away < least_worth_sleeping ? spinning()
-                                                 : timed(0, step_.spread + step_.away * awake_share_of_shortest);
+        return step_.away - step_.spread < least_worth_sleeping
+                   ? spinning()
+                   : timed(0, step_.spread + step_.away * awake_share_of_shortest);
       case WaitMode::sleep_poll:
         return timed(sleep_between_polls / 2, costs_.sleep_cpu * step_.away / sleep_between_polls);
       default:
@@ -157,6 +162,10 @@ class CoreModel {
     const Micros between_looks = std::sqrt(2 * costs_.sleep_cpu * step_.spread);
     const Micros watching = std::min(step_.spread * watched_share_of_spread, 2 * between_looks);
     const Micros allowed = std::min(step_.length() * adaptive_allowance, step_.spread / 2);
+    if (load_ == 0 && workers_ == 1 && may_yield_ && step_.length() < longest_step_kept_warm) {
+      const Micros wake_ups = costs_.sleep_cpu * std::max(1.0, step_.away / warm_sleep);
+      return sleeping(allowed, std::min(step_.cpu() + wake_ups + watching, step_.length()), 0);
+    }
     if (rivals() == 0) {
       return sleeping(allowed + costs_.adaptive_late * std::pow(idle_depth(), 2), cpu_when_awake_for(watching), 0);
     }

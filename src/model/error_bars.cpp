@@ -40,10 +40,11 @@ bool left_to_balancer(const Config& config) {
 double error_of_form(const Config& config) {
   const bool loaded = meets_load(config);
   const bool shares_cores = loaded || config.gpus > config.cores || config.driver == DriverKind::single;
-  if (left_to_balancer(config) ||
-      (loaded && config.wait == WaitMode::yield && config.load_priority != LoadPriority::normal))
-    return unsteady_error;
-  const bool rough = config.wait > WaitMode::adaptive || (config.driver == DriverKind::single && !polls(config.wait)) ||
+  const bool home_made = config.wait > WaitMode::adaptive;
+  const bool yields_to_weak_load =
+      loaded && config.wait == WaitMode::yield && config.load_priority != LoadPriority::normal;
+  if (left_to_balancer(config) || yields_to_weak_load || (home_made && shares_cores)) return unsteady_error;
+  const bool rough = home_made || (config.driver == DriverKind::single && !polls(config.wait)) ||
                      (loaded && (config.pin != Pin::core || config.lockstep || config.load_kind == LoadKind::bursty));
   return rough ? rough_error : shares_cores || config.quota > 0 ? error_sharing : error_alone;
 }

@@ -12,27 +12,27 @@ using Micros = double;
 /// The defaults were fitted to H100 and H200 cards in virtual machines under Linux 6.18; docs/plan.md says how.
 struct HostCosts {
   Micros tick = 4000;
-  Micros launch = 3.98;
-  Micros queued_launch = 2.84;
-  Micros synchronize = 1.67;
-  Micros kernel_gap = 2.55;
+  Micros launch = 4.18;
+  Micros queued_launch = 2.92;
+  Micros synchronize = 1.83;
+  Micros kernel_gap = 3.11;
   double contention = 0.4;
-  Micros cold_launch = 15.6;
-  Micros handover = 1.17;
-  Micros wake = 26.8;
-  Micros deep_wake = 52.2;
-  Micros loaded_wake = 25.2;
-  Micros blocking_cpu = 14.6;
-  double blocking_price = 0.37;
-  double blocking_crowd_price = 2.12;
-  Micros sleep_cpu = 4.11;
-  Micros cold_wake_cpu = 51.2;
-  Micros nudge_cpu = 5.22;
-  Micros adaptive_look = 0.9;
-  Micros adaptive_late = 9.92;
-  Micros adaptive_stall = 14.2;
+  Micros cold_launch = 11.6;
+  Micros handover = 0.62;
+  Micros wake = 25.7;
+  Micros deep_wake = 35.7;
+  Micros loaded_wake = 22.3;
+  Micros blocking_cpu = 11.8;
+  double blocking_price = 0.42;
+  double blocking_crowd_price = 1.96;
+  Micros sleep_cpu = 4.86;
+  Micros cold_wake_cpu = 49.1;
+  Micros nudge_cpu = 3.7;
+  Micros adaptive_look = 0.57;
+  Micros adaptive_late = 8.41;
+  Micros adaptive_stall = 14.3;
   double adaptive_price = 0.36;
-  double adaptive_loaded_late = 1.62;
+  double adaptive_loaded_late = 1.41;
 
   /// The factor by which all the times above but the tick may be off on the host in question.
   double doubt = 1.6;
