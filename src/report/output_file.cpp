@@ -32,20 +32,27 @@ Descriptor create_draft(const std::filesystem::path& draft) {
 
 }  // namespace
 
+bool is_stream(const std::filesystem::path& path) {
+  // These may lead to a log file that the shell has opened, which must be added to and not replaced.
+  for (const char* descriptor : {"/dev/std", "/dev/fd/", "/proc/self/fd/"}) {
+    if (path.native().starts_with(descriptor)) return true;
+  }
+  std::error_code absent;
+  return path == "-" || std::filesystem::is_other(path, absent);
+}
+
 OutputFile::OutputFile(const std::filesystem::path& path) : path_(path) {
   namespace fs = std::filesystem;
-  if (path == "-" || path == "/dev/stdout") {
-    path_ = "-";
-    return;
-  }
+  if (path == "/dev/stdout") path_ = "-";
+  if (is_stdout()) return;
   const auto unwritable = [&](int error) {
     return InputError("cannot write {}: {}", path.string(), std::strerror(error));
   };
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (fs::is_directory(status) || !path.has_filename()) throw unwritable(EISDIR);
-  if (fs::exists(status) && access(path.c_str(), W_OK) != 0) throw unwritable(errno);
-  replaceable_ = !fs::exists(status) || fs::is_regular_file(status);
+  if ((fs::exists(status) || is_stream(path)) && access(path.c_str(), W_OK) != 0) throw unwritable(errno);
+  replaceable_ = !is_stream(path);
   if (!replaceable_) return;
 
   path_ = fs::weakly_canonical(fs::absolute(path), error);
@@ -59,7 +66,7 @@ void OutputFile::write(std::string_view text) const {
   if (is_stdout()) return write_all(STDOUT_FILENO, text, "standard output");
   const std::string name = path_.string();
   if (!replaceable_) {
-    const Descriptor stream{checked(open(name.c_str(), O_WRONLY | O_CLOEXEC), "open " + name)};
+    const Descriptor stream{checked(open(name.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), "open " + name)};
     return write_all(stream.number(), text, name);
   }
   const auto draft = draft_beside(path_);

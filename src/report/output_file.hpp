@@ -6,6 +6,9 @@
 
 namespace hostpace {
 
+/// Standard output, an open descriptor, a pipe or a device: written in place, and only once.
+bool is_stream(const std::filesystem::path& path);
+
 class OutputFile {
  public:
   /// "-" is standard output. Throws an InputError at once if the file could not be written, and changes nothing.

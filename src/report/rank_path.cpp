@@ -10,6 +10,7 @@
 
 #include "input/error.hpp"
 #include "input/units.hpp"
+#include "report/output_file.hpp"
 
 namespace hostpace {
 namespace {
@@ -48,9 +49,7 @@ std::string path_for_this_rank(const std::string& path) {
   const std::string rank = std::to_string(number);
   const std::filesystem::path file{path};
   std::string named = path;
-  std::error_code absent;
-  const bool is_stream = path == "-" || path == "/dev/stdout" || std::filesystem::is_other(path, absent);
-  if (ranks > 1 && !is_stream && path.find("{rank}") == std::string::npos && !ends_in_rank(file.filename(), rank))
+  if (ranks > 1 && !is_stream(file) && path.find("{rank}") == std::string::npos && !ends_in_rank(file.filename(), rank))
     named.insert(named.size() - file.extension().string().size(), "." + rank);
 
   utsname system{};

@@ -119,10 +119,20 @@ Table full_table(const Result& result) {
   return table;
 }
 
+std::string links_under_load(std::span<const CellResult* const> cells) {
+  std::set<std::string> links;
+  for (const CellResult* cell : cells) {
+    if (const auto seen = cell->read_back.find("links"); seen != cell->read_back.end())
+      links.insert(seen->second.begin(), seen->second.end());
+  }
+  return fmt::format("{}", fmt::join(links, " and "));
+}
+
 std::string machine_line(const MachineRecord& machine) {
   std::map<std::string, int> cards;
   for (const std::string& name : machine.gpus) ++cards[name];
   std::vector<std::string> parts;
+  parts.reserve(cards.size());
   for (const auto& [name, count] : cards) parts.push_back(fmt::format("{} × {}", count, name));
   for (const auto& [name, detail] : machine.details)
     parts.push_back(name == "backend" ? detail : fmt::format("{} {}", name, detail));
@@ -134,7 +144,7 @@ std::string machine_line(const MachineRecord& machine) {
 }
 
 std::string with_interval(const Estimate& estimate, double scale) {
-  const std::string value = rounded(estimate.value * scale);
+  std::string value = rounded(estimate.value * scale);
   if (!estimate.has_interval()) return value;
   const auto point = value.find('.');
   return fmt::format("{} ±{:.{}f}", value, estimate.half_width() * scale,

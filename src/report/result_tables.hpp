@@ -23,6 +23,9 @@ Table full_table(const Result& result);
 /// The value and the two ends of its interval. What is absent is left empty.
 void add_exact(std::vector<std::string>& row, const std::optional<Estimate>& estimate);
 
+/// The PCIe links that the cards had while these cells copied: "gen3x8 and gen4x16". Empty if none was read.
+std::string links_under_load(std::span<const CellResult* const> cells);
+
 /// The machine in one line.
 std::string machine_line(const MachineRecord& machine);
 

@@ -13,6 +13,8 @@ namespace {
 Document tables_of(const Result& result, bool figures) {
   Document document{.about = result.about, .lead = {machine_line(result.machine)}};
   for (auto& [name, constants, table, cells] : sweep_tables(result, figures)) {
+    if (const std::string links = links_under_load(cells); !links.empty())
+      constants += "; the real link under load was " + links;
     document.sections.push_back({.heading = name.empty() ? constants : fmt::format("[{}] {}", name, constants),
                                  .table = std::move(table),
                                  .cells = std::move(cells)});
@@ -50,8 +52,6 @@ Document result_document(const Result& result) {
 }
 
 std::string result_for_terminal(const Result& result) { return document_for_terminal(result_document(result)); }
-
-std::string result_as_markdown(const Result& result) { return document_as_markdown(result_document(result)); }
 
 std::string cells_for_terminal(const Result& result) { return document_for_terminal(tables_of(result, false)); }
 

@@ -9,7 +9,8 @@ namespace {
 
 Json config_json(const Config& config) {
   Json json = Json::object();
-  for (const Axis& axis : axes()) std::visit([&](auto value) { json[axis.field_name()] = value; }, axis.field(config));
+  for (const Axis& axis : axes())
+    std::visit([&](const auto& value) { json[axis.field_name()] = value; }, axis.field(config));
   return json;
 }
 

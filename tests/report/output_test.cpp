@@ -1,7 +1,10 @@
+#include <fcntl.h>
+
 #include <fstream>
 
 #include "input/error.hpp"
 #include "machine/system_files.hpp"
+#include "process/descriptor.hpp"
 #include "report/output_file.hpp"
 #include "report/result_tables.hpp"
 #include "report/result_views.hpp"
@@ -58,4 +61,18 @@ TEST_CASE("an unwritable output is found at once, and a device is written in pla
   CHECK_THROWS_SAYING(OutputFile{scratch.path()}, InputError, "Is a directory");
   CHECK_FALSE(OutputFile{"/dev/null"}.replaceable());
   CHECK_THROWS_SAYING(OutputFile{"/dev/full"}.write("x"), std::system_error, "No space left");
+}
+
+TEST_CASE("a log that is named by its open descriptor is added to") {
+  const test::Scratch scratch;
+  const Descriptor log{open(scratch.write("log", "old ").c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)};
+  OutputFile{"/dev/fd/" + std::to_string(log.number())}.write("new");
+  CHECK(scratch.read("log") == "old new");
+  CHECK_THROWS_SAYING(OutputFile{"/dev/fd/999"}, InputError, "No such file");
+}
+
+TEST_CASE("a sweep's heading names the links that were read under load") {
+  Result result{.cells = {{.estimates = {{Metric::steps_per_s, {1}}},
+                           .read_back = {{"links", {"gen4x16", "gen3x8", "gen4x16"}}}}}};
+  CHECK_THAT(result_for_terminal(result), test::has("the real link under load was gen3x8 and gen4x16\n"));
 }
