@@ -63,8 +63,8 @@ Json axis_json(const Axis& axis, std::span<const Config> configs, std::vector<Js
 }
 
 Json sweep_json(std::vector<const CellResult*> cells) {
-  constexpr std::array metrics{Metric::steps_per_s, Metric::gpu_busy, Metric::cpu_cores, Metric::load_cores,
-                               Metric::step_p99_us};
+  constexpr std::array metrics{Metric::steps_per_s, Metric::gpu_busy,    Metric::cpu_cores, Metric::load_cores,
+                               Metric::step_p99_us, Metric::copied_gbps, Metric::gpu_watts};
   std::erase_if(cells, [](const CellResult* cell) { return !cell->has_figures(); });
   if (cells.size() < 2) return {};
   std::vector<Config> configs;

@@ -104,7 +104,9 @@ std::string section_html(const Section& section, std::set<Source> sources, bool 
   std::string html = fmt::format("<details class=\"section{}\"{}>\n<summary><h2>{}</h2>",
                                  sources == std::set{Source::predicted} ? " predicted" : "", open ? " open" : "",
                                  html_text(section.heading));
-  for (const Source source : sources) html += " " + badge(source);
+  for (const Source source : sources) {
+    if (!section.heading.ends_with("; " + name_of(source))) html += " " + badge(source);
+  }
   html += "</summary>\n";
   if (!section.cells.empty() || !section.charts.empty())
     html += "<script type=\"application/json\">" + chart_data(section) + "</script>\n";

@@ -27,16 +27,16 @@ Table changes_table(const Comparison& comparison, const FileNames& names) {
                {"verdict"},
                {"change", true},
                {"of"},
+               {"where"},
                {pair ? "before" : "median", true},
                {pair ? "after" : "its own", true},
-               {"where"},
                {"source"}}};
   for (const Change& change : comparison.changes) {
     if (change.verdict > Verdict::unsure) break;
     const auto ratio = change.ratio();
     table.rows.push_back({names[change.file], name_of(change.verdict),
                           ratio ? (*ratio > 1 ? "+" : "") + percent(*ratio - 1) : "-", change.either().unit,
-                          reading_text(change.reference), reading_text(change.reading), change.either().subject,
+                          change.either().subject, reading_text(change.reference), reading_text(change.reading),
                           sources_text(change)});
   }
   if (!pair) return table;
@@ -90,6 +90,19 @@ Chart speeds_chart(const Comparison& comparison, const FileNames& names) {
   return chart;
 }
 
+/// A small change that every cell shares shows here, though no single figure is sure of it.
+std::optional<std::string> overall_speed(const Comparison& comparison) {
+  constexpr std::size_t least_speeds = 3;
+  std::vector<double> logs;
+  for (const Change& change : comparison.changes) {
+    if (const auto speed = relative_speed(change)) logs.push_back(std::log(speed->value));
+  }
+  if (logs.size() < least_speeds) return std::nullopt;
+  const auto [mean, low, high] = estimate_difference(logs);
+  return fmt::format("Over {} speeds, the geometric mean is {}% of before (95% interval {} to {}).", logs.size(),
+                     rounded(std::exp(mean)), rounded(std::exp(low)), rounded(std::exp(high)));
+}
+
 Table files_table(const Comparison& comparison, const FileNames& names) {
   std::vector<std::vector<double>> speeds(names.size());
   std::vector<std::map<Verdict, int>> counts(names.size());
@@ -129,6 +142,7 @@ Document comparison_document(const Comparison& comparison, const FileNames& name
     for (const auto& [text, stand_in] : file.withheld.stand_ins)
       document.withheld.add(text, stand_in.substr(0, stand_in.find_first_of("0123456789")));
   }
+  if (auto overall = pair ? overall_speed(comparison) : std::nullopt) document.lead.push_back(std::move(*overall));
   if (!pair) document.sections.push_back({"Results", files_table(comparison, names)});
   document.sections.push_back({"Figures that moved", changes_table(comparison, names)});
   document.sections.front().charts = {speeds_chart(comparison, names)};

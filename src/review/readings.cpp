@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "report/result_tables.hpp"
 #include "report/result_views.hpp"
 #include "try/views.hpp"
 
@@ -27,12 +28,9 @@ std::map<std::string, std::string> facts_of(const Result& result) {
   facts["kernel release"] = machine.kernel;
   facts["GPU list"] = fmt::format("{}", fmt::join(machine.gpus, " + "));
   facts["trial length"] = to_text(result.settings.time);
-  std::set<std::string> links;
-  for (const CellResult& cell : result.cells) {
-    if (const auto seen = cell.read_back.find("links"); seen != cell.read_back.end())
-      links.insert(seen->second.begin(), seen->second.end());
-  }
-  facts["link under load"] = fmt::format("{}", fmt::join(links, " + "));
+  std::vector<const CellResult*> cells;
+  std::ranges::transform(result.cells, std::back_inserter(cells), [](const CellResult& cell) { return &cell; });
+  facts["link under load"] = links_under_load(cells);
   return facts;
 }
 

@@ -1,5 +1,6 @@
 #include "review/saved.hpp"
 
+#include "advice/findings.hpp"
 #include "input/files.hpp"
 #include "probe/file.hpp"
 #include "results/result_file.hpp"
@@ -16,6 +17,12 @@ struct Signature {
 constexpr std::array signatures{Signature{"try", "waits", "command"}, Signature{"watch", "process", "threads"},
                                 Signature{"compare", "speedup", "workload"}, Signature{"topology", "gpus", "links"}};
 
+/// A run that was killed leaves its last checkpoint, which has no findings, not even that it is incomplete.
+Result with_findings(Result result) {
+  if (!result.complete && result.findings.empty()) result.findings = findings_of(result);
+  return result;
+}
+
 }  // namespace
 
 std::string Saved::command() const {
@@ -26,7 +33,7 @@ std::string Saved::command() const {
 Saved load_saved(const std::filesystem::path& path) {
   const std::string file = path == "-" ? "standard input" : path.string();
   Json json = parse_json(read_input(path, largest_result), file);
-  if (is_result(json)) return {file, result_from(json, file)};
+  if (is_result(json)) return {file, with_findings(result_from(json, file))};
   if (probe::is_probe(json)) return {file, probe::probe_from(json, file)};
   // A newer format may have none of the keys that are known here.
   if (json.contains("format") && json.contains("hostpace")) require_format(json, file, result_format);

@@ -106,6 +106,12 @@ TEST_CASE("two results: more CPU for the same speed, a failed cell or another so
   CHECK_THAT(outcome.out, has(says));
 }
 
+TEST_CASE("two results: a small change that every cell shares is shown, and passes") {
+  const auto outcome = report_on({result_at({100, 200, 400}), result_at({97, 194, 388})});
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.out, has("the geometric mean is 97.0% of before"));
+}
+
 TEST_CASE("a comparison's JSON and CSV say the same") {
   const std::vector results{result_at({1000, 500}), result_at({1000, 400})};
   const Json json = Json::parse(report_on(results, "--json -").out);

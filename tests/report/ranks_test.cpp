@@ -23,20 +23,23 @@ TEST_CASE("each rank writes a file of its own, and a lone process writes the one
   CHECK(SystemFiles{}.list(scratch.path()) == std::vector{written});
 }
 
-TEST_CASE("under a real mpirun, the rank with a slow link is the odd one out") {
+// Neither case rests on timing, as the ranks share this machine's cores.
+TEST_CASE("under a real mpirun, the rank with a slow link, or with a GPU too few, is the odd one out") {
   const std::string mpirun = test::program_on_path("mpirun.openmpi");
   SKIP_UNLESS(!mpirun.empty(), "Open MPI's mpirun is not installed");
+  const auto [command, usual, odd, verdict] = GENERATE(table<std::string, std::string, std::string, std::string>({
+      {"plan --upload 16MiB", "link = 'gen4x16'", "link = 'gen4x1'", "worse"},
+      {"run --time 10ms --repeats 2", "link = 'gen4x16'\ncount = 2", "link = 'gen4x16'", "lost"},
+  }));
   const test::Scratch scratch;
-  const auto machine = [&](const std::string& link) {
-    return scratch.write(link + "/box.toml", "format = 1\ncores_per_socket = 4\n[[gpu]]\nlink = \"" + link + "\"\n");
-  };
   std::vector<std::string> line{mpirun, "--host", "localhost:3",        "--bind-to",
                                 "none", "--mca",  "oob_tcp_if_include", "lo"};
   if (geteuid() == 0) line.emplace_back("--allow-run-as-root");
-  for (const char* link : {"gen4x16", "gen1x1", "gen4x16"}) {
-    const auto rank = test::hostpace_command(
-        "run --gpus 1 --cores 1 --wait blocking --kernel 20ms --upload 16MiB --time 200ms --repeats 5 --machine",
-        {machine(link), "--json", scratch / "node.json"});
+  for (int number = 0; const std::string& gpus : {usual, odd, usual}) {
+    const std::string machine =
+        scratch.write(std::to_string(number++) + "/box.toml", "format = 1\ncores_per_socket = 4\n[[gpu]]\n" + gpus);
+    const auto rank = test::hostpace_command(command + " --gpus cards --cores 1 --wait blocking --kernel 1ms",
+                                             {"--machine", machine, "--json", scratch / "node.json"});
     line.insert(line.end(), {"-n", "1"});
     line.insert(line.end(), rank.begin(), rank.end());
     line.emplace_back(":");
@@ -46,11 +49,11 @@ TEST_CASE("under a real mpirun, the rank with a slow link is the odd one out") {
   INFO(launched.out << launched.err);
   REQUIRE(launched.status == 0);
 
-  const auto outcome = test::run_hostpace("report --tolerance 50% --json -",
+  const auto outcome = test::run_hostpace("report --json -",
                                           {scratch / "node.0.json", scratch / "node.1.json", scratch / "node.2.json"});
   INFO(outcome.out << outcome.err);
   CHECK(outcome.status == 1);
   const Json worst = Json::parse(outcome.out)["changes"].at(0);
   CHECK(worst["file"] == scratch / "node.1.json");
-  CHECK(worst["verdict"] == "worse");
+  CHECK(worst["verdict"] == verdict);
 }

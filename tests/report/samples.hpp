@@ -62,7 +62,7 @@ inline probe::ProbeResult probe_at(double copy_gbps, double launch_us = 3) {
                    .unit = "us",
                    .estimate = near(900),
                    .roofline = probe::Roofline{Resource::int32, INFINITY, 0.25}}};
-  for (const std::uint64_t blocks : {1, 82, 492})
+  for (const std::uint32_t blocks : {1, 82, 492})
     card.figures.push_back({.part = Part::stream_fp64,
                             .name = "stream",
                             .unit = "us",

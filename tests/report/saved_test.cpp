@@ -131,3 +131,11 @@ TEST_CASE("the schema and the manual name every axis and every figure") {
   for (const std::string& metric : names_of<Metric>) check("cell", metric);
   CHECK(schema["config"]["properties"]["wait"]["enum"] == Json(names_of<WaitMode>));
 }
+
+TEST_CASE("the checkpoint of a killed run says that it is incomplete") {
+  Result result = test::result_at({1000});
+  result.complete = false;
+  result.cells.push_back({.config = {.kernel = 5ms}});
+  CHECK_THAT(test::Running(test::hostpace_command("report -"), {}, result_text(result)).finish().out,
+             test::has("stopped early; 1 of 2 cells"));
+}

@@ -152,7 +152,7 @@ const namesPlugin = {
 function roundLogTicks(least, most) {
   const factors = most / least > 300 ? [1] : most / least > 5 ? [1, 2, 5] : [1, 1.5, 2, 3, 4, 5, 6, 8];
   const ticks = [];
-  for (let power = Math.floor(Math.log10(least)); power <= Math.log10(most); ++power)
+  for (let power = Math.floor(Math.log10(least || Number.MIN_VALUE)); power <= Math.log10(Math.min(most, Number.MAX_VALUE)); ++power)
     ticks.push(...factors.map((factor) => factor * 10 ** power));
   return ticks.filter((tick) => tick >= least && tick <= most);
 }

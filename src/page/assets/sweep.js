@@ -6,6 +6,8 @@ const FIGURES = {
   cpu_cores: { name: "CPU cost", title: "CPU cores", scale: 1 },
   load_cores: { name: "The load's CPU", title: "cores that the load got", scale: 1 },
   step_p99_us: { name: "Step p99", title: "µs", scale: 1 },
+  copied_gbps: { name: "Copies", title: "GB/s", scale: 1 },
+  gpu_watts: { name: "GPU power", title: "watts", scale: 1 },
 };
 const AXIS_NAMES = { kernel: "kernel length", link: "PCIe lanes", load: "load threads", gpus: "GPUs" };
 const AXES_FIRST = ["kernel", "cores", "load", "link"];
