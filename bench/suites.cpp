@@ -52,6 +52,10 @@ const std::map<std::string, Situations> suites{
       "3/3/0 kernel=250us host-work=25us jitter=0.1 quota=1",
       "3/3/3 kernel=130us host-work=10us jitter=0.1 load-kind=bursty",
       "4/2/2 kernel=700us host-work=50us jitter=0.1 load-kind=bursty"}},
+    {"busy",
+     {"2/1/0 kernel=900us host-work=800us jitter=0.1", "4/1/0 kernel=800us host-work=400us jitter=0.1",
+      "6/2/0 kernel=250us host-work=130us jitter=0.1", "6/1/0 kernel=2ms host-work=700us jitter=0.1",
+      "6/2/2 kernel=1200us host-work=450us jitter=0.1", "2/2/2 kernel=700us host-work=600us jitter=0.1"}},
     {"long", {"2/2/2 kernel=80ms jitter=0.1", "1/1/1 kernel=1s"}},
     {"axes",
      {"1/1/1 kernel=300us host-work=30us jitter=0.1 driver=processes",
@@ -89,7 +93,7 @@ Config situation_config(const std::string& situation, int cpus) {
 }  // namespace
 
 const std::vector<std::string>& suite_names() {
-  static const std::vector<std::string> names{"loaded", "crowded", "idle", "wide", "long", "axes"};
+  static const std::vector<std::string> names{"loaded", "crowded", "idle", "wide", "busy", "long", "axes"};
   return names;
 }
 

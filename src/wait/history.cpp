@@ -109,7 +109,7 @@ void History::record_miss(Time earliest, Time latest, const Window& expected) {
 }
 
 void History::record_host_time(Time length) {
-  host_time_ = std::min(length, host_time_ * host_time_growth + host_time_step);
+  host_time_ = host_time_ == Time{} ? length : std::min(length, host_time_ * host_time_growth + host_time_step);
 }
 
 void History::push(Sample sample) {

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <bit>
 #include <utility>
 
 #include "wait/nudge.hpp"
@@ -16,6 +18,10 @@ namespace {
 
 // Nanoseconds. Zero would mean "the default", 50 µs.
 constexpr long least_slack = 1;
+
+// The kernel's default slice grows by this much with each doubling of the CPUs, up to so many.
+constexpr Time slice_of_one_cpu = 700us;
+constexpr long most_cpus_for_slice = 8;
 
 // The kernel's lower limit, and room for the wait's own work beyond the run that the caller expects.
 constexpr Time shortest_slice = 100us;
@@ -45,6 +51,15 @@ bool set_slice(SchedulerAttributes attributes, std::uint64_t slice) {
 }
 
 }  // namespace
+
+Time LinuxThread::slice() {
+  static std::atomic<unsigned> factor{0};
+  if (factor.load(std::memory_order_relaxed) == 0) {
+    const auto cpus = static_cast<unsigned>(std::clamp(sysconf(_SC_NPROCESSORS_ONLN), 1L, most_cpus_for_slice));
+    factor.store(static_cast<unsigned>(std::bit_width(cpus)), std::memory_order_relaxed);
+  }
+  return slice_of_one_cpu * factor.load(std::memory_order_relaxed);
+}
 
 void LinuxThread::yield() { sched_yield(); }
 

@@ -17,6 +17,8 @@ class LinuxThread {
 
   static Time now() { return wait::now(); }
   static void relax() { wait::relax(); }
+  /// The least time for which the scheduler lets a busy thread keep a core.
+  static Time slice();
   static void yield();
   static bool was_switched_out();
 

@@ -13,6 +13,7 @@ namespace hostpace::wait {
 template <class T>
 concept Thread = requires(T thread, Time time) {
   { thread.now() } -> std::same_as<Time>;
+  { thread.slice() } -> std::same_as<Time>;
   thread.relax();
   thread.yield();
   /// Whether another thread has taken the core since this was last asked.
@@ -47,7 +48,7 @@ class Wait {
 
     bool finished = look();
     // One yield, while the work has only just begun, shows who else is on the core.
-    if (!finished && experience_.neighbours.may_yield()) finished = poll(Move::Kind::yield, {});
+    if (!finished && experience_.neighbours.yielding().allowed()) finished = poll(Move::Kind::yield, {});
     while (!finished) {
       if (!window_ || window_->closes() <= elapsed_) window_ = history_.window_after(elapsed_);
       const Move move =
@@ -73,8 +74,12 @@ class Wait {
     return finished;
   }
 
+  [[nodiscard]] Time longest_handover() const {
+    return experience_.neighbours.yielding().longest_handover(host_time_, thread_.slice());
+  }
+
   void note_delay(Time delay, bool yielded) {
-    if (delay <= stall_length) return;
+    if (delay <= stall_length || (yielded && delay <= longest_handover())) return;
     experience_.neighbours.record_stall(delay, yielded);
     away_ += delay;
     sight_ = Sight::stalled;
@@ -97,7 +102,7 @@ class Wait {
   void yield() {
     thread_.yield();
     const Time away = thread_.now() - start_ - elapsed_;
-    if (away > stall_length) return;
+    if (away > longest_handover()) return;
     yielding_ += away;
     // An interrupt makes a yield slow too, so the first one is checked with the kernel.
     if (away > shortest_handover && (handed_over_ > Time{} || thread_.was_switched_out())) handed_over_ += away;
@@ -128,9 +133,11 @@ class Wait {
     experience_.last_end = start_ + elapsed_;
     experience_.neighbours.record_step({.ended = experience_.last_end,
                                         .length = between + elapsed_,
+                                        .host = host_time_,
                                         .awake = host_time_ + elapsed_ - away_,
                                         .yielding = yielding_,
-                                        .handed_over = handed_over_},
+                                        .handed_over = handed_over_,
+                                        .slice = thread_.slice()},
                                        experience_.oversleep.wake_cost());
   }
 

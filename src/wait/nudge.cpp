@@ -16,9 +16,10 @@ namespace hostpace::wait {
 namespace {
 
 // Longer than a wake-up that succeeds takes on a busy core, even in a virtual machine.
-constexpr Time nudge_interval = 50us;
+constexpr Time nudge_delay = 50us;
+constexpr Time nudge_interval = 100us;
 // A thread that is still waiting after these has used up its share, or has stopped waiting for good.
-constexpr int most_nudges = 32;
+constexpr int most_nudges = 8;
 
 struct Helper {
   enum class State { absent, running, impossible };
@@ -115,7 +116,7 @@ void follow_to_core() {
 void arm_nudge(Time due) {
   follow_to_core();
   helper.nudges_left = most_nudges;
-  helper.first_nudge = due + nudge_interval;
+  helper.first_nudge = due + nudge_delay;
   set_timer(helper.timer, helper.first_nudge, nudge_interval);
 }
 
@@ -138,7 +139,7 @@ void sleep_until_alarm() {
 }
 
 void postpone_nudge(Time until) {
-  if (helper.state == Helper::State::running && until + nudge_interval / 4 > helper.first_nudge) arm_nudge(until);
+  if (helper.state == Helper::State::running && until + nudge_delay / 4 > helper.first_nudge) arm_nudge(until);
 }
 
 }  // namespace hostpace::wait

@@ -9,7 +9,7 @@
 
 namespace hostpace::wait {
 
-/// Sets the calling thread's alarm for `due`, and nudges its core from shortly after that, for a millisecond or two
+/// Sets the calling thread's alarm for `due`, and nudges its core from shortly after that, for about a millisecond
 /// or until it is called again. False if there can be no helper.
 bool arm_alarm_and_nudge(Time due);
 

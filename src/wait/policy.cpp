@@ -74,12 +74,12 @@ Time margin(const Situation& situation, Time aim, Time tolerance) {
 Time budget_at(const Situation& situation, Time length) { return (length + situation.host_time) * situation.allowance; }
 
 Move::Kind polling(const Situation& situation) {
-  return situation.neighbours.crowded() ? Move::Kind::yield : Move::Kind::spin;
+  return situation.neighbours.yielding().crowded() ? Move::Kind::yield : Move::Kind::spin;
 }
 
 bool may_sleep_at(const Situation& situation, Time length) {
   // Among other waiters, polling costs nothing that they could use, but each wake-up delays one of them.
-  if (situation.neighbours.crowded()) return budget_at(situation, length) >= situation.oversleep.wake_cost();
+  if (situation.neighbours.yielding().crowded()) return budget_at(situation, length) >= situation.oversleep.wake_cost();
   return situation.allowance > 0 || situation.neighbours.cpu_price() > price_for_no_margin;
 }
 
@@ -101,8 +101,8 @@ Time aim_towards(const Situation& situation, Time opens, double miss_chance) {
 
 /// Cuts a sleep into equal parts that keep the core warm, unless the budget covers a cold one or others keep it busy.
 Time keeping_warm(const Situation& situation, Time aim, Time budget) {
-  const Neighbours& neighbours = situation.neighbours;
-  if (budget >= cold_core_cost || neighbours.crowded() || !neighbours.may_yield()) return aim;
+  const Yielding& yielding = situation.neighbours.yielding();
+  if (budget >= cold_core_cost || yielding.crowded() || !yielding.allowed()) return aim;
   return aim / std::ceil(aim / situation.oversleep.longest_warm());
 }
 
@@ -127,7 +127,7 @@ Time longest_sleep(Time elapsed) { return std::max(sleep_cap, elapsed * sleep_ca
 Move next_move(const Situation& situation) {
   const auto& window = situation.window;
   const Time elapsed = situation.elapsed;
-  const bool crowded = situation.neighbours.crowded();
+  const bool crowded = situation.neighbours.yielding().crowded();
 
   // Past every window, or ahead of one that may have moved, only the time so far hints at the time to come.
   Time width = elapsed;

@@ -218,3 +218,19 @@ TEST_CASE("each site learns the host's time after it, and a pause does not misle
   history.record_host_time(20us);
   CHECK(history.host_time() == 20us);
 }
+
+TEST_CASE("it takes turns with waiters that have much host work, but not with real work that is as slow to give way") {
+  const auto yields_per_step = [](Time host_work, Time yield, double lost_wakeups) {
+    SimulatedThread thread;
+    thread.host_work = host_work;
+    thread.surroundings = {.yield = yield, .lost_wakeups = lost_wakeups, .help_works = false};
+    run_steps(thread, 30, {1ms});
+    return run_steps(thread, 3000, {1ms}).yields / 3000;
+  };
+  // Their turns take less than a slice.
+  CHECK(yields_per_step(500us, 1500us, 0) > 0.99);
+  // They take more, but a sleeper has to wait for them too.
+  CHECK(yields_per_step(1ms, 4ms, 1) > 0.95);
+  CHECK(yields_per_step(1ms, 4ms, 0) < 0.02);
+  CHECK(yields_per_step(20us, 4ms, 1) < 0.02);
+}

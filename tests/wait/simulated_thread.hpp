@@ -19,6 +19,7 @@ struct Surroundings {
   Time yield = 250ns;
   /// The chance that a wake-up without help has to wait for a tick.
   double lost_wakeups = 0;
+  bool help_works = true;
 };
 
 class SimulatedThread {
@@ -50,6 +51,7 @@ class SimulatedThread {
   Time jittered(Time length, double jitter) { return length * (1 + jitter * (2 * chance() - 1)); }
 
   [[nodiscard]] Time now() const { return clock_; }
+  static Time slice() { return 2800us; }
   void relax() { use(200ns); }
   void yield() {
     ++outcome_.yields;
@@ -62,7 +64,7 @@ class SimulatedThread {
     outcome_.sleeps.push_back({clock_ - start_, length});
     outcome_.helped_sleeps += help != wait::Help::none ? 1 : 0;
     clock_ = due + (length > 200us ? surroundings.deep_idle_exit * chance() : Time{});
-    if (help == wait::Help::none && chance() < surroundings.lost_wakeups) clock_ += 4ms;
+    if ((help == wait::Help::none || !surroundings.help_works) && chance() < surroundings.lost_wakeups) clock_ += 4ms;
     use(jittered(surroundings.oversleep, 0.2));
   }
   void settle() {}

@@ -1,0 +1,107 @@
+#include "wait/yielding.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+namespace hostpace::wait {
+namespace {
+
+// Longer than a few neighbours' slices: the work of a CPU quota, which no wake-up can beat and yielding feeds.
+constexpr Time throttle_length = 20ms;
+
+// Yielding may lose this share of the time before it stops. It is then tried again each time the clock passes a
+// multiple of the period. All waiters on a core so try together, and none meets another still spinning.
+constexpr double loss_share = 0.03;
+constexpr Time retry_period = 1s;
+constexpr Time retry_credit = 1ms;
+
+constexpr double handed_over_gain = 1.0 / 16;
+constexpr double crowded_share = 0.1;
+
+// A neighbour that takes little of the time offered to it is no reason to stay awake.
+constexpr Time long_yielding = 100us;
+constexpr double least_handed_over = 0.05;
+
+// A yield to other waiters lasts for all their host work. They are taken to be like this one, and at most so many.
+constexpr double most_waiters = 10;
+constexpr double handover_of_slice = 0.9;
+
+// With much host work they keep the core for as long as real work does, and only the pace tells them apart. If steps
+// were hardly slower while yielding, it starts again at the next multiple of this period, and is trusted for a while.
+constexpr Time trust_period = 16ms;
+constexpr Time trust_length = 4s;
+constexpr double hardly_slower = 1.15;
+// One who yields among waiters that have stopped is starved, and its pace misleads. So it tries a few times anyway.
+constexpr int tries_among_waiters = 3;
+constexpr double least_steps_in_pace = 3;
+constexpr double most_steps_in_pace = 16;
+
+bool passes_multiple(const Step& step, Time period) {
+  return static_cast<std::int64_t>(step.ended / period) !=
+         static_cast<std::int64_t>((step.ended - step.length) / period);
+}
+
+}  // namespace
+
+void Yielding::Pace::add(Time step) {
+  steps = std::min(steps + 1, most_steps_in_pace);
+  mean += (step - mean) / steps;
+}
+
+bool Yielding::crowded() const { return allowed() && handed_over_ > crowded_share; }
+
+Time Yielding::longest_handover(Time host, Time slice) const {
+  if (trust_left_ > Time{}) return throttle_length;
+  return std::max(stall_length, std::min(host * most_waiters, slice * handover_of_slice));
+}
+
+bool Yielding::record_stall(Time length, bool yielded) {
+  if (length > throttle_length) {
+    throttled_ = true;
+    credit_ = {};
+    return false;
+  }
+  if (yielded) credit_ -= length;
+  return !yielded;
+}
+
+void Yielding::record_step(const Step& step) {
+  handed_over_ += ((step.handed_over > Time{} ? 1 : 0) - handed_over_) * handed_over_gain;
+  const bool in_vain = step.yielding > long_yielding && step.handed_over < step.yielding * least_handed_over;
+  if (in_vain) handed_over_ = -1;
+
+  if (was_allowed_) {
+    with_yields_.add(step.length);
+    if (trust_left_ > Time{}) credit_ += std::min(without_yields_.mean, step.host * most_waiters) - step.length;
+    if (allowed()) credit_ = std::min(credit_ + step.length * loss_share, most_credit);
+    if (crowded() && trust_left_ <= Time{}) tries_left_ = tries_among_waiters;
+    trust_left_ = allowed() ? trust_left_ - step.length : Time{};
+    if (!allowed()) without_yields_ = {};
+  } else {
+    without_yields_.add(step.length);
+    consider_yielding_again(step);
+  }
+  was_allowed_ = allowed();
+}
+
+void Yielding::consider_yielding_again(const Step& step) {
+  const bool retries = passes_multiple(step, retry_period);
+  if (throttled_) {
+    throttled_ = !retries;
+    return;
+  }
+  const Time pace = without_yields_.mean;
+  const bool may_be_waiters =
+      without_yields_.steps >= least_steps_in_pace && pace > stall_length && pace < step.host * most_waiters;
+  may_be_saturated_ = may_be_waiters && pace > longest_handover(step.host, step.slice);
+  const bool hopeful = tries_left_ > 0 || with_yields_.mean < pace * hardly_slower;
+  if (may_be_waiters && (retries || (hopeful && passes_multiple(step, trust_period)))) {
+    tries_left_ = std::max(tries_left_ - 1, 0);
+    credit_ = most_credit;
+    trust_left_ = trust_length;
+  } else if (retries) {
+    credit_ = retry_credit;
+  }
+}
+
+}  // namespace hostpace::wait

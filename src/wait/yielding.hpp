@@ -1,0 +1,60 @@
+// Whether to yield. Among other waiters nothing is faster; beside real work, each yield costs a scheduler slice.
+#pragma once
+
+#include "wait/time.hpp"
+
+namespace hostpace::wait {
+
+/// Losing the core for longer than this means that something ran for a scheduler slice; those start at 0.7 ms.
+inline constexpr Time stall_length = 500us;
+
+/// From the end of one wait to the end of the next.
+struct Step {
+  Time ended;  ///< On the monotonic clock.
+  Time length;
+  Time host;         ///< What the thread usually spends of it outside the wait.
+  Time awake;        ///< The part spent neither asleep nor stalled.
+  Time yielding;     ///< Spent in yields that came back promptly.
+  Time handed_over;  ///< The part of that in which another thread ran.
+  Time slice;        ///< The least time for which the scheduler lets real work keep the core.
+};
+
+class Yielding {
+ public:
+  [[nodiscard]] bool allowed() const { return credit_ > Time{}; }
+  /// Whether the core is shared with other waiters only, so that polling should yield to them.
+  [[nodiscard]] bool crowded() const;
+  /// Whether steps are as slow as they would be on a core that waiters like this one keep full.
+  [[nodiscard]] bool may_be_saturated() const { return may_be_saturated_; }
+  /// The longest that a yield may take without counting as a stall.
+  [[nodiscard]] Time longest_handover(Time host, Time slice) const;
+
+  /// Returns whether the stall came from outside: neither from a yield nor from a CPU quota.
+  bool record_stall(Time length, bool yielded);
+  void record_step(const Step& step);
+
+ private:
+  static constexpr Time most_credit = 6ms;
+
+  /// The mean of recent steps.
+  struct Pace {
+    Time mean{};
+    double steps = 0;
+    void add(Time step);
+  };
+  void consider_yielding_again(const Step& step);
+
+  /// How much more time yielding may lose.
+  Time credit_ = most_credit;
+  /// For so long, yielding is judged by the pace that it keeps and not by how long each yield takes.
+  Time trust_left_{};
+  Pace with_yields_;
+  Pace without_yields_;  ///< In the latest spell.
+  double handed_over_ = 0;
+  int tries_left_ = 0;
+  bool was_allowed_ = true;  ///< When the step began.
+  bool throttled_ = false;
+  bool may_be_saturated_ = false;
+};
+
+}  // namespace hostpace::wait
