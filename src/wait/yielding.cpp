@@ -91,11 +91,10 @@ void Yielding::consider_yielding_again(const Step& step) {
     return;
   }
   const Time pace = without_yields_.mean;
-  const bool may_be_waiters =
-      without_yields_.steps >= least_steps_in_pace && pace > stall_length && pace < step.host * most_waiters;
-  may_be_saturated_ = may_be_waiters && pace > longest_handover(step.host, step.slice);
+  may_be_saturated_ =
+      without_yields_.steps >= least_steps_in_pace && pace > step.slice && pace < step.host * most_waiters;
   const bool hopeful = tries_left_ > 0 || with_yields_.mean < pace * hardly_slower;
-  if (may_be_waiters && (retries || (hopeful && passes_multiple(step, trust_period)))) {
+  if (may_be_saturated_ && (retries || (hopeful && passes_multiple(step, trust_period)))) {
     tries_left_ = std::max(tries_left_ - 1, 0);
     credit_ = most_credit;
     trust_left_ = trust_length;
