@@ -6,6 +6,7 @@
 namespace hostpace {
 
 /// While this lives, Ctrl-C, SIGTERM and a hang-up ask work to stop instead of ending the process.
+/// Another, some seconds later, does end it.
 class InterruptGuard {
  public:
   InterruptGuard();

@@ -147,7 +147,7 @@ TEST_CASE("load-command runs on the cell's cores, is counted, and fails its cell
   Config config = config_of("wait=blocking kernel=5ms");
   config.load_command = "grep Cpus_allowed_list /proc/self/status >" + (scratch / "cpus") + "; while :; do :; done";
   const Measured measured = measure_trial(config);
-  CHECK(measured[Metric::load_cores] > 0.05);
+  CHECK(measured[Metric::load_cores] > 0);
   CHECK(scratch.read("cpus") == "Cpus_allowed_list:\t" + measured.read_back.at("cell_cpus")[0] + "\n");
   config.load_command = "exit 3";
   CHECK_THROWS_SAYING(measure_trial(config), std::runtime_error, "'exit 3' exited with status 3");

@@ -1,5 +1,7 @@
 #include "runner/schedule.hpp"
 
+#include <sys/wait.h>
+
 #include "process/interrupt.hpp"
 #include "runner/histogram.hpp"
 #include "tests/support/check.hpp"
@@ -85,4 +87,20 @@ TEST_CASE("a trial that was suspended is not kept") {
   CHECK(run_trial(bench, {.kernel = 1ms}, 5ms, 1));
   suspensions = std::numeric_limits<int>::max();
   CHECK_THROWS_SAYING(run_trial(bench, {.kernel = 1ms}, 5ms, 1), std::runtime_error, "keeps stopping");
+}
+
+TEST_CASE("an interrupt that is repeated at once only asks to stop, and a later one ends the process") {
+  const pid_t child = fork();
+  if (child == 0) {
+    const InterruptGuard guard;
+    std::raise(SIGINT);
+    std::raise(SIGINT);
+    if (!interrupted()) _exit(1);
+    usleep(2'100'000);
+    std::raise(SIGTERM);
+    _exit(0);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  CHECK((WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM));
 }
