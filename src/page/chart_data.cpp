@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
+#include "report/result_tables.hpp"
 #include "results/json.hpp"
 
 namespace hostpace {
@@ -75,7 +76,7 @@ Json sweep_json(std::vector<const CellResult*> cells) {
   for (const Axis* axis : varying_axes(configs)) json["axes"].push_back(axis_json(*axis, configs, indices));
   for (const Metric metric : metrics) json["metrics"].push_back(name_of(metric));
   for (std::size_t index = 0; const CellResult* cell : cells) {
-    Json& row = json["cells"].emplace_back(Json::array({name_of(cell->source), std::move(indices[index++])}));
+    Json& row = json["cells"].emplace_back(Json::array({source_label(*cell), std::move(indices[index++])}));
     for (const Metric metric : metrics) row.push_back(cell->has(metric) ? short_estimate((*cell)[metric]) : Json());
   }
   return json;

@@ -75,12 +75,14 @@ SweepTable sweep_table(const Cells& cells, bool figures) {
     for (const Axis* axis : varying) row.push_back(axis->text(cell.config));
     for (const FigureColumn& column : shown)
       row.push_back(cell.has(column.metric) ? column.text(cell[column.metric]) : "-");
-    row.push_back(name_of(cell.source) + note_on(cell));
+    row.push_back(source_label(cell));
   }
   return {cells.front()->sweep, constants_of(configs.front(), varying), std::move(table), cells};
 }
 
 }  // namespace
+
+std::string source_label(const CellResult& cell) { return name_of(cell.source) + note_on(cell); }
 
 std::vector<SweepTable> sweep_tables(const Result& result, bool figures) {
   std::vector<SweepTable> tables;

@@ -16,6 +16,9 @@ struct SweepTable {
   std::vector<const CellResult*> cells;
 };
 
+/// "emulated", "measured, imitated link" or "shared-card, failed".
+std::string source_label(const CellResult& cell);
+
 /// With `figures` off, only the axes: what a run would do.
 std::vector<SweepTable> sweep_tables(const Result& result, bool figures = true);
 

@@ -57,8 +57,9 @@ Result marked_up_result() {
   for (const std::string& command : {markup, std::string{"other"}}) {
     for (const int cores : {1, 2}) {
       for (const auto& [wait, speed] : {std::pair{WaitMode::spin, 1000}, {WaitMode::blocking, 500}}) {
-        result.cells.push_back(
-            test::cell_at({.cores = cores, .wait = wait, .kernel = 1ms, .load_command = command}, speed * cores, 0.01));
+        result.cells.push_back(test::cell_at(
+            {.cores = cores, .wait = wait, .kernel = 1ms, .load_command = command, .upload = {1}, .link = Link{}},
+            speed * cores, 0.01));
         result.cells.back().sweep = markup;
       }
     }
@@ -69,7 +70,7 @@ Result marked_up_result() {
 void check_measured(const Json& page) {
   CHECK_THAT(page["text"], test::has("[" + markup + "]") && test::has("Topology: " + markup));
   const Json chart = chart_titled(page["charts"], "Throughput against cores");
-  CHECK(chart["source"] == "measured; bars: 95% intervals");
+  CHECK(chart["source"] == "measured, imitated link; bars: 95% intervals");
   const Json& blocking = chart["series"].at(1);
   CHECK(blocking["name"] == "blocking");
   CHECK(blocking["dashed"] == false);

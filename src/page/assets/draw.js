@@ -208,7 +208,7 @@ function scaleOf({ title, logarithmic, ticks = [], names = false, ceiling = Infi
 
 /** It is drawn inside the chart, so that a picture cut from the page still says where its figures came from. */
 function sourceLine(points) {
-  const sources = [...new Set(points.map((point) => point.source))];
+  const sources = [...new Set(points.flatMap((point) => point.source.split(", ")))];
   const predicted = sources.includes("predicted");
   const bars = !points.some((point) => hasInterval(point.y))
     ? ""
