@@ -86,7 +86,8 @@ void add_disturbances(Caveats& caveats, const Result& result) {
   caveats.add(
       "one-trial",
       [](const CellResult& cell) { return cell.has_figures() && !cell[Metric::steps_per_s].has_interval(); },
-      "one trial gives no interval, and so no comparison. Use --repeats 3 or more.");
+      "one trial gives no interval, and so no comparison. Use --repeats 3 or more, and a --time-limit that leaves room "
+      "for them.");
 }
 
 void add_sources(Caveats& caveats) {

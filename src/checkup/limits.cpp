@@ -64,15 +64,20 @@ class Limits {
   }
 
   [[nodiscard]] std::string outcome(const char* change, const CellResult* mended) const {
-    return mended != nullptr ? fmt::format(" {} gives {}.", change, speed_change(usual_, *mended)) : "";
+    const bool known = mended != nullptr && (*mended)[Metric::steps_per_s].has_interval();
+    return known ? fmt::format(" {} gives {}.", change, speed_change(usual_, *mended)) : "";
   }
 
   void cpu_limit() {
     const Surroundings& seen = evidence_.seen;
     const int threads = driving_threads(step_);
+    const int wanted = threads + step_.load;
+    const bool has_them = wanted <= seen.online_cpus;
     add("too-few-cores", idle_.too_few_cores, "too few cores",
-        fmt::format("{} spinning threads take turns on {}.", threads, counted(step_.cores, "CPU")),
-        cores_line(seen.launcher, threads + step_.load));
+        fmt::format(
+            "{} spinning threads take turns on {}.{}", threads, counted(step_.cores, "CPU"),
+            has_them ? "" : fmt::format(" They need a machine with {} CPUs, or a wait that does not spin.", wanted)),
+        has_them ? cores_line(seen.launcher, wanted) : fix_for(WaitMode::adaptive));
     if (!quota_) return;
     const std::string throttled =
         was_throttled(usual_)
@@ -93,9 +98,14 @@ class Limits {
   }
 
   void other_work() {
-    add("load", idle_.own_load, "the load on its cores",
+    // Lockstep, for one, makes the GPUs lose more than the CPU time that their threads do.
+    const CellResult* niced = remedy(&Config::load_priority);
+    const double regained = niced != nullptr && clearly_faster(*niced, usual_)
+                                ? (*niced)[Metric::gpu_busy].value - usual_[Metric::gpu_busy].value
+                                : 0;
+    add("load", std::max(idle_.own_load, regained), "the load on its cores",
         fmt::format("it takes {} of {}.{}", rounded(usual_[Metric::load_cores].value), counted(step_.cores, "CPU"),
-                    outcome("At nice 19, it", remedy(&Config::load_priority))),
+                    outcome("At nice 19, it", niced)),
         nice_fix);
     const std::string used = disturbed(usual_) ? fmt::format("{} of {}", rounded(usual_[Metric::outside_cores].value),
                                                              counted(step_.cores, "CPU"))

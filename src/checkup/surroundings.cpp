@@ -1,5 +1,7 @@
 #include "checkup/surroundings.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -57,6 +59,7 @@ Surroundings inspect(const SystemFiles& files, CpuSet allowed, std::span<const C
     std::this_thread::sleep_for(use_period);
     see_cards();
   }
+  seen.online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
   seen.has_neighbours = cpus_are_busy(files, seen.allowed);
   return seen;
 }

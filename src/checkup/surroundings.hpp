@@ -27,6 +27,8 @@ struct Surroundings {
   std::vector<SeenCard> cards;  ///< In the workers' order; none when emulated.
   /// Other programs were using a good part of the allowed CPUs.
   bool has_neighbours = false;
+  /// The whole machine's, allowed or not.
+  long online_cpus = 0;
 
   /// The cores to count on.
   [[nodiscard]] int budget() const;

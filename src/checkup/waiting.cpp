@@ -15,6 +15,7 @@ namespace hostpace {
 namespace {
 
 constexpr double speed_to_keep = 0.95;
+constexpr double least_core_for_spin = 0.95;
 
 /// CUDA's default stays first.
 CellGroup contenders(CellGroup cells) {
@@ -109,7 +110,12 @@ Finding break_even_finding(const Evidence& evidence) {
                                              name_of(source))};
   };
   const CellGroup measured = contenders(evidence.sweep(survey::lengths));
-  if (const auto costs = kernel_thresholds(blocking_losses(measured))) return finding(measured.front()->source, *costs);
+  // Spin that had to share its core makes blocking look cheap.
+  const bool spun_freely = std::ranges::none_of(measured, [](const CellResult* cell) {
+    return cell->config.wait == WaitMode::spin && (*cell)[Metric::cpu_cores].value < least_core_for_spin;
+  });
+  if (const auto costs = kernel_thresholds(blocking_losses(measured)); costs && spun_freely)
+    return finding(measured.front()->source, *costs);
 
   LossCurve predicted;
   for (const Config& config : length_configs()) {

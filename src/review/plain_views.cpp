@@ -62,16 +62,18 @@ void add_fields(const Json& object, const std::string& prefix, std::vector<Secti
 }
 
 Chart contest_chart(const Json& waits) {
-  Chart chart{.title = "Time against CPU cost",
-              .note = "down and to the left is better",
+  const bool by_figure = std::ranges::any_of(waits, [](const Json& wait) { return wait.contains("figure"); });
+  const char* field = by_figure ? "figure" : "wall_s";
+  Chart chart{.title = by_figure ? "The printed figure against CPU cost" : "Time against CPU cost",
+              .note = by_figure ? "to the left is cheaper" : "down and to the left is better",
               .x = {"CPU seconds"},
-              .y = {"wall seconds"}};
+              .y = {by_figure ? "printed figure" : "wall seconds"}};
   for (const Json& wait : waits) {
-    if (!wait.contains("wall_s")) continue;
+    if (!wait.contains(field)) continue;
     chart.series.push_back({wait.at("wait"),
                             Source::measured,
                             Chart::Series::Style::points,
-                            {{wait.at("cpu_s").at("value"), wait["wall_s"]}}});
+                            {{wait.at("cpu_s").at("value"), wait[field]}}});
   }
   return chart;
 }

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "report/result_tables.hpp"
 #include "report/result_views.hpp"
@@ -13,8 +14,9 @@ namespace {
 
 using Kind = Reading::Kind;
 
-std::string key_of(const CellResult& cell) {
-  std::string key = cell.sweep;
+/// Its axes, and its sweep too if an earlier sweep had the same cell.
+std::string key_of(const CellResult& cell, std::set<Config>& seen) {
+  std::string key = seen.insert(cell.config).second ? "" : cell.sweep + " again";
   for (const Axis& axis : axes()) key.append(1, '\n').append(axis.text(cell.config));
   return key;
 }
@@ -36,13 +38,14 @@ std::map<std::string, std::string> facts_of(const Result& result) {
 
 Readings readings_in(const Result& result) {
   Readings readings{.facts = facts_of(result), .withheld = private_words_of(result)};
+  std::set<Config> seen;
   for (const auto& cells : by_sweep(result.cells)) {
     std::vector<Config> configs;
     std::ranges::transform(cells, std::back_inserter(configs), &CellResult::config);
     auto shown = varying_axes(configs);
     if (shown.empty()) shown = {&axis_named("gpus"), &axis_named("cores"), &axis_named("kernel"), &axis_named("wait")};
     for (const CellResult* cell : cells) {
-      const std::string key = key_of(*cell);
+      const std::string key = key_of(*cell, seen);
       const std::string subject = (cell->sweep.empty() ? "" : "[" + cell->sweep + "] ") + describe(cell->config, shown);
       const auto add = [&](Metric metric, const char* unit, Kind kind) {
         readings.all.push_back({key, subject, unit, kind, cell->source,
@@ -95,7 +98,11 @@ Readings readings_in(const Plain& plain) {
                               wait.contains(field) ? std::optional{wait[field].get<Estimate>()} : std::nullopt,
                               wait.at("runs")});
     };
-    add("wall_s", "wall s", Kind::time);
+    if (json.contains("lower_figure_is_better")) {
+      add("figure", "printed figure", json["lower_figure_is_better"].get<bool>() ? Kind::time : Kind::rate);
+    } else {
+      add("wall_s", "wall s", Kind::time);
+    }
     add("cpu_s", "CPU s", Kind::cost);
   }
   return readings;

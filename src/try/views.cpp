@@ -60,6 +60,7 @@ Withheld private_words_of(const std::vector<std::string>& command, std::span<con
 
 std::string contest_as_markdown(const Contest& contest) {
   std::vector<std::string> failures;
+  failures.reserve(contest.contestants.size());
   for (const Contestant& one : contest.contestants) failures.push_back(one.failure.value_or(""));
   return withhold(markdown_text(contest_heading(contest)) + "\n\n" + markdown_table(contest_table(contest)) + "\n" +
                       findings_as_markdown(contest_findings(contest)),
@@ -69,6 +70,7 @@ std::string contest_as_markdown(const Contest& contest) {
 std::string contest_as_json(const Contest& contest) {
   Json json{
       {"source", "measured"}, {"command", contest.rules.command}, {"cpus", contest.cpus}, {"load", contest.rules.load}};
+  if (contest.rules.figure) json["lower_figure_is_better"] = contest.rules.lower_figure_is_better;
   for (const Contestant& one : contest.contestants) {
     Json& entry = json["waits"].emplace_back(Json{{"wait", one.name()}, {"runs", one.wall_seconds.size()}});
     if (one.failure) entry["failure"] = *one.failure;

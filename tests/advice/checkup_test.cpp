@@ -165,6 +165,23 @@ TEST_CASE("a prediction is never shown as a measurement") {
     checkup.add(survey::lengths, config, config.kernel / Seconds{config.kernel + delay}, delay > 0us ? 0.1 : 1, {}, 0);
   }
   CHECK_THAT(checkup["break-even"].text, has("over 1% below about 9.90 ms") && has("(measured)"));
+  checkup.add(survey::lengths, {.wait = WaitMode::spin, .kernel = 7ms}, 0.6, 0.6);
+  CHECK_THAT(checkup["break-even"].text, has("(predicted)"));
+}
+
+TEST_CASE("more CPUs are asked for only if the machine has them") {
+  Checkup checkup{.step = {.gpus = 4, .cores = 2, .kernel = 1ms}};
+  checkup.with(WaitMode::automatic, 0.5, 2).seen.online_cpus = 4;
+  CHECK(checkup["too-few-cores"].fix == "taskset -c 0-3 COMMAND");
+  checkup.seen.online_cpus = 2;
+  CHECK_THAT(checkup["too-few-cores"].fix, has("hostpace wrap"));
+}
+
+TEST_CASE("one thread's host work for every GPU counts as host work") {
+  Checkup checkup{.step = {.gpus = 2, .cores = 2, .kernel = 200us, .host_work = 2ms, .driver = DriverKind::single}};
+  checkup.with(WaitMode::automatic, 200.0 / 4250, 1);
+  CHECK_THAT(checkup["host-work"].text, has("94% of GPU time"));
+  CHECK(checkup["launches"].text.empty());
 }
 
 TEST_CASE("a quota is counted, and not the visible cores, with the fix for whatever set it") {

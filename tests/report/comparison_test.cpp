@@ -174,3 +174,22 @@ TEST_CASE("nodes that spread widely, or split evenly, have no odd one") {
   CHECK(outcome.status == 0);
   CHECK_THAT(outcome.out, has("No result stands out") && has(speeds.size() == 5 ? "80.0" : "50.0"));
 }
+
+TEST_CASE("two results of try are judged by the printed figure, in its own direction") {
+  const auto tried = [](double figure, const char* lower) {
+    const auto near = [](double value) {
+      return fmt::format(R"({{"value": {}, "low": {}, "high": {}}})", value, value * 0.99, value * 1.01);
+    };
+    return fmt::format(R"({{"command": ["train"], "cpus": "0", "load": 0, "lower_figure_is_better": {}, "findings": [],
+        "waits": [{{"wait": "spin", "runs": 5, "wall_s": {}, "cpu_s": {}, "figure": {}}}]}})",
+                       lower, near(2), near(1), near(figure));
+  };
+  CHECK(report_on(std::vector{tried(1000, "false"), tried(100, "false")}).status == 1);
+  CHECK(report_on(std::vector{tried(1000, "true"), tried(100, "true")}).status == 0);
+}
+
+TEST_CASE("the same cell is matched whatever its sweep is called") {
+  Result renamed = result_at({500});
+  renamed.cells[0].sweep = "step";
+  CHECK(report_on(std::vector{result_at({1000}), renamed}).status == 1);
+}
