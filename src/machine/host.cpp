@@ -12,7 +12,9 @@ HwlocTopology new_hwloc_topology() {
   checked(hwloc_topology_init(&created), "start hwloc");
   HwlocTopology topology{created, &hwloc_topology_destroy};
   hwloc_topology_set_io_types_filter(created, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
-  for (const char* component : {"gl", "opencl", "cuda", "nvml", "rsmi", "levelzero"}) {
+  // Plug-ins are slow to load, some start a GPU's driver, and "pci" leaks. hwloc finds the devices in /sys without
+  // them.
+  for (const char* component : {"pci", "gl", "opencl", "cuda", "nvml", "rsmi", "levelzero"}) {
     hwloc_topology_set_components(created, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, component);
   }
   return topology;

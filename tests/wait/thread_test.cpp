@@ -106,10 +106,11 @@ TEST_CASE("a program that reuses the wait's descriptors keeps its data") {
 
 TEST_CASE("a cancelled thread finishes its wait first") {
   static std::atomic<int> looks;
+  static int state_after = PTHREAD_CANCEL_DISABLE;
   const auto waiter = [](void*) -> void* {
     pthread_cancel(pthread_self());
     hostpace::wait_until([] { return pthread_testcancel(), ++looks == 3; });
-    pthread_testcancel();
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state_after);
     return nullptr;
   };
   pthread_t thread{};
@@ -117,7 +118,8 @@ TEST_CASE("a cancelled thread finishes its wait first") {
   REQUIRE(pthread_create(&thread, nullptr, waiter, nullptr) == 0);
   pthread_join(thread, &ending);
   CHECK(looks == 3);
-  CHECK(ending == PTHREAD_CANCELED);
+  CHECK(ending == nullptr);
+  CHECK(state_after == PTHREAD_CANCEL_ENABLE);
 }
 
 TEST_CASE("signals do not end a wait early") {
