@@ -51,6 +51,7 @@ TEST_CASE("four cards get a worker each, and each card's flags are set") {
 TEST_CASE("more workers than cards share them, except as processes") {
   SKIP_UNLESS(HOSTPACE_CUDA, "built without CUDA");
   const FakeRun run = run_on_fake("--gpus 6 --wait blocking --driver threads,processes");
+  CAPTURE(run.err);
   CHECK(run.status == 0);
   const auto cells = run.result().cells;
   CHECK(cells.at(0).source == Source::shared_card);
