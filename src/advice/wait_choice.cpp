@@ -10,9 +10,6 @@
 namespace hostpace {
 namespace {
 
-// Wide intervals must not let a wait that looks much slower win on CPU.
-constexpr double most_loss_for_thrift = 0.03;
-constexpr double least_cpu_difference = 0.1;
 constexpr double least_latency_difference = 0.2;
 constexpr double least_cores_freed = 0.2;
 

@@ -16,6 +16,11 @@ struct Candidate {
 
 std::vector<Candidate> candidates_of(const CellGroup& cells);
 
+/// Wide intervals must not let a wait that looks much slower win on CPU.
+inline constexpr double most_loss_for_thrift = 0.03;
+/// A smaller saving of CPU is not worth acting on.
+inline constexpr double least_cpu_difference = 0.1;
+
 /// Noise above this share could hide a difference that matters.
 inline constexpr double much_noise = 0.1;
 /// The widest half-interval of their speeds, as a share.

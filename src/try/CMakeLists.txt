@@ -1,1 +1,1 @@
-hostpace_library(try hostpace_launch)
+hostpace_library(try hostpace_advice hostpace_launch)

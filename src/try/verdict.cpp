@@ -4,16 +4,12 @@
 
 #include <algorithm>
 
+#include "advice/wait_choice.hpp"
 #include "launch/preload.hpp"
 
 namespace hostpace {
 namespace {
 
-// Smaller gains are not worth a change of command line.
-constexpr double least_speed_gain = 0.01;
-constexpr double least_cpu_saving = 0.1;
-// A wait is offered for its CPU saving only if it seems to lose no more speed than this.
-constexpr double most_speed_loss = 0.03;
 // Five waits have five chances to win by luck. This much more than a 95% interval keeps that to one contest in twenty.
 constexpr double widening_for_many = 1.2;
 
@@ -33,14 +29,14 @@ bool lower_is_better(const Contest& contest) { return !contest.rules.figure || c
 bool clearly_faster(const Contest& contest, const Contestant& a, const Contestant& b) {
   const Estimate of_a = widened(score_of(contest, a));
   const Estimate of_b = widened(score_of(contest, b));
-  return lower_is_better(contest) ? clearly_above(of_b, of_a, least_speed_gain)
-                                  : clearly_above(of_a, of_b, least_speed_gain);
+  return lower_is_better(contest) ? clearly_above(of_b, of_a, least_difference)
+                                  : clearly_above(of_a, of_b, least_difference);
 }
 
 Estimate cpu_of(const Contestant& contestant) { return estimate_mean(contestant.cpu_seconds); }
 
 bool clearly_cheaper(const Contestant& a, const Contestant& b) {
-  return clearly_above(widened(cpu_of(b)), widened(cpu_of(a)), least_cpu_saving);
+  return clearly_above(widened(cpu_of(b)), widened(cpu_of(a)), least_cpu_difference);
 }
 
 std::string against_plain(const Contest& contest, const Contestant& contestant) {
@@ -60,7 +56,7 @@ const Contestant& choose(const Contest& contest, const Entrants& field) {
   const Contestant* chosen = fastest;
   for (const Contestant* one : field) {
     const bool keeps_up =
-        !clearly_faster(contest, *fastest, *one) && speed(one) >= speed(fastest) * (1 - most_speed_loss);
+        !clearly_faster(contest, *fastest, *one) && speed(one) >= speed(fastest) * (1 - most_loss_for_thrift);
     if (keeps_up && clearly_cheaper(*one, *fastest) && cpu_of(*one).value < cpu_of(*chosen).value) chosen = one;
   }
   return *chosen;
