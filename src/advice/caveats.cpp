@@ -136,9 +136,8 @@ bool was_throttled(const CellResult& cell) {
 
 bool slept(const CellResult& cell) {
   // One thread that drives several GPUs may sleep for only the first of them.
-  const int gpus_per_thread = cell.config.driver == DriverKind::single ? cell.config.gpus : 1;
   return cell.has(Metric::sleeps_per_step) &&
-         cell[Metric::sleeps_per_step].value * gpus_per_thread >= least_sleeps_per_step;
+         cell[Metric::sleeps_per_step].value * cell.config.gpus_per_thread() >= least_sleeps_per_step;
 }
 
 bool never_slept(const CellResult& cell) {

@@ -21,7 +21,7 @@ double take(double& left, double wanted) {
 
 /// In cores: what each cause kept from the threads.
 IdleTime withheld_cores(const CellResult& cell, std::optional<double> quota) {
-  const int threads = driving_threads(cell.config);
+  const int threads = cell.config.driving_threads();
   const double got = cell[Metric::cpu_cores].value;
   const double load = figure_or_zero(cell, Metric::load_cores);
   const double outside = figure_or_zero(cell, Metric::outside_cores);
@@ -41,8 +41,6 @@ IdleTime withheld_cores(const CellResult& cell, std::optional<double> quota) {
 
 }  // namespace
 
-int driving_threads(const Config& config) { return config.driver == DriverKind::single ? 1 : config.gpus; }
-
 IdleTime idle_time_of(const CellResult& cell, std::optional<double> quota) {
   const Config& config = cell.config;
   const double steps_per_s = cell[Metric::steps_per_s].value / config.gpus;
@@ -51,12 +49,11 @@ IdleTime idle_time_of(const CellResult& cell, std::optional<double> quota) {
   double left = std::max(1 - cell[Metric::gpu_busy].value, 0.0);
 
   IdleTime idle = withheld_cores(cell, quota);
-  const int gpus_per_thread = config.gpus / driving_threads(config);
-  idle.host_work = take(left, Seconds{config.host_work}.count() * gpus_per_thread * steps_per_s);
+  idle.host_work = take(left, Seconds{config.host_work}.count() * config.gpus_per_thread() * steps_per_s);
   idle.copies = take(left, copy_gbps > 0 ? bytes / (copy_gbps * 1e9) * steps_per_s : 0);
   // A kernel that is in flight runs on without its thread, so the GPU may lose less than the thread does.
   const double withheld = idle.too_few_cores + idle.quota + idle.own_load + idle.outside_load;
-  const double lost = take(left, withheld / driving_threads(config));
+  const double lost = take(left, withheld / config.driving_threads());
   for (double* cause : {&idle.too_few_cores, &idle.quota, &idle.own_load, &idle.outside_load})
     *cause = withheld > 0 ? *cause * lost / withheld : 0;
   idle.launches = left;

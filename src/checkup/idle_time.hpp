@@ -18,8 +18,6 @@ struct IdleTime {
   double launches = 0;
 };
 
-int driving_threads(const Config& config);
-
 /// The cell's wait must be one that never sleeps: the CPU time that its threads lack was then kept from them.
 IdleTime idle_time_of(const CellResult& cell, std::optional<double> quota);
 

@@ -70,7 +70,7 @@ class Limits {
 
   void cpu_limit() {
     const Surroundings& seen = evidence_.seen;
-    const int threads = driving_threads(step_);
+    const int threads = step_.driving_threads();
     const int wanted = threads + step_.load;
     const bool has_them = wanted <= seen.online_cpus;
     add("too-few-cores", idle_.too_few_cores, "too few cores",
@@ -111,7 +111,7 @@ class Limits {
                                                              counted(step_.cores, "CPU"))
                                                : "turns at the same CPUs";
     if (add("outside-load", idle_.outside_load, "other programs", fmt::format("they, or a hypervisor, take {}.", used),
-            precedence_lines(evidence_.seen.launcher, driving_threads(step_))) ||
+            precedence_lines(evidence_.seen.launcher, step_.driving_threads())) ||
         !disturbed(usual_))
       return;
     advice_.push_back(

@@ -79,6 +79,8 @@ struct Config {
 
   auto operator<=>(const Config&) const = default;
 
+  [[nodiscard]] int driving_threads() const { return driver == DriverKind::single ? 1 : gpus; }
+  [[nodiscard]] int gpus_per_thread() const { return gpus / driving_threads(); }
   [[nodiscard]] bool has_load() const { return load > 0 || !load_command.empty(); }
   [[nodiscard]] bool has_copies() const { return upload.count + download.count > 0; }
 };

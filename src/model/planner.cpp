@@ -30,7 +30,7 @@ class CellModel {
   CellModel(const Config& config, const Box& box, const HostCosts& costs)
       : config_(config),
         box_(box),
-        threads_(config.driver == DriverKind::single ? 1 : config.gpus),
+        threads_(config.driving_threads()),
         costs_(contended(costs, config.driver == DriverKind::processes ? 1 : std::min(threads_, config.cores))),
         link_times_(config.gpus),
         paces_(config.gpus) {}
