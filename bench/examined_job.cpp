@@ -13,7 +13,7 @@
 namespace hostpace::bench {
 namespace {
 
-constexpr Duration file_poll = 20ms;
+constexpr Duration file_poll = 5ms;
 constexpr Duration longest_silence = 90s;
 
 Launch gated(Launch launch, const std::vector<std::string>& before, int input, int output) {
@@ -68,17 +68,19 @@ Json ExaminedJob::await_answer() const {
   return parse_json(read_input(stem_ + ".json", {std::uint64_t{1} << 30}), stem_ + ".json");
 }
 
+ExaminedJob::Progress ExaminedJob::await_progress(Progress least) const {
+  const auto words = await_line([&](const auto& line) {
+    return line.size() == 6 && line[1] == "steps/s," && std::stod(line[3]) >= least.steps &&
+           Seconds{std::stod(line[5])} >= least.time;
+  });
+  if (words.empty()) throw std::runtime_error("a job has stopped; see " + stem_ + ".txt");
+  return {std::stod(words[3]), Seconds{std::stod(words[5])}};
+}
+
 double ExaminedJob::own_rate(Seconds from, Seconds to) const {
-  const auto line_after = [&](Seconds time) {
-    const auto words = await_line([&](const auto& line) {
-      return line.size() == 6 && line[1] == "steps/s," && Seconds{std::stod(line[5])} >= time;
-    });
-    if (words.empty()) throw std::runtime_error("a job has stopped; see " + stem_ + ".txt");
-    return std::pair{std::stod(words[3]), std::stod(words[5])};
-  };
-  const auto [first_step, start] = line_after(from);
-  const auto [last_step, end] = line_after(std::max<Seconds>(to, Seconds{start} + 1us));
-  return (last_step - first_step) / (end - start);
+  const Progress first = await_progress({.time = from});
+  const Progress last = await_progress({first.steps + 1, to});
+  return (last.steps - first.steps) / (last.time - first.time).count();
 }
 
 void ExaminedJob::await_profile() const {

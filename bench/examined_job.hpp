@@ -15,12 +15,20 @@ class ExaminedJob {
   /// `before` are the words ahead of the job's own, if any. What they all print goes to `stem`.txt.
   ExaminedJob(const std::filesystem::path& stem, const std::vector<std::string>& before, Launch job);
 
+  [[nodiscard]] pid_t pid() const { return child_.pid(); }
+  [[nodiscard]] bool has_ended() const { return child_.ending().has_value(); }
   /// Waits until it stands at the gate.
   void await_start() const;
   void open_gate() const;
   /// Waits for the file that the command writes, which is `stem`.json.
   [[nodiscard]] Json await_answer() const;
 
+  struct Progress {
+    double steps = 0;
+    Seconds time{};
+  };
+  /// The first line that the job printed once it had come this far. It waits for it.
+  [[nodiscard]] Progress await_progress(Progress least) const;
   /// By the job's own clock, between the first lines that it printed after these times. It waits for them.
   [[nodiscard]] double own_rate(Seconds from, Seconds to) const;
   /// Waits until the job has profiled itself, as it does when signalled, and so has left the GPU.

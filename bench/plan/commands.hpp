@@ -12,6 +12,7 @@ std::string errors_text(const CellGroup& cells, const HostCosts& costs);
 void add_accuracy_command(CLI::App& program);
 void add_fit_command(CLI::App& program);
 void add_jobs_command(CLI::App& program);
+void add_measure_command(CLI::App& program);
 void add_speed_command(CLI::App& program);
 
 }  // namespace hostpace::bench

@@ -4,39 +4,42 @@
 #include <filesystem>
 
 #include "bench/plan/commands.hpp"
+#include "bench/plan/readings.hpp"
 #include "commands/plan/plan.hpp"
 #include "experiment/file.hpp"
-#include "input/files.hpp"
 #include "output/output_file.hpp"
 #include "output/table.hpp"
 #include "output/text.hpp"
-#include "results/json.hpp"
 #include "results/result_file.hpp"
 
 namespace hostpace::bench {
 namespace {
 
-/// A job's saved step in one set of conditions, and what the job itself did there.
+/// A job's saved step in one set of conditions, and what the job itself did there. A job's first is as it was saved.
 struct JobReading {
-  enum class Role { as_saved, baseline, slowed };
-  Role role;
   Cell step;
-  double steps_per_s;
-  double gpu_busy = 0;
+  std::string group;
+  /// As saved, its steps in a second. Otherwise, for each visit, its share of the speed in the baselines on either
+  /// side.
+  std::vector<double> speeds;
+  std::optional<double> gpu_busy;
 };
 
 void add_readings(std::vector<JobReading>& readings, std::filesystem::path file) {
-  const Json json = parse_json(read_input(file, largest_result), file);
-  const Result tried = result_from(json, file);
-  const std::string job = file.stem();
-  Config step = cells_on(load_experiment(file.replace_extension("toml")), {}).front().config;
-  readings.push_back(
-      {JobReading::Role::as_saved, {job, step}, json.at("job").at("steps_per_s"), json.at("job").at("gpu_busy")});
-  for (auto role = JobReading::Role::baseline; const CellResult& cell : tried.cells) {
-    if (!cell.has_figures()) continue;
-    std::tie(step.cores, step.load, step.link, step.wait) =
-        std::tie(cell.config.cores, cell.config.load, cell.config.link, cell.config.wait);
-    readings.push_back({std::exchange(role, JobReading::Role::slowed), {job, step}, cell[Metric::steps_per_s].value});
+  const std::vector<Reading> visits = load_readings(file);
+  const auto rate = [&](std::size_t visit) { return std::stod(visits.at(visit).at("steps_per_s")); };
+  const Config saved = cells_on(load_experiment(file.replace_extension("toml")), {}).front().config;
+  const auto first = std::ssize(readings);
+  for (std::size_t index = 0; index < visits.size(); ++index) {
+    const Reading& visit = visits[index];
+    if (visit.at("role") == "baseline") continue;
+    Config step = saved;
+    set_axes(step, visit);
+    auto same = std::find_if(readings.begin() + first, readings.end(),
+                             [&](const JobReading& reading) { return reading.step.config == step; });
+    if (same == readings.end()) same = readings.insert(same, {{file.stem(), step}, file.parent_path().filename()});
+    same->speeds.push_back(index == 0 ? rate(0) : 2 * rate(index) / (rate(index - 1) + rate(index + 1)));
+    if (visit.contains("gpu_busy")) same->gpu_busy = std::stod(visit.at("gpu_busy"));
   }
 }
 
@@ -60,6 +63,7 @@ std::vector<std::string> summary_row(const std::string& group, const JobErrors& 
           std::to_string(errors.slowdown.size()),
           at(errors.slowdown, 0.5),
           at(errors.slowdown, 0.9),
+          at(errors.slowdown, 1),
           at(errors.own_rate, 0.5),
           at(errors.own_rate, 1),
           at(errors.busy, 0.5),
@@ -69,8 +73,7 @@ std::vector<std::string> summary_row(const std::string& group, const JobErrors& 
 class JobsCommand {
  public:
   explicit JobsCommand(CLI::App& command) {
-    command
-        .add_option("RESULTS", results_, "Results of `hostpace try`, each with its saved step beside it as NAME.toml")
+    command.add_option("READINGS", readings_, "Files that `measure` wrote. Those of each folder are summed up apart")
         ->required();
     command.add_option("--json", json_, "Write the predicted cells, for `hostpace run --again`");
     command.add_option("--run", run_, "Judge that run, in place of the predictions");
@@ -78,40 +81,44 @@ class JobsCommand {
 
   [[nodiscard]] int run() const {
     std::vector<JobReading> readings;
-    for (const std::string& file : results_) add_readings(readings, file);
+    for (const std::string& file : readings_) add_readings(readings, file);
     const Result result = run_.empty() ? predicted_for(readings) : load_result(run_);
-    std::erase_if(readings, [&](const JobReading& reading) {
-      return std::ranges::count(result.cells, reading.step.sweep, &CellResult::sweep) == 0;
-    });
     if (!json_.empty()) OutputFile{json_}.write(result_text(result));
 
-    Table rows{.columns = {{"job"}, {"conditions"}, {"its speed", true}, {"the step's", true}, {"error", true}}};
-    const std::array shown{&axis_named("cores"), &axis_named("load"), &axis_named("link"), &axis_named("wait")};
-    const std::vector<std::string> shipped = shipped_jobs();
+    Table rows{
+        .columns = {
+            {"job"}, {"conditions"}, {"its speed", true}, {"from, to", true}, {"the step's", true}, {"error", true}}};
+    const std::array shown{&axis_named("cores"), &axis_named("load"), &axis_named("pin"), &axis_named("link"),
+                           &axis_named("wait")};
     std::map<std::string, JobErrors> groups;
-    double real_base = 1;
-    double our_base = 1;
+    const CellResult* base = nullptr;
     for (std::size_t index = 0; index < readings.size(); ++index) {
-      const auto& [role, step, real, busy] = readings[index];
+      const auto& [step, group, speeds, busy] = readings[index];
       const CellResult& cell = result.cells.at(index);
-      if (!cell.has_figures()) continue;
-      const double ours = cell[Metric::steps_per_s].value;
-      const bool as_saved = role == JobReading::Role::as_saved;
-      if (role != JobReading::Role::slowed)
-        std::tie(real_base, our_base) = as_saved ? std::pair{1.0, 1.0} : std::pair{real, ours};
-      if (role == JobReading::Role::baseline) continue;
-      const double error = (ours / our_base) / (real / real_base) - 1;
-      for (const char* group : {"all", std::ranges::count(shipped, step.sweep) > 0 ? "shipped" : "others"}) {
-        (as_saved ? groups[group].own_rate : groups[group].slowdown).push_back(std::abs(error));
-        if (as_saved) groups[group].busy.push_back(std::abs(cell[Metric::gpu_busy].value - busy));
+      const bool as_saved = base == nullptr || base->sweep != cell.sweep;
+      if (as_saved) base = &cell;
+      if (!cell.has_figures() || !base->has_figures()) continue;
+      const double real = estimate_mean(speeds).value;
+      const double ours = cell[Metric::steps_per_s].value / (as_saved ? 1 : (*base)[Metric::steps_per_s].value);
+      const double busy_error = cell[Metric::gpu_busy].value - busy.value_or(0);
+      for (JobErrors* errors : {&groups["all"], &groups[group]}) {
+        (as_saved ? errors->own_rate : errors->slowdown).push_back(std::abs(ours / real - 1));
+        if (busy) errors->busy.push_back(std::abs(busy_error));
       }
-      rows.rows.push_back({step.sweep, as_saved ? "as saved, in steps/s" : describe(step.config, shown),
-                           rounded(real / real_base), rounded(ours / our_base), fmt::format("{:+.1f}%", 100 * error)});
+      const auto [least, most] = std::ranges::minmax(speeds);
+      rows.rows.push_back({step.sweep, as_saved ? "as saved, in steps/s" : describe(step.config, shown), rounded(real),
+                           as_saved ? "" : fmt::format("{:.2f}, {:.2f}", least, most), rounded(ours),
+                           fmt::format("{:+.1f}%", 100 * (ours / real - 1))});
+      if (busy) {
+        rows.rows.push_back({step.sweep, "as saved, GPU busy", percent(*busy), "",
+                             percent(cell[Metric::gpu_busy].value), fmt::format("{:+.1f}", 100 * busy_error)});
+      }
     }
     Table summary{.columns = {{"errors in %"},
                               {"conditions", true},
                               {"slowdown: median", true},
                               {"90th", true},
+                              {"worst", true},
                               {"own rate: median", true},
                               {"worst", true},
                               {"GPU busy: median", true},
@@ -122,7 +129,7 @@ class JobsCommand {
   }
 
  private:
-  std::vector<std::string> results_;
+  std::vector<std::string> readings_;
   std::string json_;
   std::string run_;
 };

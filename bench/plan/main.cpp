@@ -5,6 +5,7 @@ int main(int argc, char** argv) {
   hostpace::bench::add_accuracy_command(program);
   hostpace::bench::add_fit_command(program);
   hostpace::bench::add_jobs_command(program);
+  hostpace::bench::add_measure_command(program);
   hostpace::bench::add_speed_command(program);
   return hostpace::run_program(program, argc, argv, "speed");
 }

@@ -1,5 +1,7 @@
 #include "bench/plan/readings.hpp"
 
+#include <fmt/ranges.h>
+
 #include "input/files.hpp"
 
 namespace hostpace::bench {
@@ -17,6 +19,17 @@ std::vector<Reading> load_readings(const std::string& path) {
     }
   }
   return readings;
+}
+
+std::string readings_text(std::span<const Reading> readings, const std::vector<std::string>& titles) {
+  std::string text = fmt::format("{}\n", fmt::join(titles, ","));
+  for (Reading reading : readings) {
+    std::vector<std::string> values;
+    values.reserve(titles.size());
+    for (const std::string& title : titles) values.push_back(reading[title]);
+    text += fmt::format("{}\n", fmt::join(values, ","));
+  }
+  return text;
 }
 
 void set_axes(Config& config, const Reading& reading) {

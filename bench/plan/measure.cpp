@@ -1,0 +1,220 @@
+// Saves the steps of real jobs, and reads the same processes' own clocks under other conditions.
+#include <fmt/ranges.h>
+
+#include <csignal>
+#include <list>
+
+#include "bench/examined_job.hpp"
+#include "bench/plan/commands.hpp"
+#include "bench/plan/readings.hpp"
+#include "bench/program.hpp"
+#include "job/conditions.hpp"
+#include "job/sampler.hpp"
+#include "job/saved_step.hpp"
+#include "output/job_views.hpp"
+#include "output/output_file.hpp"
+
+namespace hostpace::bench {
+namespace {
+
+constexpr Duration survey_length = 1s;
+
+struct Visit {
+  Seconds settling;
+  Seconds window;
+  int steps;  ///< The fewest in the window.
+};
+// A host's speed drifts by tens of percent within seconds, so each visit to a condition lies between two brief ones to
+// the baseline. Each has new load, which the balancer places anew.
+constexpr Visit to_baseline{20ms, 100ms, 2};
+constexpr Visit to_condition{80ms, 250ms, 4};
+constexpr Seconds adaptive_learning = 300ms;
+// Two are fetched ahead, and more arrive while those are used up.
+constexpr int rounds_to_empty_queues = 3;
+
+/// A job that starts at once, and waits at its gate for its turn on the card.
+class MeasuredJob {
+ public:
+  /// The first of `conditions` has the job's command.
+  MeasuredJob(const Host& host, const std::string& folder, std::vector<Reading> conditions)
+      : host_(host),
+        conditions_(std::move(conditions)),
+        stem_(folder + "/" + conditions_.front().at("job")),
+        job_(stem_, {}, launch()) {}
+
+  void await_start() const { job_.await_start(); }
+  void end() const { job_.end(); }
+  [[nodiscard]] const std::string& stem() const { return stem_; }
+
+  void measure() {
+    job_.keep_on(host_.allowed());
+    job_.open_gate();
+    save();
+    const Reading ample{{"cores", std::to_string(host_.cpus().size())}};
+    visit(ample, "baseline", to_baseline);
+    std::vector<Seconds> left;
+    for (const Reading& condition : conditions_) left.emplace_back(std::stod(condition.at("seconds")));
+    while (std::ranges::max(left) > 0s) {
+      for (std::size_t index = 0; index < left.size(); ++index) {
+        if (left[index] <= 0s) continue;
+        left[index] -= visit(conditions_[index], "condition", to_condition);
+        visit(ample, "baseline", to_baseline);
+      }
+    }
+    write();
+    if (!conditions_.front().contains("profile")) return end();
+    kill(job_.pid(), SIGUSR1);
+    job_.await_profile();
+  }
+
+  /// The profiler takes long over its figure, but not on the card.
+  void add_kernel_time() {
+    const auto kernels = conditions_.front().contains("profile") ? job_.kernel_time() : std::nullopt;
+    if (!kernels) return;
+    Reading& saved = readings_.front();
+    saved["gpu_busy"] = figure(kernels->count() * std::stod(saved.at("steps_per_s")));
+    write();
+  }
+
+ private:
+  static std::string figure(double value) { return fmt::format("{:.5g}", value); }
+
+  [[nodiscard]] Launch launch() const {
+    Launch launch = job_launch(conditions_.front().at("command"), "bench/jobs", "1e9");
+    launch.environment = preload_environment({preload::Mode::off}, tally_.path());
+    launch.environment.insert(record_.variable());
+    return launch;
+  }
+
+  void write() const {
+    OutputFile{stem_ + ".csv"}.write(readings_text(
+        readings_, {"role", "cores", "load", "pin", "wait", "link", "steps_per_s", "cpu_cores", "gpu_busy"}));
+  }
+
+  /// As `wrap --save` does, but from a shorter survey.
+  void save() {
+    auto profile = survey_job(host_, observer_, survey_length);
+    if (!profile || profile->was_brief) throw std::runtime_error("it has ended");
+    complete_profile(*profile, observer_);
+    record_.stop();
+    OutputFile{stem_ + ".toml"}.write(saved_step_text(*profile, host_, conditions_.front().at("command")));
+    OutputFile{stem_ + ".json"}.write(job_answer({}, *profile, {}, {}).fields().at("job").dump(1));
+    const StepCounts& counts = profile->usual.ranks.front().counts;
+    launching_ = counts.threads;
+    round_ = profile->time.ranks.front().loaders.are_processes ? loader_cycle(profile->usual) : 1;
+    has_spare_batches_ = round_ > 1 && !profile->time.ranks.front().loaders.saturated;
+    const auto [rate, length] = whole_rounds(job_.await_progress({.time = counts.start}), counts.length * 0.9, 1);
+    readings_.push_back({{"role", "saved"},
+                         {"cores", std::to_string(host_.cpus().size())},
+                         {"steps_per_s", figure(rate)},
+                         {"cpu_cores", figure(profile->usual.seen.cpu_cores())}});
+  }
+
+  /// The rate and the time of at least so many steps. Loaders hand their batches over in bursts, one for each round.
+  [[nodiscard]] std::pair<double, Seconds> whole_rounds(ExaminedJob::Progress first, Seconds least, int steps) const {
+    const double seen = job_.await_progress({first.steps + steps, first.time + least}).steps - first.steps;
+    const auto last = job_.await_progress({first.steps + std::ceil(seen / round_) * round_});
+    return {(last.steps - first.steps) / (last.time - first.time).count(), last.time - first.time};
+  }
+
+  /// Returns the length of its window.
+  Seconds visit(Reading reading, const char* role, Visit visit) {
+    Config config{.pin = Pin::none};
+    set_axes(config, reading);
+    const Placement placement = place(host_.cpus(), std::array{CpuSet{}}, config.cores, config.load, config.pin);
+    job_.keep_on(placement.cell);
+    for (const pid_t thread : launching_) set_affinity(thread, placement.workers.front());
+    tally_.switch_to(mode_for(config.wait));
+    const LoadThreads load{host_, placement.load, LoadKind::cpu, LoadPriority::normal, 1};
+    // The imitation lasts for as long as the record is read.
+    const std::jthread imitation{[&](const std::stop_token& stop) {
+      if (config.link) record_.imitate(config.link);
+      for (; config.link && !stop.stop_requested(); std::this_thread::sleep_for(10ms)) record_.read();
+      record_.stop();
+    }};
+
+    if (config.wait == WaitMode::adaptive && config.load > 0) visit.settling = adaptive_learning;
+    const bool is_short_of_cpu = placement.cell != host_.allowed();
+    const int rounds = has_spare_batches_ && is_short_of_cpu ? rounds_to_empty_queues : 1;
+    TreeSampler sampler{{}, job_.pid()};
+    const auto now = job_.await_progress({.time = monotonic_now()});
+    const auto first = job_.await_progress({now.steps + round_ * rounds, now.time + visit.settling});
+    sampler.sample(monotonic_now());
+    const auto [rate, length] = whole_rounds(first, visit.window, std::max(visit.steps, round_ * visit.steps / 2));
+    sampler.sample(monotonic_now());
+    reading.insert(
+        {{"role", role}, {"steps_per_s", figure(rate)}, {"cpu_cores", figure(sampler.observation().cpu_cores())}});
+    readings_.push_back(std::move(reading));
+    return length;
+  }
+
+  const Host& host_;
+  std::vector<Reading> conditions_;
+  std::string stem_;
+  SharedTally tally_;
+  SharedRecord record_;
+  ExaminedJob job_;
+  JobObserver observer_{record_, job_.pid(), [this] { return job_.has_ended(); }};
+  std::set<pid_t> launching_;
+  int round_ = 1;
+  bool has_spare_batches_ = false;
+  std::vector<Reading> readings_;
+};
+
+class MeasureCommand {
+ public:
+  explicit MeasureCommand(CLI::App& command) {
+    command.add_option("CONDITIONS", conditions_, "A table of jobs and conditions, such as bench/plan/jobs.csv")
+        ->required();
+    command.add_option("FOLDER", folder_, "For each job's output, saved step and readings")->required();
+    command.add_option("--seconds", seconds_, "Begin no job after this long");
+  }
+
+  [[nodiscard]] int run() const {
+    const Duration start = monotonic_now();
+    std::filesystem::create_directories(folder_);
+    const Host host;
+    std::list<MeasuredJob> jobs;
+    const std::vector<Reading> rows = load_readings(conditions_);
+    for (auto first = rows.begin(); first != rows.end();) {
+      const auto next = std::find_if(first + 1, rows.end(), [](const Reading& row) { return row.contains("job"); });
+      jobs.emplace_back(host, folder_, std::vector<Reading>{std::exchange(first, next), next});
+    }
+    const auto for_each_job = [&](auto deed) {
+      for (MeasuredJob& job : jobs) {
+        try {
+          deed(job);
+        } catch (const std::exception& error) {
+          fmt::print("{}: {}\n", job.stem(), error.what());
+          job.end();
+        }
+      }
+    };
+    for_each_job(std::mem_fn(&MeasuredJob::await_start));
+    const ThreadPin aside{{host.cpus().back().number}};
+    MeasuredJob* previous = nullptr;
+    for_each_job([&](MeasuredJob& job) {
+      if (Seconds{monotonic_now() - start}.count() > seconds_) return;
+      fmt::print("{} begins at {}\n", job.stem(), rounded(monotonic_now() - start));
+      std::fflush(stdout);
+      job.measure();
+      if (previous != nullptr) previous->add_kernel_time();
+      previous = &job;
+    });
+    if (previous != nullptr) previous->add_kernel_time();
+    return exit_done;
+  }
+
+ private:
+  std::string conditions_;
+  std::string folder_;
+  double seconds_ = 1e9;
+};
+
+}  // namespace
+
+void add_measure_command(CLI::App& program) {
+  add_command<MeasureCommand>(program, "measure", "Save real jobs' steps, and time the jobs under other conditions");
+}
+
+}  // namespace hostpace::bench
