@@ -46,6 +46,7 @@ struct Repetition {
   Duration period{};
   double coverage = 0;
   bool marked = false;
+  long threads = 1;       ///< How many make this call as often.
   std::size_t first = 0;  ///< Where an interval of the usual size starts and ends.
   std::size_t last = 0;
 };
@@ -62,16 +63,20 @@ class Sequence {
 
   [[nodiscard]] double calls() const { return calls_before_.back(); }
 
-  [[nodiscard]] std::optional<Repetition> step() const {
+  [[nodiscard]] std::optional<Repetition> step(const Sequence& process) const {
     std::vector<Repetition> regular;
     for (const auto& [signature, places] : places_) {
       if (places.size() < least_occurrences) continue;
-      if (const Repetition found = repetition(places); found.coverage >= least_coverage) regular.push_back(found);
+      Repetition found = repetition(places);
+      found.threads =
+          std::lround(static_cast<double>(process.places_.at(signature).size()) / static_cast<double>(places.size()));
+      if (found.coverage >= least_coverage) regular.push_back(found);
     }
     if (regular.empty()) return std::nullopt;
-    // Of equal periods a launch is the best anchor: a poll that comes late does not wait, and so is not seen.
+    // Of equal periods the best anchor is one that no other thread makes, as the backward pass may. Next it is a
+    // launch: a poll that comes late does not wait, and so is not seen.
     std::ranges::sort(regular, {}, [](const Repetition& one) {
-      return std::tuple{one.calls, -std::lround(one.coverage * 50), one.deed, one.first};
+      return std::tuple{one.calls, one.threads, -std::lround(one.coverage * 50), one.deed, one.first};
     });
     const auto marked = std::ranges::find_if(regular, &Repetition::marked);
     if (marked == regular.end())
@@ -130,14 +135,14 @@ class Sequence {
 };
 
 /// Training launches its backward pass from a second thread, which neither waits nor copies.
-std::optional<Repetition> step_of_best_thread(Events events, double all_calls) {
+std::optional<Repetition> step_of_best_thread(Events events, const Sequence& process) {
   std::map<pid_t, Sequence> threads;
   for (const Event& event : events) threads[event.thread].add(event);
   std::optional<Repetition> best;
   std::pair<bool, double> best_claim;
   for (const auto& [id, thread] : threads) {
-    const double fair_share = all_calls / static_cast<double>(threads.size());
-    const auto step = thread.calls() >= fair_share * least_share_of_calls ? thread.step() : std::nullopt;
+    const double fair_share = process.calls() / static_cast<double>(threads.size());
+    const auto step = thread.calls() >= fair_share * least_share_of_calls ? thread.step(process) : std::nullopt;
     if (!step) continue;
     if (const std::pair claim{step->marked, step->marked ? thread.calls() : Seconds{step->period}.count()};
         claim > best_claim) {
@@ -222,15 +227,11 @@ void count_work(Events events, const StepPattern& pattern, StepCounts& counts) {
 }  // namespace
 
 std::optional<StepPattern> find_steps(Events events) {
-  const auto calls =
-      static_cast<double>(std::ranges::count_if(events, [](const Event& event) { return event.deed != Deed::wait; }));
-  if (calls == 0) return std::nullopt;
-  auto step = step_of_best_thread(events, calls);
-  if (!step) {
-    Sequence all;
-    for (const Event& event : events) all.add(event);
-    step = all.step();
-  }
+  Sequence process;
+  for (const Event& event : events) process.add(event);
+  if (process.calls() == 0) return std::nullopt;
+  auto step = step_of_best_thread(events, process);
+  if (!step) step = process.step(process);
   if (!step) return std::nullopt;
   StepPattern pattern{.anchor = step->signature, .marked = step->marked};
   const StepCounts counts = count_steps(events, pattern, step_times(events, pattern));

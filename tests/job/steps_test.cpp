@@ -84,6 +84,18 @@ TEST_CASE("training that runs ahead has one step for both its threads, however s
   CHECK(counts.loops == 1);
 }
 
+TEST_CASE("a kernel that both passes launch once does not halve the step") {
+  Script script;
+  for (int step = 0; step < 20; ++step) {
+    script.thread = 1;
+    script.kernels(1, 5);
+    script.thread = 2;
+    script.kernels(1, 1);
+    script.kernels(200, 2);
+  }
+  CHECK(script.counts().steps == 19);
+}
+
 TEST_CASE("threads that run the same loop add their steps up") {
   Script script;
   for (int turn = 0; turn < 40; ++turn) {
