@@ -29,6 +29,7 @@ constexpr std::uint32_t waits_per_cpu_reading = 7;
 constexpr std::uint32_t calls_per_card_reading = 61;
 // Queries further apart than this are checks between other work, and no loop that waits.
 constexpr std::int64_t longest_poll_interval = 20'000'000;
+constexpr std::uint64_t entries_fetched_ahead = 3;
 
 constinit std::array<char, 64> record_path{};
 constinit ProcessRecord* claimed = nullptr;
@@ -53,7 +54,9 @@ std::int64_t nanoseconds_of(clockid_t clock) {
 void* map_record(std::size_t offset, std::size_t size) {
   const int file = open_launcher_file(record_path.data(), record_name, record_bytes);
   if (file < 0) return nullptr;
-  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, static_cast<off_t>(offset));
+  // Otherwise the job would take a page fault in every 85 calls, just while it is being timed.
+  void* memory =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file, static_cast<off_t>(offset));
   close(file);
   return memory != MAP_FAILED ? memory : nullptr;
 }
@@ -119,6 +122,8 @@ ProcessRecord& own_record() { return *claimed; }
 void append(const Event& event) {
   const std::uint64_t number = claimed->written.fetch_add(1, std::memory_order_relaxed);
   ProcessRecord::Entry& entry = claimed->ring[number % claimed->ring.size()];
+  // The ring is larger than a core's caches.
+  __builtin_prefetch(&claimed->ring[(number + entries_fetched_ahead) % claimed->ring.size()], 1);
   entry.event = event;
   entry.stamp.store(number + 1, std::memory_order_release);
 }
