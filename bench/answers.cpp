@@ -4,15 +4,13 @@
 #include <csignal>
 #include <list>
 #include <regex>
-#include <thread>
 
 #include "bench/commands.hpp"
 #include "bench/examined_job.hpp"
+#include "bench/own_clock.hpp"
 #include "bench/program.hpp"
-#include "job/observer.hpp"
 #include "job/preload.hpp"
 #include "output/text.hpp"
-#include "results/estimate.hpp"
 #include "results/result_file.hpp"
 #include "runner/load_threads.hpp"
 
@@ -41,15 +39,16 @@ struct Examination {
 
 std::vector<Examination> examinations() {
   using enum Examination::Kind;
-  return {{"try-waits", sweep, "loop.py", "--cores 1,2 --load 0,2 --wait auto,blocking,adaptive"},
+  return {{"link-pinned", sweep, "overlap_copies.py", "--link native,gen3x4 --wait auto --repeats 2"},
+          {"cost-python", cost, "infer_eager.py"},
+          {"cost-cpp", cost, "solver --rows 1 --sweeps 200"},
+          {"try-waits", sweep, "loop.py", "--cores 1,2 --load 0,2 --wait auto,blocking,adaptive"},
           // Eight loaders make about 16 batches a second there, and the card takes 35.
           {"train", advice, "train_loaders.py", "loaders"},
           {"serve", figures, "serve_pageable.py", "copies"},
           {"decode", figures, "decode_eager.py", "launching"},
           {"try-loaders", sweep, "train_loaders.py", "--cores cpus,4 --wait auto"},
           {"link-pageable", sweep, "serve_pageable.py", "--link native,gen3x4 --wait auto --repeats 3"},
-          {"link-pinned", sweep, "overlap_copies.py", "--link native,gen3x4 --wait auto --repeats 2"},
-          {"cost", cost, "decode_eager.py"},
           {"finetune", figures, "finetune.py", "gpu"},
           {"ahead", figures, "train_ahead.py", "gpu"},
           // They take turns at Python's lock.
@@ -67,16 +66,7 @@ std::vector<Examination> examinations() {
           {"traced-finetune", traced, "finetune.py", "gpu"}};
 }
 
-// The windows in which the job's own clock is read. Loaders' queues take seconds to empty.
-constexpr Seconds own_settling = 200ms;
-constexpr Seconds own_window = 700ms;
-constexpr int learning_factor = 4;
-constexpr int loader_factor = 3;
-constexpr int own_passes = 2;
-constexpr int cost_rounds = 60;
-constexpr Duration cost_window = 50ms;
-
-std::string signed_percent(double share) { return fmt::format("{:+.1f}%", share * 100); }
+constexpr Seconds window_afterwards = 500ms;
 
 class AnswersCommand {
  public:
@@ -84,6 +74,8 @@ class AnswersCommand {
     command.add_option("--only", only_, "Only the examinations whose names this regular expression finds");
     command.add_option("--out", out_, "A folder for each one's output, result and saved step")->capture_default_str();
     command.add_option("--seconds", seconds_, "Begin no examination after this long")->capture_default_str();
+    command.add_option("--passes", passes_, "How often each of try's cells is held")->capture_default_str();
+    command.add_option("--cost-seconds", cost_seconds_, "How long each cost is measured")->capture_default_str();
     command.add_option("--job", job_, "This command in place of every job's, to test the benchmark");
   }
 
@@ -95,7 +87,10 @@ class AnswersCommand {
     }
     for (const Turn& turn : turns_) turn.job.await_start();
     for (Turn& turn : turns_) {
-      if (Seconds{monotonic_now() - start}.count() > seconds_) break;
+      if (Seconds{monotonic_now() - start}.count() > seconds_) {
+        fmt::print("{} was not begun, for lack of time\n", turn.examination.name);
+        continue;
+      }
       try {
         examine(turn);
       } catch (const std::exception& error) {
@@ -165,106 +160,33 @@ class AnswersCommand {
     std::optional<LoadThreads> neighbours{
         std::in_place, host_, std::vector(examination.neighbours, cpus), LoadKind::cpu, LoadPriority::normal, 1};
     turn.job.open_gate();
-    if (examination.kind == cost) return print_cost(turn);
+    if (examination.kind == cost)
+      return fmt::print("\n{}: {}\n", examination.job,
+                        cost_of_observing(turn.job, turn.record, Seconds{cost_seconds_}));
     const Json answer = turn.job.await_answer();
     const Seconds now = monotonic_now();
     const Json& rank = answer.at("job").at("ranks").at(0);
     const Seconds from{rank.at("window_s").at(0).get<double>()};
     turn.answer_time = now - from;
 
-    if (examination.kind == sweep) return print_sweep(turn, result_from(answer, examination.name));
+    if (examination.kind == sweep) {
+      return fmt::print("\ntry {} -- {}: {} once steady\n{}", examination.expected, examination.job,
+                        rounded(turn.answer_time),
+                        sweep_report(host_, turn.job, result_from(answer, examination.name),
+                                     {.passes = passes_, .has_loaders = rank.at("loaders") > 0}));
+    }
 
     turn.answer = answer;
     turn.own_rate = turn.job.own_rate(from, Seconds{rank.at("window_s").at(1).get<double>()});
     if (examination.kind == cause) return;
     if (examination.kind != traced) {
-      turn.rate_afterwards = turn.job.own_rate(now, now + own_window);
+      turn.rate_afterwards = turn.job.own_rate(now, now + window_afterwards);
       neighbours.reset();
       turn.job.keep_on(host_.allowed());
       kill(rank.at("id"), SIGUSR1);
     }
     turn.job.await_profile();
     turn.is_profiled = true;
-  }
-
-  void print_cost(Turn& turn) const {
-    JobObserver observer{turn.record, 0, [] { return false; }};
-    const auto cards = NvmlCard::all();
-    observer.pause(cost_window * 10);
-    std::vector<std::array<Seconds, 2>> rounds;
-    for (int round = 0; round < cost_rounds; ++round) {
-      turn.record.read();
-      const Seconds start = monotonic_now();
-      for (const NvmlCard& card : cards) static_cast<void>(card.utilisation());
-      observer.pause(cost_window);
-      turn.record.stop();
-      rounds.push_back({start, monotonic_now()});
-      std::this_thread::sleep_for(cost_window);
-    }
-    std::vector<double> ratios;
-    ratios.reserve(rounds.size());
-    for (const auto& [start, middle] : rounds)
-      ratios.push_back(turn.job.own_rate(start, middle) / turn.job.own_rate(middle, middle + cost_window));
-    fmt::print("\n{}: speed while observed ÷ speed while not, {:.3f} ±{:.3f}\n", turn.examination.job,
-               geometric_mean(ratios), estimate_mean(ratios).half_width());
-  }
-
-  /// Gives the job each cell's conditions again, for longer, and reads its own clock. A link cannot be given so.
-  [[nodiscard]] std::vector<double> own_rates(const Turn& turn, const Result& result) const {
-    const int factor = turn.examination.job.find("loaders") != std::string::npos ? loader_factor : 1;
-    const SharedTally tally = turn.job.tally();
-    std::vector<double> rates(result.cells.size());
-    if (result.cells.back().config.link) return {};
-    for (std::size_t visit = 0; visit < rates.size() * own_passes; ++visit) {
-      const CellResult& cell = result.cells[visit % rates.size()];
-      const Config& config = cell.config;
-      const CpuSet cpus = parse_cpu_list(cell.read_back.at("cell_cpus").at(0));
-      turn.job.keep_on(cpus);
-      tally.switch_to(config.wait == WaitMode::automatic ? preload::Mode::off : parse_mode(name_of(config.wait)));
-      const LoadThreads load{host_, std::vector(config.load, cpus), LoadKind::cpu, LoadPriority::normal, 1};
-      const bool learns = config.wait == WaitMode::adaptive && config.load > 0;
-      const Seconds from = monotonic_now() + own_settling * factor * factor * (learns ? learning_factor : 1);
-      rates[visit % rates.size()] += turn.job.own_rate(from, from + own_window * factor) / own_passes;
-    }
-    return rates;
-  }
-
-  void print_sweep(const Turn& turn, const Result& result) const {
-    Table table{{{"cores", true},
-                 {"load", true},
-                 {"wait"},
-                 {"link"},
-                 {"trials", true},
-                 {"try: steps/s", true},
-                 {"GB/s", true},
-                 {"own clock", true},
-                 {"error of ratio", true}}};
-    const std::vector<double> owns = own_rates(turn, result);
-    std::vector<std::pair<double, double>> rates;
-    for (const CellResult& cell : result.cells) {
-      const Config& config = cell.config;
-      const double rate = cell[Metric::steps_per_s].value;
-      auto& row = table.rows.emplace_back(
-          std::vector{std::to_string(config.cores), std::to_string(config.load), name_of(config.wait),
-                      config.link ? to_text(*config.link) : "", std::to_string(cell.trials.size()), rounded(rate),
-                      cell.has(Metric::copied_gbps) ? rounded(cell[Metric::copied_gbps].value) : ""});
-      if (!owns.empty()) {
-        const auto [found, own] = rates.emplace_back(rate, owns.at(rates.size()));
-        row.insert(row.end(), {rounded(own), signed_percent(found / rates[0].first / (own / rates[0].second) - 1)});
-      }
-      row.resize(table.columns.size());
-    }
-    std::vector<double> errors;
-    for (std::size_t one = 0; one < rates.size(); ++one) {
-      for (std::size_t other = 0; other < one; ++other)
-        errors.push_back(
-            std::abs(rates[one].first / rates[other].first / (rates[one].second / rates[other].second) - 1));
-    }
-    fmt::print("\ntry {} -- {}: {} once steady\n{}", turn.examination.expected, turn.examination.job,
-               rounded(turn.answer_time), terminal_table(table));
-    if (!errors.empty())
-      fmt::print("Ratios between any two cells: median error {}, 90th percentile {}\n", percent(quantile(errors, 0.5)),
-                 percent(quantile(errors, 0.9)));
   }
 
   void print_advice() const {
@@ -300,6 +222,8 @@ class AnswersCommand {
   std::string only_;
   std::string out_ = "answers";
   double seconds_ = 1e9;
+  int passes_ = 3;
+  double cost_seconds_ = 10;
   std::string job_;
   std::list<Turn> turns_;
 };

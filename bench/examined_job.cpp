@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <csignal>
-#include <fstream>
 #include <thread>
 
 #include "input/files.hpp"
@@ -34,32 +33,40 @@ Descriptor new_output(const std::string& stem) {
 ExaminedJob::ExaminedJob(const std::filesystem::path& stem, const std::vector<std::string>& before, Launch job)
     : stem_(stem),
       output_(new_output(stem_)),
-      child_(gated(std::move(job), before, gate_.reader.number(), output_.number())) {}
+      child_(gated(std::move(job), before, gate_.reader.number(), output_.number())),
+      file_(stem_ + ".txt") {}
 
-template <class Accepts>
-std::vector<std::string> ExaminedJob::await_line(Accepts accepts) const {
-  std::ifstream file{stem_ + ".txt"};
-  std::string line;
-  for (Duration silence{}; silence < longest_silence; silence += file_poll) {
-    const bool ended = child_.ending().has_value();
-    for (std::string part; std::getline(file, part);) {
-      line += part;
-      if (file.eof()) break;
-      if (auto words = words_of(std::exchange(line, "")); !words.empty() && accepts(words)) return words;
+template <class Test>
+bool ExaminedJob::read_until(Test holds) const {
+  for (Duration silence{}; !holds() && silence < longest_silence; silence += file_poll) {
+    const bool ended = has_ended();
+    file_.clear();
+    for (std::string part; std::getline(file_, part);) {
+      line_ += part;
+      if (file_.eof()) break;
+      const auto words = words_of(std::exchange(line_, ""));
+      if (words.size() == 6 && words[1] == "steps/s,") {
+        progress_.push_back({std::stod(words[3]), Seconds{std::stod(words[5])}});
+      } else if (!words.empty()) {
+        lines_[words[0]] = words;
+      }
     }
-    if (ended) break;
-    file.clear();
+    if (ended || holds()) break;
     std::this_thread::sleep_for(file_poll);
   }
-  return {};
+  return holds();
 }
 
-void ExaminedJob::await_start() const {
-  if (await_line([](const auto& words) { return words[0] == "outputs"; }).empty())
-    throw std::runtime_error("a job did not start; see " + stem_ + ".txt");
+std::vector<std::string> ExaminedJob::await_line(const std::string& first_word) const {
+  return read_until([&] { return lines_.contains(first_word); }) ? lines_.at(first_word) : std::vector<std::string>{};
 }
 
-void ExaminedJob::open_gate() const { checked(write(gate_.writer.number(), "\n", 1), "open a job's gate"); }
+void ExaminedJob::await_start() const { await_line("outputs"); }
+
+void ExaminedJob::open_gate() const {
+  if (has_ended()) throw std::runtime_error("the job did not start; see " + stem_ + ".txt");
+  checked(write(gate_.writer.number(), "\n", 1), "open a job's gate");
+}
 
 Json ExaminedJob::await_answer() const {
   for (Duration waited{}; !std::filesystem::exists(stem_ + ".json") && !child_.ending() && waited < longest_silence;
@@ -69,12 +76,10 @@ Json ExaminedJob::await_answer() const {
 }
 
 ExaminedJob::Progress ExaminedJob::await_progress(Progress least) const {
-  const auto words = await_line([&](const auto& line) {
-    return line.size() == 6 && line[1] == "steps/s," && std::stod(line[3]) >= least.steps &&
-           Seconds{std::stod(line[5])} >= least.time;
-  });
-  if (words.empty()) throw std::runtime_error("a job has stopped; see " + stem_ + ".txt");
-  return {std::stod(words[3]), Seconds{std::stod(words[5])}};
+  const auto is_short = [&](const Progress& made) { return made.steps < least.steps || made.time < least.time; };
+  if (!read_until([&] { return !progress_.empty() && !is_short(progress_.back()); }))
+    throw std::runtime_error("a job has stopped; see " + stem_ + ".txt");
+  return *std::ranges::partition_point(progress_, is_short);
 }
 
 double ExaminedJob::own_rate(Seconds from, Seconds to) const {
@@ -83,12 +88,10 @@ double ExaminedJob::own_rate(Seconds from, Seconds to) const {
   return (last.steps - first.steps) / (last.time - first.time).count();
 }
 
-void ExaminedJob::await_profile() const {
-  await_line([](const auto& words) { return words[0] == "profiled"; });
-}
+void ExaminedJob::await_profile() const { await_line("profiled"); }
 
 std::optional<Seconds> ExaminedJob::kernel_time() const {
-  const auto words = await_line([](const auto& line) { return line[0] == "kernel_us"; });
+  const auto words = await_line("kernel_us");
   return words.empty() ? std::nullopt : std::optional<Seconds>{Microseconds{std::stod(words.at(1))}};
 }
 

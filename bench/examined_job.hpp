@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <fstream>
 
 #include "job/shared_tally.hpp"
 #include "results/json.hpp"
@@ -17,7 +18,7 @@ class ExaminedJob {
 
   [[nodiscard]] pid_t pid() const { return child_.pid(); }
   [[nodiscard]] bool has_ended() const { return child_.ending().has_value(); }
-  /// Waits until it stands at the gate.
+  /// Waits until it stands at the gate, or has ended.
   void await_start() const;
   void open_gate() const;
   /// Waits for the file that the command writes, which is `stem`.json.
@@ -43,15 +44,21 @@ class ExaminedJob {
   void end() const;
 
  private:
-  /// The words of the first line that is accepted. Empty if the job ends without one.
-  template <class Accepts>
-  std::vector<std::string> await_line(Accepts accepts) const;
+  /// Takes in what the job prints. False if it ends, or falls silent, before the test holds.
+  template <class Test>
+  bool read_until(Test holds) const;
+  /// Its words. Empty if the job ends without such a line.
+  std::vector<std::string> await_line(const std::string& first_word) const;
   [[nodiscard]] Descriptor shared_file(const char* name) const;
 
   std::string stem_;
   Pipe gate_;
   Descriptor output_;
   Child child_;
+  mutable std::ifstream file_;
+  mutable std::string line_;  ///< As much of the last as has been printed.
+  mutable std::vector<Progress> progress_;
+  mutable std::map<std::string, std::vector<std::string>> lines_;  ///< The others, by their first word.
 };
 
 }  // namespace hostpace::bench

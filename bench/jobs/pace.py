@@ -44,8 +44,12 @@ def digest(step: Step) -> str:
 def profile(step: Step) -> None:
     """Prints the time in each step during which a kernel ran, by PyTorch's profiler."""
     torch = import_module("torch")
-    torch.cuda.synchronize()
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profiler:
+    kernels = [torch.profiler.ProfilerActivity.CUDA]
+    # After another client of CUPTI, the first profile drops the records that land in that client's last buffer.
+    with torch.profiler.profile(activities=kernels):
+        step()
+        torch.cuda.synchronize()
+    with torch.profiler.profile(activities=kernels) as profiler:
         start, steps = time.monotonic(), 0
         while steps < PROFILED_STEPS or time.monotonic() - start < PROFILED_SECONDS:
             step()

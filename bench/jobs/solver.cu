@@ -12,7 +12,6 @@
 namespace {
 
 constexpr int side = 4096;
-constexpr int sweeps_per_step = 10;
 constexpr int block = 256;
 
 __global__ void sweep(const float* from, float* to, float* residual) {
@@ -35,15 +34,18 @@ float* zeros(std::size_t count) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  std::map<std::string, double> options{{"--seconds", 30}, {"--every", 1}, {"--gate", 0}};
+  std::map<std::string, double> options{
+      {"--seconds", 30}, {"--every", 1}, {"--gate", 0}, {"--rows", side - 2}, {"--sweeps", 10}};
   for (int word = 1; word + 1 < argc; word += 2) options.at(argv[word]) = std::stod(argv[word + 1]);
 
   float* from = zeros(side * side);
   float* to = zeros(side * side);
   float* residual = zeros(1);
+  const int sweeps_per_step = static_cast<int>(options["--sweeps"]);
+  const dim3 grid(side / block, static_cast<unsigned>(options["--rows"]));
   const auto step = [&] {
     for (int count = 0; count < sweeps_per_step; ++count, std::swap(from, to)) {
-      sweep<<<dim3(side / block, side - 2), block>>>(from, to, residual);
+      sweep<<<grid, block>>>(from, to, residual);
     }
     float value = 0;
     check(cudaMemcpy(&value, residual, sizeof value, cudaMemcpyDeviceToHost));

@@ -1,5 +1,7 @@
 #include "job/live_trials.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace hostpace {
@@ -81,6 +83,7 @@ void set_trials(CellResult& cell, std::span<const JobTrial> trials, const JobPro
   cell.trials.clear();
   cell.estimates.clear();
   cell.losses.clear();
+  std::vector<std::string> windows;
   for (auto [trial, window] : trials) {
     for (std::size_t index = 0; index < window.ranks.size(); ++index) {
       Rank& rank = window.ranks[index];
@@ -98,7 +101,12 @@ void set_trials(CellResult& cell, std::span<const JobTrial> trials, const JobPro
     cell.losses.try_emplace(Cause::launching);
     cell.read_back = std::move(trial.read_back);
     cell.add(std::move(trial.sample));
+    if (window.ranks.empty()) continue;
+    const StepCounts& first = window.ranks.front().counts;
+    windows.push_back(
+        fmt::format("{:.6f} {:.6f}", Seconds{first.start}.count(), Seconds{first.start + first.length}.count()));
   }
+  if (!windows.empty()) cell.read_back["windows_s"] = windows;
 }
 
 LiveTrials::LiveTrials(JobStage& stage, JobRun& run, JobObserver& observer, const JobWindow& usual)

@@ -77,6 +77,9 @@ TEST_CASE("try changes the cores, the wait and the link inside one run, and repo
   REQUIRE(result.cells.size() == 4);
   for (const CellResult& cell : result.cells) {
     CHECK(cell.trials.size() == 2);
+    const auto window = words_of(cell.read_back.at("windows_s").at(1));
+    const Seconds length{std::stod(window.at(1)) - std::stod(window.at(0))};
+    CHECK((length > 99ms && length < 60s));
     CHECK(cell.config.gpus == 2);
     CHECK(cell.read_back.at("worker_cpus") == std::vector(2, cell.read_back.at("cell_cpus").at(0)));
     if (cell.config.link) CHECK(cell[Metric::copied_gbps].value <= 2 * copy_gbps(*cell.config.link) * 1.05);

@@ -1,0 +1,26 @@
+// Setting `try`'s figures, and the cost of being observed, against a running job's own clock.
+#pragma once
+
+#include "bench/examined_job.hpp"
+#include "job/shared_record.hpp"
+#include "results/result.hpp"
+#include "system/host.hpp"
+
+namespace hostpace::bench {
+
+std::string signed_percent(double share);
+
+/// Observes the job and leaves it alone, in many short turns. `record` is the one that the job was started with.
+std::string cost_of_observing(const ExaminedJob& job, SharedRecord& record, Seconds length);
+
+struct Holding {
+  int passes = 0;
+  bool has_loaders = false;
+};
+
+/// Each cell's rate beside two readings of the job's clock. The first is over the trials' own windows, and so checks
+/// the counting of steps. For the second the benchmark gives the job the cell's conditions itself, for longer, and so
+/// it checks that the trials were settled and enough. It cannot give a link.
+std::string sweep_report(const Host& host, const ExaminedJob& job, const Result& result, Holding holding);
+
+}  // namespace hostpace::bench
