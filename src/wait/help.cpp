@@ -1,37 +1,28 @@
 #include "wait/help.hpp"
 
+#include <algorithm>
+
 namespace hostpace::wait {
 namespace {
 
-// Several scheduler ticks, each of which is one stall.
-constexpr Time shortest_spell = 40ms;
-constexpr int fewest_steps_in_spell = 12;
+// A thread within its share needs a nudge for every third sleep or so, and one beyond it needs several for each.
+constexpr double most_per_sleep = 1.25;
+// A short run is worth less: one nudge for every so many wake-ups' time.
+constexpr double wakeups_of_run_per_nudge = 9;
+constexpr double least_per_sleep = 0.2;
 
-// A helped thread that is still stalled for this much of its time has used up its share.
-constexpr double stalled_when_over_share = 0.25;
-// A short spell's speed is this uncertain, which is about one stall.
-constexpr Time spell_doubt = 6ms;
-constexpr Time verdict_length = 1s;
+// All waiters on a core try again together, when the clock passes a multiple of this.
+constexpr Time refill_period = 500ms;
 
 }  // namespace
 
-void HelpTrial::record_step(const Step& step) {
-  spell_.passed += step.length;
-  spell_.needed += step.needed;
-  ++spell_.steps;
-  trusted_for_ -= step.length;
-  if (spell_.passed < shortest_spell || spell_.steps < fewest_steps_in_spell) return;
+void NudgeRation::record_sleep(int nudges, Time run, Time wake_cost) {
+  const double earned = std::min(least_per_sleep + run / (wake_cost * wakeups_of_run_per_nudge), most_per_sleep);
+  left_ = std::min(left_ + earned - nudges, most_saved);
+}
 
-  if (withheld()) {
-    const bool slower = spell_.needed + spell_doubt < spell_.passed * helped_speed_;
-    if (!slower && spell_.passed < verdict_length) return;
-    withheld_ = false;
-    if (slower) trusted_for_ = verdict_length;
-  } else if (spell_.stalled > spell_.passed * stalled_when_over_share && trusted_for_ <= Time{}) {
-    helped_speed_ = spell_.needed / spell_.passed;
-    withheld_ = true;
-  }
-  spell_ = {};
+void NudgeRation::record_step(const Step& step) {
+  if (spent() && step.passes_multiple_of(refill_period)) left_ = most_saved / 2;
 }
 
 }  // namespace hostpace::wait

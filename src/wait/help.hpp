@@ -1,7 +1,8 @@
-// Whether a thread's wake-ups get help, and how much. Pure.
+// How much help a thread's wake-ups get. Pure.
 //
-// Help costs CPU time. A thread that needs more than its fair share of the core pays for that in speed, and is better
-// off without. The share is not known, so when stalls go on despite help, a spell without it decides.
+// A nudge costs CPU time, and is wasted on a thread that has used up its share of the core. It may still be faster for
+// that thread, but only by taking turns from the waiters beside it. So nudges are rationed by their number, not by
+// speed.
 #pragma once
 
 #include "wait/yielding.hpp"
@@ -11,25 +12,17 @@ namespace hostpace::wait {
 /// What is done so that a thread gets the core when it wakes. Each does more than the one before, and costs more CPU.
 enum class Help { none, nudge, nudge_and_slice };
 
-class HelpTrial {
+class NudgeRation {
  public:
-  [[nodiscard]] bool withheld() const { return withheld_; }
-  /// Call these while help is called for.
-  void record_stall(Time length) { spell_.stalled += length; }
+  [[nodiscard]] bool spent() const { return left_ <= 0; }
+  /// A helped sleep took this many nudges, for a thread that then runs for `run`.
+  void record_sleep(int nudges, Time run, Time wake_cost);
   void record_step(const Step& step);
 
  private:
-  struct Spell {
-    Time passed{};
-    Time needed{};
-    Time stalled{};
-    int steps = 0;
-  };
+  static constexpr double most_saved = 24;
 
-  Spell spell_;
-  double helped_speed_ = 1;
-  Time trusted_for_{};
-  bool withheld_ = false;
+  double left_ = most_saved;
 };
 
 }  // namespace hostpace::wait

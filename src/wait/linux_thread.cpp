@@ -25,8 +25,8 @@ constexpr long least_slack = 1;
 constexpr Time slice_of_one_cpu = 700us;
 constexpr long most_cpus_for_slice = 8;
 
-// Room for the wait's own work, beyond the run that the caller expects.
-constexpr Time slice_headroom = 50us;
+// Room for the wait's own work, beyond the run that the caller expects. A slice that runs out costs the core.
+constexpr Time slice_headroom = 200us;
 
 /// On a cache line of its own, so that cores do not slow each other.
 struct alignas(64) Waiters {
@@ -79,7 +79,7 @@ bool LinuxThread::was_switched_out() {
 void LinuxThread::sleep_until(Time due, Help help, Time run) {
   if (waiters() > most_polling_waiters) help = Help::none;
   // Armed first: changing the slice can itself cost the core.
-  if (help != Help::none && nudger_.arm(due)) nudged_run_ = run;
+  if (help != Help::none && nudger_.arm(due, run)) nudged_ = true;
   if (help == Help::nudge_and_slice && !slice_) slice_ = shorten_slice(run + slice_headroom);
   if (!slack_) {
     slack_ = syscall(SYS_prctl, PR_GET_TIMERSLACK, 0, 0, 0, 0);
@@ -92,7 +92,7 @@ void LinuxThread::sleep_until(Time due, Help help, Time run) {
 
 void LinuxThread::settle() {
   if (const auto found = std::exchange(slice_, std::nullopt)) restore_slice(*found);
-  if (const auto run = std::exchange(nudged_run_, std::nullopt)) nudger_.postpone(now() + *run);
+  if (std::exchange(nudged_, false)) nudger_.postpone();
   if (const long slack = std::exchange(slack_, std::nullopt).value_or(0); slack > least_slack) {
     prctl(PR_SET_TIMERSLACK, slack);
   }

@@ -27,6 +27,7 @@ class LinuxThread {
   /// The first call counts this thread among them, until it leaves.
   int waiters();
   void sleep_until(Time due, Help help, Time run);
+  int nudges() { return nudger_.take_count(); }
   void settle();
   /// Settles, and is no longer counted among the waiters.
   void leave();
@@ -36,7 +37,7 @@ class LinuxThread {
   std::atomic<int>* waiters_ = nullptr;
   std::optional<long> slack_;           ///< The timer slack found, once it has been read.
   std::optional<std::uint64_t> slice_;  ///< The scheduler slice found, while it is shortened.
-  std::optional<Time> nudged_run_;      ///< How long the thread expects to run, while a nudge is armed.
+  bool nudged_ = false;
 };
 
 }  // namespace hostpace::wait

@@ -23,6 +23,8 @@ concept Thread = requires(T thread, Time time) {
   { thread.was_switched_out() } -> std::same_as<bool>;
   /// Takes the time to wake at, the help that the wake-up needs, and how long the thread will then run.
   thread.sleep_until(time, Help::none, time);
+  /// How often its core has been nudged since this was last asked.
+  { thread.nudges() } -> std::same_as<int>;
   /// Undoes what sleeping changed, while there is time to spare.
   thread.settle();
 };
@@ -157,8 +159,11 @@ class Wait {
   void sleep(const Move& move) {
     const Time due = elapsed_ + move.length;
     const Time run = history_.host_time() + (window_ ? window_->width() / 2 : Time{});
-    thread_.sleep_until(start_ + due, experience_.neighbours.help(experience_.oversleep.wake_cost()), run);
+    const Time wake_cost = experience_.oversleep.wake_cost();
+    const Help help = experience_.neighbours.help(wake_cost);
+    thread_.sleep_until(start_ + due, help, run);
     end_pause(thread_.now());
+    if (help != Help::none) experience_.neighbours.record_helped_sleep(thread_.nudges(), run, wake_cost);
     const Time late = elapsed_ - due;
     sight_ = move.kind == Move::Kind::leap ? Sight::leapt : Sight::watching;
     away_ += std::min(move.length, elapsed_ - previous_);

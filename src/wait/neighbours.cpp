@@ -34,15 +34,16 @@ double Neighbours::cpu_price() const {
 
 Help Neighbours::help(Time wake_cost) const {
   // On a full core, help would only take turns from the other waiters.
-  if (!contended() || yielding_.may_be_saturated() || help_trial_.withheld()) return Help::none;
+  if (!contended() || yielding_.may_be_saturated() || nudges_.spent()) return Help::none;
   if (needed_ < wake_cost * wakeups_for_nudge * steps_) return Help::none;
   return needed_ < wake_cost * wakeups_for_slice * steps_ ? Help::nudge : Help::nudge_and_slice;
 }
 
 void Neighbours::record_stall(Time length, bool yielded) {
   stalled_ += length;
-  if (contended()) help_trial_.record_stall(length);
-  if (yielding_.record_stall(length, yielded)) {
+  const Yielding::Stall stall = yielding_.record_stall(length, yielded);
+  if (stall == Yielding::Stall::real_work) help_left_ = help_length;
+  if (stall == Yielding::Stall::preemption) {
     preempted_ += length;
     preemptions_ += 1;
   }
@@ -58,7 +59,7 @@ void Neighbours::record_step(const Step& step, Time wake_cost) {
   needed_ = (needed_ + step.needed) * kept;
   steps_ = (steps_ + 1) * kept;
   yielding_.record_step(step);
-  if (contended()) help_trial_.record_step(step);
+  nudges_.record_step(step);
 
   // Helping a wake-up costs about as much CPU as the wake-up itself.
   help_left_ = std::max(help_left_ - step.length, Time{});

@@ -14,17 +14,18 @@ class Neighbours {
   [[nodiscard]] const Yielding& yielding() const { return yielding_; }
   /// The delay that each unit of CPU time has lately brought on this thread: 0 alone, about 1 per busy neighbour.
   [[nodiscard]] double cpu_price() const;
-  /// Whether wake-ups lose the core often enough to be worth the cost of helping them.
+  /// Whether real work shares the core, or wake-ups lose it often enough to be worth the cost of helping them.
   [[nodiscard]] bool contended() const { return help_left_ > Time{} && !yielding_.crowded(); }
   /// The most help that this thread's steps are long enough to pay for.
   [[nodiscard]] Help help(Time wake_cost) const;
 
   void record_stall(Time length, bool yielded);
+  void record_helped_sleep(int nudges, Time run, Time wake_cost) { nudges_.record_sleep(nudges, run, wake_cost); }
   void record_step(const Step& step, Time wake_cost);
 
  private:
   Yielding yielding_;
-  HelpTrial help_trial_;
+  NudgeRation nudges_;
   Time help_left_{};
 
   // Sums that fade with time.

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdint>
@@ -17,7 +18,12 @@ namespace {
 
 // Longer than a wake-up that succeeds takes on a busy core, even in a virtual machine.
 constexpr Time nudge_delay = 50us;
+// Putting a nudge off programs the hardware's timer twice. For a run shorter than this, it is set late enough at once.
+constexpr Time longest_run_awaited = 250us;
+constexpr Time run_within_delay = 20us;
+// Another waiter that holds the core will run for about as long as this one does, and nudges cannot shorten that.
 constexpr Time nudge_interval = 100us;
+constexpr double nudges_per_run = 2;
 // A thread that is still waiting after these has used up its share, or has stopped waiting for good.
 constexpr int most_nudges = 8;
 
@@ -66,6 +72,7 @@ void* Nudger::keep_waking(void* nudger) {
   while (self.timer_ != no_timer && !self.stop_) {
     const long signal = syscall(SYS_rt_sigtimedwait, &timer_signal_set, nullptr, nullptr, sizeof timer_signal_set);
     if (signal != timer_signal && errno != EINTR) break;
+    ++self.count_;
     if (--self.nudges_left_ == 0) set_timer(self.timer_, {});
   }
   return nullptr;
@@ -100,25 +107,26 @@ void Nudger::end_helper() {
   --helpers;
 }
 
-bool Nudger::arm(Time due) {
+bool Nudger::arm(Time due, Time run) {
   if (state_ == State::absent) state_ = start() ? State::running : State::impossible;
   if (state_ != State::running || timer_ < 0) return false;
   // The sleep's own timer is set last. With this one standing in for it, the kernel programs the hardware's timer once
   // and not twice, which takes microseconds in a virtual machine.
   set_timer(lead_timer_, due);
-  nudge_after(due);
+  run_ = run;
+  nudge_after(run < longest_run_awaited ? due + std::max(run - run_within_delay, Time{}) : due);
   return true;
 }
 
-void Nudger::postpone(Time until) {
-  if (until + nudge_delay / 4 > first_nudge_) nudge_after(until);
+void Nudger::postpone() {
+  if (const Time until = now() + run_; until + nudge_delay / 4 > first_nudge_) nudge_after(until);
 }
 
 void Nudger::nudge_after(Time due) {
   if (const int cpu = sched_getcpu(); std::exchange(cpu_, cpu) != cpu) move_to_cpu(helper_, cpu);
   nudges_left_ = most_nudges;
   first_nudge_ = due + nudge_delay;
-  set_timer(timer_, first_nudge_, nudge_interval);
+  set_timer(timer_, first_nudge_, std::max(nudge_interval, run_ / nudges_per_run));
 }
 
 }  // namespace hostpace::wait

@@ -23,13 +23,16 @@ class Nudger {
   Nudger& operator=(const Nudger&) = delete;
   ~Nudger();
 
-  /// Nudges the thread's core from shortly after `due`, for about a millisecond or until it is called again.
-  /// False if there can be no helper.
-  bool arm(Time due);
+  /// Nudges the thread's core a few times from shortly after `due`, or until it is called again. Once awake, the thread
+  /// expects to sleep again after `run`. False if there can be no helper.
+  bool arm(Time due, Time run);
 
-  /// The thread has the core, and expects to sleep again by `until`. Nudges are put off and not cancelled: a thread
-  /// that loses the core inside CUDA may hold a lock that every other thread needs.
-  void postpone(Time until);
+  /// The thread has the core. Nudges are put off and not cancelled: a thread that loses the core inside CUDA may hold
+  /// a lock that every other thread needs.
+  void postpone();
+
+  /// How many nudges there have been since this was last asked.
+  int take_count() { return count_.exchange(0, std::memory_order_relaxed); }
 
   /// Call in the child of a fork, which has neither the helper nor its timer.
   void forget() { state_ = State::absent; }
@@ -45,10 +48,12 @@ class Nudger {
   State state_ = State::absent;
   pthread_t helper_{};
   int cpu_ = -1;
+  Time run_{};
   Time first_nudge_{};
   std::atomic<int> timer_{0};
   std::atomic<int> lead_timer_{0};
   std::atomic<int> nudges_left_{0};
+  std::atomic<int> count_{0};
   std::atomic<bool> stop_{false};
 };
 

@@ -15,6 +15,7 @@ constexpr double cold_decay = 0.9999;
 constexpr double first_gain = 1.0;
 constexpr double settled_gain = 0.1;
 constexpr int settling_samples = 16;
+constexpr double low_quantile = 0.15;
 constexpr double high_quantile = 0.9;
 constexpr double declined_decay = 0.9995;
 constexpr Time least_estimate = 500ns;
@@ -26,6 +27,7 @@ Time track(Time estimate, Time sample, double quantile, double gain) {
 
 void lower(Oversleep::Estimate& estimate, double factor) {
   estimate.typical = std::max(estimate.typical * factor, least_estimate);
+  estimate.low = std::min(estimate.low, estimate.typical);
   estimate.high = std::max(estimate.high * factor, estimate.typical);
 }
 
@@ -52,6 +54,7 @@ void Oversleep::record(Time distance, Time late) {
   const double gain = first_gain + (settled_gain - first_gain) * estimate.samples / settling_samples;
   estimate.samples = std::min(estimate.samples + 1, settling_samples);
   estimate.typical = track(estimate.typical, late, 0.5, gain);
+  estimate.low = std::min(track(estimate.low, late, low_quantile, gain), estimate.typical);
   estimate.high = std::max(track(estimate.high, late, high_quantile, gain), estimate.typical);
 }
 

@@ -15,6 +15,7 @@ inline constexpr double band_ratio = 1.41;
 class Oversleep {
  public:
   struct Estimate {
+    Time low = 6us;      ///< The 15th percentile, which leaves out waiting behind another thread.
     Time typical = 6us;  ///< The median.
     Time high = 10us;    ///< The 90th percentile.
     int samples = 0;
@@ -23,7 +24,7 @@ class Oversleep {
   /// For a sleep that aims `distance` ahead.
   [[nodiscard]] const Estimate& at(Time distance) const { return estimates_[band(distance)]; }
   /// What one sleep costs in CPU time. The lateness of a short sleep is that same trip through the kernel.
-  [[nodiscard]] Time wake_cost() const { return estimates_[0].typical; }
+  [[nodiscard]] Time wake_cost() const { return estimates_[0].low; }
   /// The longest sleep in which the core does not idle deeply, going by how late it wakes.
   [[nodiscard]] Time longest_warm() const;
 

@@ -70,7 +70,10 @@ Watch choose_watch(const Situation& situation, Time width, Time budget) {
 /// How long before its aim a sleep must be set to end, if it may be `tolerance` late.
 Time margin(const Situation& situation, Time aim, Time tolerance) {
   const Oversleep::Estimate& late = situation.oversleep.at(aim);
-  const double caution = std::max(0.0, 1 - situation.neighbours.cpu_price() / price_for_no_margin);
+  const double price = situation.neighbours.cpu_price();
+  // Waking early in case another thread is in the way only means polling when it is not.
+  if (price >= price_for_no_margin) return late.low + (late.typical - late.low) / (1 + 2 * price);
+  const double caution = 1 - price / price_for_no_margin;
   return late.typical + std::max(late.high - late.typical - tolerance, Time{}) * caution;
 }
 
@@ -122,7 +125,7 @@ Move approach(const Situation& situation, Time aim, Time tolerance) {
   // Where CPU time brings delays of its own, a sleep that will wake somewhat late is still the lesser loss.
   const double price = situation.neighbours.cpu_price();
   const bool worth_lateness =
-      price > price_for_no_margin && aim - shortest_sleep > situation.oversleep.at(aim).typical / (1 + price);
+      price > price_for_no_margin && aim - shortest_sleep > situation.oversleep.at(aim).low / (1 + price);
   const bool costs_more_than_it_saves =
       situation.neighbours.contended() && aim < situation.oversleep.wake_cost() * wakeups_for_leap;
   if ((length < shortest_sleep && !worth_lateness) || costs_more_than_it_saves) return {polling(situation), aim, aim};

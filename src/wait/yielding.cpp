@@ -1,7 +1,6 @@
 #include "wait/yielding.hpp"
 
 #include <algorithm>
-#include <cstdint>
 
 namespace hostpace::wait {
 namespace {
@@ -33,13 +32,9 @@ constexpr Time trust_length = 4s;
 constexpr double hardly_slower = 1.15;
 // One who yields among waiters that have stopped is starved, and its pace misleads. So it tries a few times anyway.
 constexpr int tries_among_waiters = 3;
+constexpr double surely_among_waiters = 0.5;
 constexpr double least_steps_in_pace = 3;
 constexpr double most_steps_in_pace = 16;
-
-bool passes_multiple(const Step& step, Time period) {
-  return static_cast<std::int64_t>(step.ended / period) !=
-         static_cast<std::int64_t>((step.ended - step.length) / period);
-}
 
 }  // namespace
 
@@ -55,14 +50,15 @@ Time Yielding::longest_handover(Time host, Time slice) const {
   return std::max(stall_length, std::min(host * most_waiters, slice * handover_of_slice));
 }
 
-bool Yielding::record_stall(Time length, bool yielded) {
+Yielding::Stall Yielding::record_stall(Time length, bool yielded) {
   if (length > throttle_length) {
     throttled_ = true;
     credit_ = {};
-    return false;
+    return Stall::throttling;
   }
-  if (yielded) credit_ -= length;
-  return !yielded;
+  if (!yielded) return Stall::preemption;
+  credit_ -= length;
+  return allowed() ? Stall::handover : Stall::real_work;
 }
 
 void Yielding::record_step(const Step& step) {
@@ -74,7 +70,7 @@ void Yielding::record_step(const Step& step) {
     with_yields_.add(step.length);
     if (trust_left_ > Time{}) credit_ += std::min(without_yields_.mean, step.host * most_waiters) - step.length;
     if (allowed()) credit_ = std::min(credit_ + step.length * loss_share, most_credit);
-    if (crowded() && trust_left_ <= Time{}) tries_left_ = tries_among_waiters;
+    if (allowed() && handed_over_ > surely_among_waiters && trust_left_ <= Time{}) tries_left_ = tries_among_waiters;
     trust_left_ = allowed() ? trust_left_ - step.length : Time{};
     if (!allowed()) without_yields_ = {};
   } else {
@@ -85,7 +81,7 @@ void Yielding::record_step(const Step& step) {
 }
 
 void Yielding::consider_yielding_again(const Step& step) {
-  const bool retries = passes_multiple(step, retry_period);
+  const bool retries = step.passes_multiple_of(retry_period);
   if (throttled_) {
     throttled_ = !retries;
     return;
@@ -94,7 +90,7 @@ void Yielding::consider_yielding_again(const Step& step) {
   may_be_saturated_ =
       without_yields_.steps >= least_steps_in_pace && pace > step.slice && pace < step.host * most_waiters;
   const bool hopeful = tries_left_ > 0 || with_yields_.mean < pace * hardly_slower;
-  if (may_be_saturated_ && (retries || (hopeful && passes_multiple(step, trust_period)))) {
+  if (may_be_saturated_ && (retries || (hopeful && step.passes_multiple_of(trust_period)))) {
     tries_left_ = std::max(tries_left_ - 1, 0);
     credit_ = most_credit;
     trust_left_ = trust_length;

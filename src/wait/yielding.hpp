@@ -1,6 +1,8 @@
 // Whether to yield. Among other waiters nothing is faster; beside real work, each yield costs a scheduler slice.
 #pragma once
 
+#include <cstdint>
+
 #include "wait/time.hpp"
 
 namespace hostpace::wait {
@@ -18,6 +20,10 @@ struct Step {
   Time yielding;     ///< Spent in yields that came back promptly.
   Time handed_over;  ///< The part of that in which another thread ran.
   Time slice;        ///< The least time for which the scheduler lets real work keep the core.
+
+  [[nodiscard]] bool passes_multiple_of(Time period) const {
+    return static_cast<std::int64_t>(ended / period) != static_cast<std::int64_t>((ended - length) / period);
+  }
 };
 
 class Yielding {
@@ -30,8 +36,13 @@ class Yielding {
   /// The longest that a yield may take without counting as a stall.
   [[nodiscard]] Time longest_handover(Time host, Time slice) const;
 
-  /// Returns whether the stall came from outside: neither from a yield nor from a CPU quota.
-  bool record_stall(Time length, bool yielded);
+  enum class Stall {
+    throttling,  ///< A CPU quota.
+    preemption,  ///< Someone took the core.
+    handover,    ///< A slow yield.
+    real_work,   ///< One slow yield too many.
+  };
+  Stall record_stall(Time length, bool yielded);
   void record_step(const Step& step);
 
  private:

@@ -206,7 +206,7 @@ TEST_CASE("beside real work, help and sleep go only to steps that are long enoug
     return run_steps(thread, 1000, {length});
   };
   CHECK(with(100us).helped_sleeps > 900);
-  const Totals short_steps = with(20us);
+  const Totals short_steps = with(18us);
   CHECK(short_steps.sleeps > 500);
   CHECK(short_steps.helped_sleeps == 0);
   CHECK(with(8us).sleeps < 100);
@@ -282,21 +282,29 @@ TEST_CASE("launches that each wait are not taken for a full queue") {
   CHECK(sleeps < 20);
 }
 
-TEST_CASE("help is withheld from a thread that is over its share, unless it is clearly slower without") {
-  const auto share_withheld = [](Time stall_with_help, Time stall_without) {
-    policy::HelpTrial trial;
-    int withheld = 0;
-    for (int step = 0; step < 10'000; ++step) {
-      const Time stall = trial.withheld() ? stall_without : stall_with_help;
-      withheld += trial.withheld() ? 1 : 0;
-      trial.record_stall(stall);
-      trial.record_step({.length = 1ms + stall, .needed = 1ms});
-    }
-    return withheld / 10'000.0;
+TEST_CASE("help begins as soon as yields meet real work, and stops while its nudges are wasted") {
+  const auto share_helped = [](double lost_wakeups, bool help_works, int steps) {
+    SimulatedThread thread;
+    thread.host_work = 100us;
+    thread.surroundings = {.yield = 4ms, .lost_wakeups = lost_wakeups, .help_works = help_works};
+    run_steps(thread, 5, {300us});
+    const Totals totals = run_steps(thread, steps, {300us});
+    return totals.helped_sleeps / totals.sleeps;
   };
-  CHECK(share_withheld(100us, 0us) == 0);
-  CHECK(share_withheld(600us, 500us) > 0.9);
-  CHECK(share_withheld(600us, 1500us) < 0.1);
+  CHECK(share_helped(0, true, 20) == 1);
+  CHECK(share_helped(0.5, true, 5000) == 1);
+  const double over_its_share = share_helped(0.4, false, 5000);
+  CHECK(over_its_share < 0.1);
+  CHECK(over_its_share > 0.005);
+}
+
+TEST_CASE("beside real work, waking behind another waiter is no reason to stop sleeping") {
+  SimulatedThread thread;
+  thread.host_work = 5us;
+  thread.surroundings = {.yield = 4ms, .collisions = 0.7, .other_run = 40us};
+  const Totals totals = settled(thread, {45us});
+  CHECK(totals.sleeps > 0.9 * 300);
+  CHECK(totals.cpu / 300 < 15us);
 }
 
 TEST_CASE("a process that was stopped goes on as before, with its core kept warm") {

@@ -19,7 +19,11 @@ struct Surroundings {
   Time yield = 250ns;
   /// The chance that a wake-up without help has to wait for a tick.
   double lost_wakeups = 0;
+  /// When it does not, the thread is over its share, and all its nudges are wasted.
   bool help_works = true;
+  /// The chance that another waiter is running when the thread wakes, and for how long it may go on.
+  double collisions = 0;
+  Time other_run = 0us;
   int waiters = 1;
   /// The process is stopped for this long in its next sleep.
   Time suspension = 0s;
@@ -68,10 +72,14 @@ class SimulatedThread {
     outcome_.sleeps.push_back({clock_ - start_, length});
     outcome_.helped_sleeps += help != wait::Help::none ? 1 : 0;
     clock_ = due + (length > 200us ? surroundings.deep_idle_exit * chance() : Time{});
-    if ((help == wait::Help::none || !surroundings.help_works) && chance() < surroundings.lost_wakeups) clock_ += 4ms;
+    const bool lost = chance() < surroundings.lost_wakeups;
+    if (lost && help != wait::Help::none) nudges_ += surroundings.help_works ? 1 : 8;
+    if (lost && (help == wait::Help::none || !surroundings.help_works)) clock_ += 4ms;
+    if (chance() < surroundings.collisions) clock_ += surroundings.other_run * chance();
     clock_ += std::exchange(surroundings.suspension, 0s);
     use(jittered(surroundings.oversleep, 0.2));
   }
+  int nudges() { return std::exchange(nudges_, 0); }
   void settle() {}
 
  private:
@@ -84,6 +92,7 @@ class SimulatedThread {
   std::mt19937 random_{1};
   Time clock_ = 1s;
   Time start_{};
+  int nudges_ = 0;
   Outcome outcome_;
   wait::History history_;
   wait::Experience experience_;

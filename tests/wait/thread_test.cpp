@@ -66,7 +66,7 @@ TEST_CASE("a helped sleep restores the scheduler slice, default or not") {
     hostpace::wait::LinuxThread thread{hostpace::wait::own_waiter()->nudger};
     thread.sleep_until(hostpace::wait::now() + 200us, hostpace::wait::Help::nudge_and_slice, 20us);
     // Kernels before 6.12 have no slice to set.
-    if (before[3] != 0 && prctl(PR_GET_SECCOMP) <= 0) CHECK(scheduling()[3] == 100'000);
+    if (before[3] != 0 && prctl(PR_GET_SECCOMP) <= 0) CHECK(scheduling()[3] == 220'000);
   }
   CHECK(scheduling() == before);
 }
@@ -81,7 +81,7 @@ TEST_CASE("helpers are few, take no descriptor, and end with their threads") {
   std::vector<std::jthread> all(waiters);
   for (std::jthread& thread : all) {
     thread = std::jthread{[&] {
-      hostpace::wait::own_waiter()->nudger.arm(hostpace::wait::now());
+      hostpace::wait::own_waiter()->nudger.arm(hostpace::wait::now(), {});
       helped.count_down();
       counted.wait();
     }};
@@ -106,6 +106,7 @@ TEST_CASE("a helper wakes when it is due") {
     };
     const long before = switches();
     CHECK(hostpace::test::eventually([&] { return helped_sleep(), switches() > before + 20; }));
+    CHECK(hostpace::wait::own_waiter()->nudger.take_count() >= 15);
   }}.join();
 }
 
