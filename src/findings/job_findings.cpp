@@ -7,33 +7,19 @@
 
 #include "findings/cause.hpp"
 #include "findings/caveats.hpp"
+#include "findings/job_caveats.hpp"
 #include "findings/job_needs.hpp"
+#include "findings/shortage.hpp"
 #include "findings/wait_choice.hpp"
 
 namespace hostpace {
 namespace {
 
-constexpr std::size_t most_neighbours_named = 3;
 // With fewer launches in a step, a graph has little to save.
 constexpr double least_launches_for_graph = 8;
-// A pool has at least this many busy threads.
-constexpr int least_pool = 3;
 // Of its time: a thread that waits less has nothing to gain from another wait.
 constexpr double least_waiting_share = 0.05;
 constexpr double least_cores_worth_freeing = 0.2;
-// How far NVML's use can be above the kernels' own time.
-constexpr double most_nvml_excess = 0.2;
-
-double share_lost(const Losses& losses, Cause cause) { return losses.contains(cause) ? losses.at(cause) : 0; }
-
-/// Whether the job's own kernels are all that NVML saw on the card, so that any other program there is idle.
-bool explains_use(const JobProfile& profile, const std::string& bus_id) {
-  const auto card = std::ranges::find(profile.time.cards, bus_id, &CardTime::bus_id);
-  const auto use = profile.usual.utilisation.find(bus_id);
-  return busy_method(profile.usual) == BusyMethod::trace && card != profile.time.cards.end() &&
-         use != profile.usual.utilisation.end() &&
-         use->second < card->busy + share_lost(card->losses, Cause::peers) + most_nvml_excess;
-}
 
 class JobAdvice {
  public:
@@ -275,91 +261,6 @@ std::vector<Finding> job_advice(const JobProfile& profile, const Result& result)
   std::ranges::copy_if(caveats_of(result), std::back_inserter(findings),
                        [](const Finding& caveat) { return caveat.kind == "incomplete" || caveat.kind == "failed"; });
   return findings;
-}
-
-std::vector<Finding> job_caveats(const JobProfile& profile) {
-  std::vector<Finding> caveats;
-  const auto add = [&](const char* kind, Weight weight, std::string text) {
-    caveats.push_back({.kind = kind, .text = std::move(text), .weight = weight});
-  };
-  if (profile.was_brief) {
-    add("too-short", Weight::warning,
-        profile.usual.ranks.front().counts.steps > 1
-            ? "The job ended before it was steady, so its own figures are rough, and its loaders and neighbours were "
-              "not seen."
-            : "No step repeats in the job's launches, so all of them count as one step.");
-  } else if (!profile.was_steady) {
-    add("never-steady", Weight::warning,
-        "The job never became steady: its rate kept changing. These figures are for the time in which it was "
-        "measured.");
-  }
-  for (const auto& [bus_id, card] : profile.around.cards) {
-    if (card.other_processes > 0 && !explains_use(profile, bus_id)) {
-      add("gpu-in-use", Weight::warning,
-          fmt::format("The GPU at {} has other programs on it. If they run kernels, the job takes turns with them, and "
-                      "that time is blamed on the host.",
-                      bus_id));
-    }
-  }
-  if (const BusyMethod method = busy_method(profile.usual); method != BusyMethod::trace) {
-    const bool exchanges = profile.usual.ranks.front().counts.exchanges > 0;
-    add("untraced", method == BusyMethod::nvml && !exchanges ? Weight::detail : Weight::warning,
-        fmt::format("The kernels were not traced, as {}. GPU time is estimated from {}.", profile.why_no_trace,
-                    method != BusyMethod::nvml ? "the job's waits, which miss kernels that overlap its own work"
-                    : exchanges                ? "NVML, which counts the exchanges themselves as work"
-                                               : "NVML"));
-  }
-  if (profile.windows_set_aside > 0) {
-    add("set-aside", Weight::detail,
-        fmt::format("Measuring was begun again {}, after a pause or other work, such as a checkpoint or evaluation.",
-                    counted(profile.windows_set_aside, "time")));
-  }
-  return caveats;
-}
-
-Fix shortage_fix(Cause cause, const Observation& seen, const JobSurroundings& around, int cores) {
-  if (cause == Cause::quota) return quota_fix(around.allotment, cores);
-  if (cause == Cause::neighbours) {
-    std::vector<Neighbour> neighbours;
-    neighbours.reserve(seen.neighbours.size());
-    for (const OtherProgram& other : seen.neighbours)
-      neighbours.push_back({other.id, around.shares_group.at(other.id)});
-    return neighbours_fix(around.allotment, cores, neighbours);
-  }
-  CpuSet near;
-  for (const auto& [bus_id, card] : around.cards) near.insert(card.near.begin(), card.near.end());
-  return cores_fix(around.allotment, std::max(cores, static_cast<int>(seen.allowed.size()) + 1), near);
-}
-
-std::optional<Finding> pool_finding(const Observation& seen, const JobSurroundings& around, int ranks) {
-  if (!around.uses_openmp || seen.processes.empty()) return std::nullopt;
-  const auto pool_of = [](const ProcessActivity& process) {
-    return std::ranges::count_if(process.threads,
-                                 [](const auto& thread) { return thread.demand() >= least_busy_demand; });
-  };
-  const auto pool = pool_of(std::ranges::max(seen.processes, {}, pool_of));
-  const int budget = std::max(around.allotment.budget() / ranks, 1);
-  const bool is_short =
-      seen.is_throttled() || seen.demand_on(seen.allowed) > static_cast<double>(seen.allowed.size()) * 1.2;
-  if (!is_short || pool < least_pool || pool <= budget) return std::nullopt;
-  return with_fix(
-      {"thread-pool",
-       fmt::format("One process has {} busy threads, and CPU time for {}. Thread pools size "
-                   "themselves by the CPUs that they see, and spin while they wait. Cap them; `hostpace try --pool` "
-                   "measures what that gains.",
-                   pool, budget)},
-      thread_pool_fix(budget));
-}
-
-std::string neighbour_names(const Observation& seen) {
-  std::vector<std::string> names;
-  for (const OtherProgram& other : seen.neighbours) {
-    if (names.size() < most_neighbours_named) names.push_back(fmt::format("{} ({})", other.name, other.id));
-  }
-  if (names.size() < seen.neighbours.size())
-    names.push_back(fmt::format("{} more", seen.neighbours.size() - names.size()));
-  if (names.size() < 2) return names.empty() ? "work that cannot be seen from here" : names[0];
-  return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
 }
 
 }  // namespace hostpace

@@ -40,51 +40,7 @@ constexpr Duration shortest_pause = 400ms;
 constexpr double pause_factor = 3;
 // What comes in this many windows in a row is part of the job.
 constexpr int most_retakes = 3;
-// Of the steps of a job that has ended.
-constexpr double start_up_share = 0.2;
 constexpr Duration kept_for_past_steps = 3s;
-
-constexpr Duration shortest_trace = 500ms;
-constexpr int traced_steps = 8;
-constexpr Duration patience_for_trace = 10s;
-// The link to assume where NVML gives none.
-constexpr Link usual_link{4, 16};
-
-std::string trace_obstacle(preload::Trace trace) {
-  switch (trace) {
-    case preload::Trace::no_library:
-      return "the job has no CUPTI library";
-    case preload::Trace::own_profiler:
-      return "the job has a profiler of its own";
-    case preload::Trace::failed:
-      return "CUPTI refused";
-    case preload::Trace::none:
-    case preload::Trace::running:
-    case preload::Trace::done:
-      break;
-  }
-  return "the job did not make enough steps for it";
-}
-
-/// NVML counts an exchange that waits for a slower rank as use. Ranks do the same work, so the least use is the work.
-void find_waits_for_peers(std::vector<Rank>& ranks) {
-  std::vector<GpuTime*> exchanging;
-  for (Rank& rank : ranks) {
-    for (auto& [bus_id, time] : rank.cards) {
-      if (time.method != BusyMethod::trace && rank.counts.exchanges > 0) exchanging.push_back(&time);
-    }
-  }
-  if (exchanging.empty()) return;
-  const Seconds work = std::ranges::min(exchanging, {}, &GpuTime::kernels)->kernels;
-  for (GpuTime* time : exchanging) time->exchanges = std::exchange(time->kernels, work) - work;
-}
-
-std::map<std::string, GpuTime> cards_of(const CallLog& log) {
-  std::map<std::string, GpuTime> cards;
-  for (const auto& [device, bus_id] : log.bus_ids) cards[bus_id];
-  if (cards.empty()) cards["unknown"];
-  return cards;
-}
 
 }  // namespace
 
@@ -180,9 +136,7 @@ std::optional<Rank> JobObserver::rank_window(pid_t id, Duration from, Duration l
   const auto long_enough = std::ranges::lower_bound(times, times.front() + length) - times.begin();
   const auto steps = (std::max<std::ptrdiff_t>(long_enough, least_window_steps) + cycle - 1) / cycle * cycle;
   if (steps >= std::ssize(times)) return std::nullopt;
-  Rank rank{count_steps(log.calls, patterns_.at(id), std::span{times}.first(steps + 1)), cards_of(log)};
-  rank.counts.process = id;
-  return rank;
+  return rank_of(id, log, count_steps(log.calls, patterns_.at(id), std::span{times}.first(steps + 1)));
 }
 
 bool JobObserver::has_stopped_stepping(Duration since) const {
@@ -280,83 +234,6 @@ std::optional<JobWindow> JobObserver::window(Duration length, int cycle) {
     }
     if (!met_pause(*taken) || ++pauses >= most_retakes) return taken;
   }
-}
-
-std::optional<JobWindow> JobObserver::past_steps() const {
-  JobWindow window;
-  for (const auto& [id, log] : record_.logs()) {
-    const Events calls = events_since(log.calls, log.whole_since);
-    const Events later = calls.subspan(static_cast<std::size_t>(static_cast<double>(calls.size()) * start_up_share));
-    const auto pattern = find_steps(later);
-    if (!pattern) continue;
-    Rank& rank =
-        window.ranks.emplace_back(Rank{count_steps(later, *pattern, step_times(later, *pattern)), cards_of(log)});
-    rank.counts.process = id;
-  }
-  if (!window.ranks.empty()) {
-    // Processes that ran one after another are no ranks.
-    const StepCounts main =
-        std::ranges::max(window.ranks, {}, [](const Rank& rank) { return rank.counts.calls; }).counts;
-    std::erase_if(window.ranks, [&](const Rank& rank) {
-      return rank.counts.start > main.start + main.length || rank.counts.start + rank.counts.length < main.start;
-    });
-  }
-  for (const auto& [id, log] : record_.logs()) {
-    if (!window.ranks.empty() || log.calls.empty()) continue;
-    const std::array whole{Duration{log.calls.front().start}, Duration{log.calls.back().end() + 1}};
-    window.ranks.push_back({count_steps(log.calls, {}, whole), cards_of(log)});
-    window.ranks.back().counts.process = id;
-  }
-  return window.ranks.empty() ? std::nullopt : std::optional{window};
-}
-
-void JobObserver::trace(const JobWindow& usual) {
-  const auto is_over = [&](const Rank& rank) {
-    const auto log = record_.logs().find(rank.counts.process);
-    return log == record_.logs().end() || log->second.ended || log->second.trace > preload::Trace::running;
-  };
-  Duration length = shortest_trace;
-  for (const Rank& rank : usual.ranks)
-    length = std::max(length, std::chrono::round<Duration>(rank.counts.length * traced_steps / rank.counts.steps));
-  if (should_stop_()) return;
-  record_.ask_for_trace(length);
-  const Duration give_up = monotonic_now() + length * 2 + patience_for_trace;
-  while (!std::ranges::all_of(usual.ranks, is_over) && monotonic_now() < give_up && tick()) {
-  }
-  record_.ask_for_trace({});
-}
-
-void JobObserver::add_gpu_time(JobWindow& usual, bool may_trace) {
-  if (may_trace) trace(usual);
-  std::map<std::string, double> waited_on;
-  for (const Rank& rank : usual.ranks) {
-    for (const auto& [bus_id, time] : rank.cards) waited_on[bus_id] += rank.counts.rate();
-  }
-  for (Rank& rank : usual.ranks) {
-    const pid_t id = rank.counts.process;
-    const CallLog none;
-    const CallLog& log = record_.logs().contains(id) ? record_.logs().at(id) : none;
-    std::map<std::string, GpuTime> traced;
-    if (log.trace == preload::Trace::done && patterns_.contains(id)) {
-      for (const auto& [device, time] : gpu_time_from_trace(log.traced, step_times(log.calls, patterns_.at(id)))) {
-        if (log.bus_ids.contains(device)) traced[log.bus_ids.at(device)] = time;
-      }
-    }
-    if (!traced.empty()) {
-      rank.cards = std::move(traced);
-      continue;
-    }
-    why_no_trace_ = may_trace ? trace_obstacle(log.trace) : "that is done only under --stop";
-    for (auto& [bus_id, time] : rank.cards) {
-      const auto& card = nvml_card(bus_id);
-      std::optional<double> use;
-      // Ranks that share a card are taken to have steps that are alike.
-      if (usual.utilisation.contains(bus_id)) use = usual.utilisation[bus_id] * rank.counts.rate() / waited_on[bus_id];
-      time = gpu_time_estimated(rank.counts, use,
-                                copy_gbps((card ? card->best_link() : std::nullopt).value_or(usual_link)));
-    }
-  }
-  find_waits_for_peers(usual.ranks);
 }
 
 }  // namespace hostpace

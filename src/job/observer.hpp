@@ -1,4 +1,4 @@
-// Following a running job: waiting until it is steady, timing its steps, and tracing its kernels.
+// Following a running job: waiting until it is steady, and timing its steps.
 #pragma once
 
 #include <functional>
@@ -14,6 +14,8 @@ class JobObserver {
  public:
   JobObserver(SharedRecord& record, pid_t root, std::function<bool()> should_stop);
 
+  [[nodiscard]] SharedRecord& record() const { return record_; }
+
   /// Waits out start-up, until every process that launches repeats its steps at an even rate. A job that goes on
   /// repeating them at no even rate is taken as it is, after a while.
   bool await_steps();
@@ -27,22 +29,14 @@ class JobObserver {
   std::optional<JobWindow> window(Duration length, int cycle = 1);
   /// How many were taken again.
   [[nodiscard]] int windows_set_aside() const { return set_aside_; }
-  /// The steps so far, less the first, with nothing seen from outside: for a job that has ended too soon for a window.
-  /// Where nothing repeats, all the calls of a process are one step. Unset if there was none.
-  [[nodiscard]] std::optional<JobWindow> past_steps() const;
 
+  /// Sleeps briefly, and takes in the calls that were made meanwhile.
+  bool tick();
   bool pause(Duration length);
   /// Until each rank has made this many steps, or the time is up, or one has made none for `stall`.
   bool await_more_steps(int steps, Duration limit, std::optional<Duration> stall = {});
 
-  /// Each rank's time on each of its cards, from a trace of a few steps, or else estimated from the window.
-  /// A job that has been traced stays slower, so that is only for one that is about to be ended.
-  void add_gpu_time(JobWindow& usual, bool may_trace);
-  /// Why the kernels were not traced.
-  [[nodiscard]] const std::string& why_no_trace() const { return why_no_trace_; }
-
  private:
-  bool tick();
   [[nodiscard]] std::optional<std::map<pid_t, StepPattern>> patterns_over(Duration span, bool even) const;
   [[nodiscard]] std::optional<Rank> rank_window(pid_t id, Duration from, Duration length, int cycle) const;
   std::optional<JobWindow> attempt_window(Duration length, int cycle);
@@ -51,7 +45,6 @@ class JobObserver {
   [[nodiscard]] bool met_other_work(const JobWindow& window) const;
   [[nodiscard]] bool met_pause(const JobWindow& window) const;
   const std::optional<NvmlCard>& nvml_card(const std::string& bus_id);
-  void trace(const JobWindow& usual);
 
   SharedRecord& record_;
   pid_t root_;
@@ -64,7 +57,6 @@ class JobObserver {
   bool was_steady_ = false;
   bool changed_ = false;
   int set_aside_ = 0;
-  std::string why_no_trace_;
 };
 
 }  // namespace hostpace

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "job/tracing.hpp"
+
 namespace hostpace {
 namespace {
 
@@ -68,7 +70,7 @@ std::optional<JobProfile> survey_job(const Host& host, JobObserver& observer, Du
     }
     if (!observer.has_changed()) break;
   }
-  if (auto past = profile ? std::nullopt : observer.past_steps()) {
+  if (auto past = profile ? std::nullopt : past_steps(observer.record())) {
     take(std::move(*past));
     profile->was_brief = true;
   }
@@ -76,8 +78,7 @@ std::optional<JobProfile> survey_job(const Host& host, JobObserver& observer, Du
 }
 
 void complete_profile(JobProfile& profile, JobObserver& observer, bool may_trace) {
-  observer.add_gpu_time(profile.usual, may_trace);
-  profile.why_no_trace = observer.why_no_trace();
+  profile.why_no_trace = add_gpu_time(profile.usual, observer, may_trace);
   profile.windows_set_aside = observer.windows_set_aside();
   profile.time = job_time(profile.usual);
 }

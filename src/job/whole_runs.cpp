@@ -68,7 +68,7 @@ std::optional<JobTrial> one_run(const WholeRuns& runs, const Config& config, std
   result.trial.read_back.erase("worker_cpus");
   conditions.reset();
 
-  result.window = JobObserver{run->record(), run->pid(), {}}.past_steps().value_or(JobWindow{});
+  result.window = past_steps(run->record()).value_or(JobWindow{});
   sample[Metric::wall_s] = wall.count();
   if (runs.figure) {
     const double figure = sample[Metric::figure] = figure_of(*run, *runs.figure);

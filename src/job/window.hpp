@@ -3,6 +3,7 @@
 
 #include "job/gpu_time.hpp"
 #include "job/observation.hpp"
+#include "job/shared_record.hpp"
 
 namespace hostpace {
 
@@ -31,5 +32,11 @@ struct JobWindow {
     return sum;
   }
 };
+
+Rank rank_of(pid_t id, const CallLog& log, StepCounts counts);
+
+/// The steps so far, less the first, with nothing seen from outside: for a job that has ended too soon for a window.
+/// Where nothing repeats, all the calls of a process are one step. Unset if there was none.
+std::optional<JobWindow> past_steps(const SharedRecord& record);
 
 }  // namespace hostpace

@@ -7,7 +7,7 @@
 
 #include "experiment/file.hpp"
 #include "findings/cause.hpp"
-#include "findings/job_findings.hpp"
+#include "findings/shortage.hpp"
 #include "output/text.hpp"
 
 namespace hostpace {

@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "commands/watch/diagnosis.hpp"
-#include "findings/job_findings.hpp"
+#include "findings/shortage.hpp"
 
 namespace hostpace {
 namespace {

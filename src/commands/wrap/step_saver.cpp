@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "findings/job_findings.hpp"
+#include "findings/job_caveats.hpp"
 #include "job/preload.hpp"
 #include "job/saved_step.hpp"
 

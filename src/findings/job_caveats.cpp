@@ -1,0 +1,64 @@
+#include "findings/job_caveats.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace hostpace {
+namespace {
+
+// How far NVML's use can be above the kernels' own time.
+constexpr double most_nvml_excess = 0.2;
+
+/// Whether the job's own kernels are all that NVML saw on the card, so that any other program there is idle.
+bool explains_use(const JobProfile& profile, const std::string& bus_id) {
+  const auto card = std::ranges::find(profile.time.cards, bus_id, &CardTime::bus_id);
+  const auto use = profile.usual.utilisation.find(bus_id);
+  return busy_method(profile.usual) == BusyMethod::trace && card != profile.time.cards.end() &&
+         use != profile.usual.utilisation.end() &&
+         use->second < card->busy + share_lost(card->losses, Cause::peers) + most_nvml_excess;
+}
+
+}  // namespace
+
+std::vector<Finding> job_caveats(const JobProfile& profile) {
+  std::vector<Finding> caveats;
+  const auto add = [&](const char* kind, Weight weight, std::string text) {
+    caveats.push_back({.kind = kind, .text = std::move(text), .weight = weight});
+  };
+  if (profile.was_brief) {
+    add("too-short", Weight::warning,
+        profile.usual.ranks.front().counts.steps > 1
+            ? "The job ended before it was steady, so its own figures are rough, and its loaders and neighbours were "
+              "not seen."
+            : "No step repeats in the job's launches, so all of them count as one step.");
+  } else if (!profile.was_steady) {
+    add("never-steady", Weight::warning,
+        "The job never became steady: its rate kept changing. These figures are for the time in which it was "
+        "measured.");
+  }
+  for (const auto& [bus_id, card] : profile.around.cards) {
+    if (card.other_processes > 0 && !explains_use(profile, bus_id)) {
+      add("gpu-in-use", Weight::warning,
+          fmt::format("The GPU at {} has other programs on it. If they run kernels, the job takes turns with them, and "
+                      "that time is blamed on the host.",
+                      bus_id));
+    }
+  }
+  if (const BusyMethod method = busy_method(profile.usual); method != BusyMethod::trace) {
+    const bool exchanges = profile.usual.ranks.front().counts.exchanges > 0;
+    add("untraced", method == BusyMethod::nvml && !exchanges ? Weight::detail : Weight::warning,
+        fmt::format("The kernels were not traced, as {}. GPU time is estimated from {}.", profile.why_no_trace,
+                    method != BusyMethod::nvml ? "the job's waits, which miss kernels that overlap its own work"
+                    : exchanges                ? "NVML, which counts the exchanges themselves as work"
+                                               : "NVML"));
+  }
+  if (profile.windows_set_aside > 0) {
+    add("set-aside", Weight::detail,
+        fmt::format("Measuring was begun again {}, after a pause or other work, such as a checkpoint or evaluation.",
+                    counted(profile.windows_set_aside, "time")));
+  }
+  return caveats;
+}
+
+}  // namespace hostpace

@@ -1,0 +1,12 @@
+// Giving each rank its time on its cards: from a trace of its kernels, or else as an estimate.
+#pragma once
+
+#include "job/observer.hpp"
+
+namespace hostpace {
+
+/// A job that has been traced stays slower, so that is only for one that is about to be ended. Returns why some rank
+/// was not traced, if one was not.
+std::string add_gpu_time(JobWindow& usual, JobObserver& observer, bool may_trace);
+
+}  // namespace hostpace
