@@ -36,10 +36,13 @@ constexpr int patient_steps = 20;
 // Other work makes a window's steps differ from the usual by this share of their calls.
 constexpr double other_work_from = 0.3;
 // A step is a pause if it is this long, and this many times the longest usual step and the window's median.
-constexpr Duration shortest_pause = 400ms;
+constexpr Duration shortest_pause = 150ms;
 constexpr double pause_factor = 3;
-// What comes in this many windows in a row is part of the job.
-constexpr int most_retakes = 3;
+// So is other work that lasts this much longer than two steps.
+constexpr Duration shortest_other_work = 50ms;
+// What comes in this many windows in a row, or in two or more that last this long, is part of the job.
+constexpr int most_retakes = 4;
+constexpr Duration longest_retakes = 4s;
 constexpr Duration kept_for_past_steps = 3s;
 
 }  // namespace
@@ -208,8 +211,9 @@ bool JobObserver::met_other_work(const JobWindow& window) const {
 bool JobObserver::met_pause(const JobWindow& window) const {
   return std::ranges::any_of(window.ranks, [&](const Rank& rank) {
     const StepCounts& counts = rank.counts;
-    // Loaders that are short of CPU hand their batches over in bursts.
-    return counts.longest_step > shortest_pause &&
+    if (counts.longest_other_work > counts.median_step * 2 + shortest_other_work) return true;
+    // A quota, and loaders that are short of CPU, make steps come in bursts.
+    return counts.longest_step > shortest_pause && !window.seen.is_throttled() &&
            counts.longest_step > std::max(longest_usual_step_, counts.median_step) * pause_factor &&
            !loaders_of(window.seen, counts.process, window.rank_ids(), counts.threads).saturated;
   });
@@ -232,7 +236,8 @@ std::optional<JobWindow> JobObserver::window(Duration length, int cycle) {
       changed_ = true;
       return std::nullopt;
     }
-    if (!met_pause(*taken) || ++pauses >= most_retakes) return taken;
+    if (!met_pause(*taken)) return taken;
+    if (++pauses >= most_retakes || (pauses > 1 && taken->seen.length * pauses >= longest_retakes)) return taken;
   }
 }
 

@@ -31,6 +31,9 @@ constexpr std::size_t least_steady_steps = 6;
 constexpr double steady_tolerance = 0.08;
 constexpr int least_pauses_in_span = 4;
 
+// A step with this many times the usual calls, or that part of them, is other work.
+constexpr double other_work_factor = 1.5;
+
 // A launch takes a few microseconds. One that took this many times the quick ones' time found the queue full.
 constexpr double full_queue_factor = 4;
 constexpr double quick_launch_quantile = 0.05;
@@ -153,6 +156,7 @@ std::optional<Repetition> step_of_best_thread(Events events, const Sequence& pro
   return best;
 }
 
+bool is_work(const Event& event) { return event.deed != Deed::wait; }
 bool is_wait(const Event& event) { return event.deed == Deed::wait || event.holds_host; }
 
 Seconds time_in_full_queue(Events events) {
@@ -191,6 +195,24 @@ void count_waits(Events events, StepCounts& counts) {
   if (timed > 0) counts.waiting_cpu = std::min(on_cpu / timed, 1.0);
   counts.queue_full = time_in_full_queue(events);
   counts.waited += counts.queue_full;
+}
+
+Seconds longest_other_work(Events events, std::span<const Duration> times) {
+  std::vector<double> calls;
+  for (const Duration end : times.subspan(1)) {
+    const Events later = events_since(events, end);
+    calls.push_back(static_cast<double>(std::count_if(events.begin(), later.begin(), is_work)));
+    events = later;
+  }
+  const double usual = quantile(calls, 0.5);
+  Duration longest{};
+  Duration run{};
+  for (std::size_t step = 0; step < calls.size(); ++step) {
+    const bool is_other = calls[step] > usual * other_work_factor || calls[step] * other_work_factor < usual;
+    run = is_other ? run + times[step + 1] - times[step] : Duration{};
+    longest = std::max(longest, run);
+  }
+  return longest;
 }
 
 void count_work(Events events, const StepPattern& pattern, StepCounts& counts) {
@@ -283,6 +305,8 @@ StepCounts count_steps(Events events, const StepPattern& pattern, std::span<cons
   events = events.first(events.size() - events_since(events, times.back()).size());
   count_work(events, pattern, counts);
   count_waits(events, counts);
+  // Loops side by side share out their calls by chance.
+  if (counts.loops == 1) counts.longest_other_work = longest_other_work(events, times);
   return counts;
 }
 

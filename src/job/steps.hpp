@@ -51,6 +51,8 @@ struct StepCounts {
   Seconds median_step{};
   Seconds slow_step{};  ///< The 99th percentile.
   Seconds longest_step{};
+  /// The longest run of steps with far more calls than most, or far fewer, as in an evaluation or a checkpoint.
+  Seconds longest_other_work{};
 
   double calls = 0;
   double launches = 0;  ///< A graph is one.

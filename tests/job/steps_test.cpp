@@ -107,6 +107,23 @@ TEST_CASE("threads that run the same loop add their steps up") {
   CHECK(script.counts().loops == 4);
 }
 
+TEST_CASE("an evaluation shows as other work, whether or not it launches what a step is known by") {
+  const std::uint32_t first_kernel = GENERATE(1, 500);
+  Script script;
+  for (int step = 0; step < 100; ++step) {
+    script.kernels(1, 12);
+    script.wait();
+    for (int batch = 0; step == 50 && batch < 10; ++batch) {
+      script.kernels(first_kernel, 4);
+      script.wait();
+    }
+  }
+  const StepPattern pattern{.anchor = 1};
+  const auto times = step_times(script.events, pattern);
+  CHECK(count_steps(script.events, pattern, times).longest_other_work > 10ms);
+  CHECK(count_steps(script.events, pattern, std::span{times}.first(50)).longest_other_work == 0s);
+}
+
 TEST_CASE("calls that never repeat have no steps") {
   Script script;
   script.kernels(1, 500);
