@@ -184,12 +184,6 @@ std::vector<Axis> declare_axes() {
 
 }  // namespace
 
-std::string Axis::key() const {
-  std::string result = name;
-  std::ranges::replace(result, '-', '_');
-  return result;
-}
-
 std::vector<AxisValue> Axis::parse_list(std::string_view list) const {
   if (!takes_list) return {parse(list)};
   std::vector<AxisValue> values;

@@ -42,7 +42,7 @@ struct Axis {
   std::function<std::optional<std::string>(const Config&)> beyond_model;
 
   /// "host_work": the key in an experiment file.
-  [[nodiscard]] std::string key() const;
+  [[nodiscard]] std::string key() const { return with_underscores(name); }
   /// "host_work_us": the name in JSON and CSV.
   [[nodiscard]] std::string field_name() const { return key() + field_suffix; }
   /// Parses a comma-separated list.

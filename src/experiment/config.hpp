@@ -21,26 +21,16 @@ inline const std::vector<std::string> names_of<WaitMode> = [] {
   return names;
 }();
 
-enum class LoadKind { cpu, memory, bursty };
-template <>
-inline const std::vector<std::string> names_of<LoadKind>{"cpu", "memory", "bursty"};
+HOSTPACE_NAMED_ENUM(LoadKind, cpu, memory, bursty)
 
-enum class LoadPriority { normal, nice, idle };
-template <>
-inline const std::vector<std::string> names_of<LoadPriority>{"normal", "nice", "idle"};
+HOSTPACE_NAMED_ENUM(LoadPriority, normal, nice, idle)
 
 /// `stacked` is `core`, except that load is dealt onto the workers' cores even while others are free.
-enum class Pin { core, near, far, none, stacked };
-template <>
-inline const std::vector<std::string> names_of<Pin>{"core", "near", "far", "none", "stacked"};
+HOSTPACE_NAMED_ENUM(Pin, core, near, far, none, stacked)
 
-enum class DriverKind { threads, processes, openmp, single };
-template <>
-inline const std::vector<std::string> names_of<DriverKind>{"threads", "processes", "openmp", "single"};
+HOSTPACE_NAMED_ENUM(DriverKind, threads, processes, openmp, single)
 
-enum class HostMemory { pinned, pageable };
-template <>
-inline const std::vector<std::string> names_of<HostMemory>{"pinned", "pageable"};
+HOSTPACE_NAMED_ENUM(HostMemory, pinned, pageable)
 
 inline constexpr int most_workers = 256;
 

@@ -8,10 +8,7 @@
 namespace hostpace {
 
 /// What can limit a kernel: one kind of arithmetic, or memory.
-enum class Resource { fp32, fp64, int32, tf32, fp16, bf16, fp8, memory };
-template <>
-inline const std::vector<std::string> names_of<Resource>{"fp32", "fp64", "int32", "tf32",
-                                                         "fp16", "bf16", "fp8",   "memory"};
+HOSTPACE_NAMED_ENUM(Resource, fp32, fp64, int32, tf32, fp16, bf16, fp8, memory)
 
 /// Any but memory. Throws an InputError.
 Resource parse_arithmetic(std::string_view text);

@@ -29,7 +29,7 @@ const std::vector<std::string>& known_keys() {
   static const auto keys = [] {
     std::vector<std::string> all;
     std::ranges::transform(axes(), std::back_inserter(all), &Axis::key);
-    for (const Setting& setting : all_settings()) std::ranges::replace(all.emplace_back(setting.name), '-', '_');
+    for (const Setting& setting : all_settings()) all.push_back(with_underscores(setting.name));
     all.insert(all.end(), {"about", "format", "sweep"});
     return all;
   }();

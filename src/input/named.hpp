@@ -1,17 +1,18 @@
 // Enumerations whose values users type and read.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "input/words.hpp"
+
+/// Declares an enumeration whose values are named as they are spelt, with '-' for '_'.
+#define HOSTPACE_NAMED_ENUM(Enum, ...) \
+  enum class Enum { __VA_ARGS__ };     \
+  constexpr std::string_view spelling_of(Enum) { return #__VA_ARGS__; }
 
 namespace hostpace {
 
-/// Specialised for each enumeration: its values' names, in order.
+/// The names of its values, in order. Specialise it where they do not follow from the spelling.
 template <class Enum>
-extern const std::vector<std::string> names_of;
+inline const std::vector<std::string> names_of = split(with_hyphens(spelling_of(Enum{})), ',');
 
 template <class Enum>
 const std::string& name_of(Enum value) {

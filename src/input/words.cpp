@@ -17,9 +17,7 @@ namespace {
 
 constexpr std::size_t longest_quote = 80;
 
-std::string name_key(std::string_view name) {
-  return boost::replace_all_copy(lower_case(trimmed(name.substr(0, longest_quote))), "_", "-");
-}
+std::string name_key(std::string_view name) { return with_hyphens(lower_case(trimmed(name.substr(0, longest_quote)))); }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
@@ -39,6 +37,10 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 std::string trimmed(std::string_view text) { return boost::trim_copy(std::string{text}); }
 
 std::string lower_case(std::string_view text) { return boost::to_lower_copy(std::string{text}); }
+
+std::string with_hyphens(std::string_view text) { return boost::replace_all_copy(std::string{text}, "_", "-"); }
+
+std::string with_underscores(std::string_view text) { return boost::replace_all_copy(std::string{text}, "-", "_"); }
 
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts;

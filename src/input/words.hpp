@@ -12,6 +12,9 @@ namespace hostpace {
 
 std::string trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
+/// "host-work" for "host_work", and the reverse.
+std::string with_hyphens(std::string_view text);
+std::string with_underscores(std::string_view text);
 /// Splits at `separator` and trims each part. Empty parts are kept.
 std::vector<std::string> split(std::string_view text, char separator);
 

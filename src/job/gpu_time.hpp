@@ -9,9 +9,7 @@
 namespace hostpace {
 
 /// What that is known from, best first.
-enum class BusyMethod { trace, nvml, waits };
-template <>
-inline const std::vector<std::string> names_of<BusyMethod>{"trace", "nvml", "waits"};
+HOSTPACE_NAMED_ENUM(BusyMethod, trace, nvml, waits)
 
 /// For one step of one process. Each time leaves out what overlaps those before it.
 struct GpuTime {

@@ -9,7 +9,7 @@
 
 namespace hostpace::cards {
 
-enum class Weights { q4, q8, fp8, fp16, bf16 };
+HOSTPACE_NAMED_ENUM(Weights, q4, q8, fp8, fp16, bf16)
 
 struct WeightTraits {
   double bits;  ///< For each parameter, with the scales of quantised blocks.
@@ -32,6 +32,3 @@ std::string to_text(const LanguageModel& model);
 Bytes footprint_of(const LanguageModel& model);
 
 }  // namespace hostpace::cards
-
-template <>
-inline const std::vector<std::string> hostpace::names_of<hostpace::cards::Weights>{"q4", "q8", "fp8", "fp16", "bf16"};

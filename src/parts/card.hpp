@@ -12,7 +12,7 @@ namespace hostpace::cards {
 
 /// A GeForce card's tensor cores sum in fp32 at half rate, and it has no peer access. `laptop` is a GeForce card whose
 /// power limit its laptop's maker sets. A server card keeps to its rated clock.
-enum class Kind { geforce, laptop, workstation, server };
+HOSTPACE_NAMED_ENUM(Kind, geforce, laptop, workstation, server)
 
 /// Operations that one multiprocessor starts in a clock. A multiply-add is one.
 struct Lanes {
@@ -53,7 +53,3 @@ struct Spec {
 };
 
 }  // namespace hostpace::cards
-
-template <>
-inline const std::vector<std::string> hostpace::names_of<hostpace::cards::Kind>{"geforce", "laptop", "workstation",
-                                                                                "server"};

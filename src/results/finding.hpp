@@ -10,27 +10,17 @@
 namespace hostpace {
 
 /// From the most real to the least.
-enum class Source { measured, shared_card, emulated, predicted };
-template <>
-inline const std::vector<std::string> names_of<Source>{"measured", "shared-card", "emulated", "predicted"};
+HOSTPACE_NAMED_ENUM(Source, measured, shared_card, emulated, predicted)
 
 /// What the GPUs wait for. docs/results.md defines each.
-enum class Cause { gpu, launching, waiting, loaders, storage, copies, peers, cores, quota, neighbours };
-template <>
-inline const std::vector<std::string> names_of<Cause>{"gpu",    "launching", "waiting", "loaders", "storage",
-                                                      "copies", "peers",     "cores",   "quota",   "neighbours"};
+HOSTPACE_NAMED_ENUM(Cause, gpu, launching, waiting, loaders, storage, copies, peers, cores, quota, neighbours)
 
 /// The share of the GPUs' time that each cause takes.
 using Losses = std::map<Cause, double>;
 
-/// How strong a claim a finding has to one of the few places beside the verdict.
-enum class Weight {
-  usual,
-  warning,  ///< The figures mislead without it.
-  detail,   ///< Only --all and the JSON have it.
-};
-template <>
-inline const std::vector<std::string> names_of<Weight>{"usual", "warning", "detail"};
+/// How strong a claim a finding has to one of the few places beside the verdict. The figures mislead without a
+/// `warning`. Only --all and the JSON have a `detail`.
+HOSTPACE_NAMED_ENUM(Weight, usual, warning, detail)
 
 /// The first of a command's findings is its verdict.
 struct Finding {

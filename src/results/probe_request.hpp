@@ -11,7 +11,7 @@
 namespace hostpace::probe {
 
 /// In the order in which they are measured. Matrix products come last, as they leave the card at its power limit.
-enum class Part { memory, arithmetic, latency, link, stream_fp64, ntt, permutations, matrix };
+HOSTPACE_NAMED_ENUM(Part, memory, arithmetic, latency, link, stream_fp64, ntt, permutations, matrix)
 
 inline bool is_workload(Part part) {
   return part == Part::stream_fp64 || part == Part::ntt || part == Part::permutations;
@@ -36,7 +36,3 @@ std::set<Part> parts_named(const std::vector<std::string>& names);
 std::set<std::uint32_t> swept_blocks(std::uint32_t multiprocessors, std::uint32_t wave);
 
 }  // namespace hostpace::probe
-
-template <>
-inline const std::vector<std::string> hostpace::names_of<hostpace::probe::Part>{
-    "memory", "arithmetic", "latency", "link", "stream-fp64", "ntt", "permutations", "matrix"};

@@ -14,49 +14,12 @@
 
 namespace hostpace {
 
-enum class Metric {
-  gpu_busy,
-  steps_per_s,
-  cpu_cores,
-  load_cores,
-  step_p50_us,
-  step_p99_us,
-  slowest_steps_per_s,
-  sleeps_per_step,
-  preemptions_per_step,
-  outside_cores,
-  load_work_per_s,
-  throttled_share,
-  copied_gbps,
-  copy_gbps,
-  gpu_watts,
-  gpu_joules_per_step,
-  cpu_watts,
-  cpu_joules_per_step,
-  wall_s,
-  figure,
-};
+HOSTPACE_NAMED_ENUM(Metric, gpu_busy, steps_per_s, cpu_cores, load_cores, step_p50_us, step_p99_us, slowest_steps_per_s,
+                    sleeps_per_step, preemptions_per_step, outside_cores, load_work_per_s, throttled_share, copied_gbps,
+                    copy_gbps, gpu_watts, gpu_joules_per_step, cpu_watts, cpu_joules_per_step, wall_s, figure)
+/// They are the names of fields, and so keep their underscores.
 template <>
-inline const std::vector<std::string> names_of<Metric>{"gpu_busy",
-                                                       "steps_per_s",
-                                                       "cpu_cores",
-                                                       "load_cores",
-                                                       "step_p50_us",
-                                                       "step_p99_us",
-                                                       "slowest_steps_per_s",
-                                                       "sleeps_per_step",
-                                                       "preemptions_per_step",
-                                                       "outside_cores",
-                                                       "load_work_per_s",
-                                                       "throttled_share",
-                                                       "copied_gbps",
-                                                       "copy_gbps",
-                                                       "gpu_watts",
-                                                       "gpu_joules_per_step",
-                                                       "cpu_watts",
-                                                       "cpu_joules_per_step",
-                                                       "wall_s",
-                                                       "figure"};
+inline const std::vector<std::string> names_of<Metric> = split(spelling_of(Metric{}), ',');
 
 /// One trial's figures. What could not be measured is absent, never zero.
 using Sample = std::map<Metric, double>;

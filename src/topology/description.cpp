@@ -134,8 +134,7 @@ class DescriptionReader {
   };
 
   void add_place(std::string name, Place place) {
-    name = lower_case(trimmed(name));
-    std::ranges::replace(name, '-', '_');
+    name = with_underscores(lower_case(trimmed(name)));
     if (std::ranges::count(names_, name) > 0) throw InputError("the name {} is taken", in_quotes(name));
     if (names_.size() == most_hubs) throw InputError("more than the limit of {} switches", most_hubs);
     if (topology_.ancestors(place.part).size() > deepest_hub) throw InputError("switches are nested too deeply");

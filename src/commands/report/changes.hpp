@@ -9,15 +9,13 @@
 namespace hostpace::review {
 
 /// In the order of how much each matters.
-enum class Verdict {
-  lost,  ///< The reference has the figure, and this file failed to get it, or lacks the cell.
-  worse,
-  better,
-  unsure,     ///< It moved by more than the tolerance, but noise could have done that.
-  unjudged,   ///< One of the two has no interval.
-  unmatched,  ///< Of two files, only the second has the figure.
-  same,
-};
+HOSTPACE_NAMED_ENUM(Verdict,
+                    lost,  ///< The reference has the figure, and this file failed to get it, or lacks the cell.
+                    worse, better,
+                    unsure,     ///< It moved by more than the tolerance, but noise could have done that.
+                    unjudged,   ///< One of the two has no interval.
+                    unmatched,  ///< Of two files, only the second has the figure.
+                    same)
 
 struct Change {
   std::size_t file;
@@ -41,7 +39,3 @@ std::vector<Change> changes_between(std::span<const Readings> files, double tole
 bool passes(std::span<const Change> changes, std::size_t files);
 
 }  // namespace hostpace::review
-
-template <>
-inline const std::vector<std::string> hostpace::names_of<hostpace::review::Verdict>{
-    "lost", "worse", "better", "unsure", "unjudged", "unmatched", "same"};
