@@ -55,10 +55,7 @@ Experiment ExperimentOptions::with_flags(Experiment experiment) const {
 }
 
 std::vector<std::filesystem::path> ExperimentOptions::inputs() const {
-  std::vector<std::filesystem::path> paths;
-  paths.reserve(files_.size());
-  for (const std::string& file : files_) paths.push_back(file_or_shipped(file, "experiments", "experiment"));
-  return paths;
+  return mapped(files_, [](const std::string& file) { return file_or_shipped(file, "experiments", "experiment"); });
 }
 
 }  // namespace hostpace

@@ -17,9 +17,7 @@ std::string machine_help() {
 }
 
 Topology topology_of(const Backend& backend) {
-  std::vector<DriverCard> cards;
-  for (const Card& card : backend.cards()) cards.push_back({card.bus_id, card.name});
-  return this_machine(std::move(cards));
+  return this_machine(mapped(backend.cards(), [](const Card& card) { return DriverCard{card.bus_id, card.name}; }));
 }
 
 Topology machine_named(const std::string& name) {

@@ -197,9 +197,7 @@ std::span<const Axis> axes() {
 }
 
 const Axis& axis_named(std::string_view name) {
-  std::vector<std::string> keys;
-  std::ranges::transform(axes(), std::back_inserter(keys), &Axis::key);
-  return axes()[index_of_name("axis", name, keys)];
+  return axes()[index_of_name("axis", name, mapped(axes(), &Axis::key))];
 }
 
 std::optional<std::string> beyond_model(const Config& config) {
@@ -223,11 +221,9 @@ std::vector<const Axis*> varying_axes(std::span<const Config> configs) {
 }
 
 std::string describe(const Config& config, std::span<const Axis* const> shown) {
-  std::vector<std::string> parts;
-  for (const Axis* axis : shown) {
-    parts.push_back(axis->name + " " + (axis->takes_list ? axis->text(config) : in_quotes(axis->text(config))));
-  }
-  return fmt::format("{}", fmt::join(parts, ", "));
+  return joined(mapped(shown, [&](const Axis* axis) {
+    return axis->name + " " + (axis->takes_list ? axis->text(config) : in_quotes(axis->text(config)));
+  }));
 }
 
 }  // namespace hostpace

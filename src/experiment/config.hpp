@@ -14,12 +14,8 @@
 namespace hostpace {
 
 template <>
-inline const std::vector<std::string> names_of<WaitMode> = [] {
-  std::vector<std::string> names;
-  names.reserve(all_waits.size());
-  for (const WaitTraits& wait : all_waits) names.emplace_back(wait.name);
-  return names;
-}();
+inline const std::vector<std::string> names_of<WaitMode> =
+    mapped(all_waits, [](const WaitTraits& wait) { return std::string{wait.name}; });
 
 HOSTPACE_NAMED_ENUM(LoadKind, cpu, memory, bursty)
 

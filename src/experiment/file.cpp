@@ -27,8 +27,7 @@ std::vector<Entry> in_file_order(const toml::table& table) {
 /// Axes, then settings, then the keys of the file itself.
 const std::vector<std::string>& known_keys() {
   static const auto keys = [] {
-    std::vector<std::string> all;
-    std::ranges::transform(axes(), std::back_inserter(all), &Axis::key);
+    auto all = mapped(axes(), &Axis::key);
     for (const Setting& setting : all_settings()) all.push_back(with_underscores(setting.name));
     all.insert(all.end(), {"about", "format", "sweep"});
     return all;
@@ -43,7 +42,7 @@ std::vector<AxisValue> read_values(const Axis& axis, const toml::node& node) {
   if (!axis.takes_list && list->size() > 1) throw InputError("takes one value; put the others in sweeps of their own");
   std::vector<AxisValue> values;
   for (const toml::node& item : *list) {
-    std::ranges::move(axis.parse_list(scalar_text(item)), std::back_inserter(values));
+    append(values, axis.parse_list(scalar_text(item)));
     if (values.size() > most_cells) throw InputError("more than {} values", most_cells);
   }
   return values;
@@ -120,11 +119,9 @@ Experiment load_experiment(const std::string& name) {
 }
 
 std::vector<std::string> shipped_jobs() {
-  std::vector<std::string> names = shipped_names("experiments");
-  std::erase_if(names, [](const std::string& name) {
-    return !load_experiment(shipped_folder("experiments") / (name + ".toml")).sweeps.front().values.contains("card");
+  return filtered(shipped_names("experiments"), [](const std::string& name) {
+    return load_experiment(shipped_folder("experiments") / (name + ".toml")).sweeps.front().values.contains("card");
   });
-  return names;
 }
 
 std::string experiment_text(std::string_view about, const Config& config, std::span<const Axis* const> shown) {

@@ -23,8 +23,7 @@ constexpr std::size_t most_axes_named = 5;
 class Caveats {
  public:
   explicit Caveats(const Result& result) : cells_(result.cells) {
-    std::vector<Config> configs;
-    std::ranges::transform(cells_, std::back_inserter(configs), &CellResult::config);
+    const auto configs = mapped(cells_, &CellResult::config);
     varying_ = varying_axes(configs);
   }
 

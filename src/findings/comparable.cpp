@@ -42,9 +42,7 @@ std::vector<CellGroup> Comparable::groups(std::initializer_list<const Axis*> fre
   std::vector<CellGroup> all;
   std::map<std::vector<Field>, std::size_t> places;
   for (const CellResult* cell : cells) {
-    std::vector<Field> key;
-    key.reserve(fixed.size());
-    for (const Axis* axis : fixed) key.push_back(axis->field(cell->config));
+    auto key = mapped(fixed, [&](const Axis* axis) { return axis->field(cell->config); });
     const auto [place, is_new] = places.emplace(std::move(key), all.size());
     if (is_new) all.emplace_back();
     all[place->second].push_back(cell);

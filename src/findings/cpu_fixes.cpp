@@ -117,9 +117,8 @@ Fix move_away(const Allotment& allotment, int cores, std::span<const Neighbour> 
   if (rest.empty()) rest = difference(allotment.online, first_cpus(cores, {allotment.allowed}));
   if (rest.empty()) return {.note = "It needs every CPU here, so run the other programs elsewhere, or later."};
   if (neighbours.empty()) return {"Move them to other CPUs; top shows their PIDs.", move_line(rest, "PID")};
-  std::vector<std::string> lines;
-  for (const Neighbour& neighbour : neighbours) lines.push_back(move_line(rest, std::to_string(neighbour.pid)));
-  return {"Move them to other CPUs; another user's need sudo.", fmt::format("{}", fmt::join(lines, "\n"))};
+  const auto line = [&](const Neighbour& neighbour) { return move_line(rest, std::to_string(neighbour.pid)); };
+  return {"Move them to other CPUs; another user's need sudo.", joined(mapped(neighbours, line), "\n")};
 }
 
 /// A request is a pod's share of a busy node. A limit would only cap it.

@@ -12,17 +12,15 @@ namespace hostpace {
 
 std::vector<Finding> findings_of(const Result& result) {
   std::vector<Finding> findings;
-  const auto add = [&](const std::vector<Finding>& more) { findings.insert(findings.end(), more.begin(), more.end()); };
-  std::vector<Comparable> sweeps;
-  for (const auto& cells : by_sweep(result.cells)) sweeps.emplace_back(cells);
+  const auto sweeps = mapped(by_sweep(result.cells), [](const CellGroup& cells) { return Comparable{cells}; });
   if (auto verdict = verdict_of(sweeps, result.machine.quota)) findings.push_back(std::move(*verdict));
   for (const Comparable& sweep : sweeps) {
-    add(situation_findings(sweep));
-    add(threshold_findings(sweep));
-    add(effect_findings(sweep));
+    append(findings, situation_findings(sweep));
+    append(findings, threshold_findings(sweep));
+    append(findings, effect_findings(sweep));
   }
   add_source_fix(findings);
-  add(caveats_of(result));
+  append(findings, caveats_of(result));
   return findings;
 }
 
@@ -41,10 +39,7 @@ std::vector<Finding> leading_findings(std::span<const Finding> findings) {
   for (const bool new_kinds_only : {true, false}) {
     for (const Weight weight : {Weight::usual, Weight::warning}) take(most_findings_shown, weight, new_kinds_only);
   }
-  std::vector<Finding> leading;
-  leading.reserve(places.size());
-  for (const std::size_t place : places) leading.push_back(findings[place]);
-  return leading;
+  return mapped(places, [&](std::size_t place) { return findings[place]; });
 }
 
 }  // namespace hostpace

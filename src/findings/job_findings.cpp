@@ -37,7 +37,7 @@ class JobAdvice {
     std::vector<std::pair<double, Cause>> ranked;
     for (const auto& [each, share] : host_losses(profile_.time.losses)) {
       // What holds the slowest rank back holds them all.
-      const double lost = std::max(share, profile_.time.in_lockstep ? share_lost(time_.losses, each) : 0);
+      const double lost = std::max(share, profile_.time.in_lockstep ? value_in(time_.losses, each) : 0);
       if (lost >= least_limit || each == cause) ranked.emplace_back(lost, each);
     }
     std::ranges::sort(ranked, std::greater{},
@@ -132,7 +132,7 @@ class JobAdvice {
 
   [[nodiscard]] Remedy loading_remedy(Cause cause) const {
     const Loaders& loaders = time_.loaders;
-    const double speed_up = 1 / std::max(1 - share_lost(time_.losses, cause), 0.01);
+    const double speed_up = 1 / std::max(1 - value_in(time_.losses, cause), 0.01);
     // One more, as loaders that only just keep up still stall now and then.
     const int wanted = static_cast<int>(std::ceil(std::max(loaders.count, 1) * speed_up)) + 1;
     Fix fix = language_ == Language::pytorch ? loaders_fix(wanted) : Fix{};

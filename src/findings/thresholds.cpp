@@ -78,7 +78,7 @@ std::optional<std::string> curve_text(const LossCurve& curve, const Scale& scale
     if (over == points.end() && points.size() == curve.size()) break;
   }
   if (!gains.empty() && !parts.empty()) parts.push_back(fmt::format("is faster at {}", fmt::join(gains, " and ")));
-  return parts.empty() ? std::nullopt : std::optional{fmt::format("{}", fmt::join(parts, ", and "))};
+  return parts.empty() ? std::nullopt : std::optional{joined(parts, ", and ")};
 }
 
 /// Compares each value of `varied` that `is_compared` with the one that `is_base`, along a scale.

@@ -147,8 +147,8 @@ std::optional<Finding> verdict_of(std::span<const Comparable> sweeps, std::optio
   CellGroup all;
   std::vector<CellGroup> situations;
   for (const Comparable& sweep : sweeps) {
-    all.insert(all.end(), sweep.cells.begin(), sweep.cells.end());
-    std::ranges::move(wait_situations(sweep), std::back_inserter(situations));
+    append(all, sweep.cells);
+    append(situations, wait_situations(sweep));
   }
   if (all.empty()) return std::nullopt;
 

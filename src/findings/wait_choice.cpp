@@ -39,11 +39,9 @@ std::vector<CellGroup> wait_situations(const Comparable& sweep) {
 bool faster(const Candidate& a, const Candidate& b) { return clearly_above(a.speed, b.speed, least_difference); }
 
 std::vector<Candidate> candidates_of(const CellGroup& cells) {
-  std::vector<Candidate> candidates;
-  candidates.reserve(cells.size());
-  for (const CellResult* cell : cells)
-    candidates.push_back({cell->config.wait, (*cell)[Metric::steps_per_s], (*cell)[Metric::cpu_cores]});
-  return candidates;
+  return mapped(cells, [](const CellResult* cell) {
+    return Candidate{cell->config.wait, (*cell)[Metric::steps_per_s], (*cell)[Metric::cpu_cores]};
+  });
 }
 
 double noise_of(std::span<const Candidate> candidates) {
@@ -83,8 +81,7 @@ std::optional<std::size_t> thrifty_alternative(std::span<const Candidate> candid
 
 Choice choose_wait(std::span<const Candidate> candidates) {
   const Candidate& fastest = *std::ranges::min_element(candidates, ranks_above);
-  std::vector<Candidate> as_fast;
-  std::ranges::copy_if(candidates, std::back_inserter(as_fast), [&](const Candidate& other) {
+  auto as_fast = filtered(candidates, [&](const Candidate& other) {
     return !faster(fastest, other) && other.speed.value >= fastest.speed.value * (1 - most_loss_for_thrift);
   });
   std::ranges::sort(as_fast, ranks_above);

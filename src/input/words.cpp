@@ -8,6 +8,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
+#include <charconv>
 #include <numeric>
 
 #include "input/error.hpp"
@@ -47,6 +48,24 @@ std::vector<std::string> split(std::string_view text, char separator) {
   boost::split(parts, text, [&](char letter) { return letter == separator; });
   for (std::string& part : parts) boost::trim(part);
   return parts;
+}
+
+std::string in_words(std::span<const std::string> names) {
+  return names.size() == 1 ? names.front() : joined(names.first(names.size() - 1)) + " and " + names.back();
+}
+
+std::string escaped(std::string_view text, std::string_view letters) {
+  std::string result;
+  for (const char letter : text) {
+    if (letters.find(letter) != std::string_view::npos) result += '\\';
+    result += letter;
+  }
+  return result;
+}
+
+std::optional<int> leading_number(std::string_view text) {
+  int number = 0;
+  return std::from_chars(text.begin(), text.end(), number).ec == std::errc{} ? std::optional{number} : std::nullopt;
 }
 
 std::string in_quotes(std::string_view text) {

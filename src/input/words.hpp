@@ -1,12 +1,17 @@
 // Words that users type: tidying, matching and quoting them.
 #pragma once
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <cstddef>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "input/ranges.hpp"
 
 namespace hostpace {
 
@@ -17,6 +22,16 @@ std::string with_hyphens(std::string_view text);
 std::string with_underscores(std::string_view text);
 /// Splits at `separator` and trims each part. Empty parts are kept.
 std::vector<std::string> split(std::string_view text, char separator);
+template <class Range>
+std::string joined(const Range& parts, std::string_view separator = ", ") {
+  return fmt::format("{}", fmt::join(parts, separator));
+}
+/// "a, b and c". There must be a name.
+std::string in_words(std::span<const std::string> names);
+/// With a backslash before each of these `letters`.
+std::string escaped(std::string_view text, std::string_view letters);
+/// The whole number that a text starts with: 16 for "16x".
+std::optional<int> leading_number(std::string_view text);
 
 /// For a message: in quotes, cut if long, and without control characters.
 std::string in_quotes(std::string_view text);

@@ -56,10 +56,6 @@ std::string program_name(const std::vector<std::string>& command) {
   return std::filesystem::path{command.front()}.filename();
 }
 
-std::string shell_line(const std::vector<std::string>& command) {
-  std::vector<std::string> words;
-  std::ranges::transform(command, std::back_inserter(words), shell_word);
-  return fmt::format("{}", fmt::join(words, " "));
-}
+std::string shell_line(const std::vector<std::string>& command) { return joined(mapped(command, shell_word), " "); }
 
 }  // namespace hostpace

@@ -151,7 +151,7 @@ Redactor::Redactor(const Withheld& withheld) {
     for (const auto& [from, to] : replacements_) text = replace_words(text, from, to);
     if (std::string clean = without_local_names(text); clean != text) mended.emplace_back(text, std::move(clean));
   }
-  replacements_.insert(replacements_.end(), mended.begin(), mended.end());
+  append(replacements_, mended);
 }
 
 void Redactor::operator()(std::string& field) const {

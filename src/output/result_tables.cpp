@@ -62,13 +62,10 @@ std::string note_on(const CellResult& cell) {
 }
 
 SweepTable sweep_table(const Cells& cells, bool figures) {
-  std::vector<Config> configs;
-  std::ranges::transform(cells, std::back_inserter(configs), &CellResult::config);
+  const auto configs = mapped(cells, &CellResult::config);
   const auto varying = varying_axes(configs);
-  std::vector<FigureColumn> shown;
-  if (figures)
-    std::ranges::copy_if(figure_columns, std::back_inserter(shown),
-                         [&](const auto& column) { return worth_showing(column, cells); });
+  const auto shown =
+      filtered(figure_columns, [&](const auto& column) { return figures && worth_showing(column, cells); });
 
   Table table;
   for (const Axis* axis : varying) table.columns.push_back({axis->name});
@@ -132,26 +129,22 @@ Table full_table(const Result& result) {
 
 std::string links_under_load(std::span<const CellResult* const> cells) {
   std::set<std::string> links;
-  for (const CellResult* cell : cells) {
-    if (const auto seen = cell->read_back.find("links"); seen != cell->read_back.end())
-      links.insert(seen->second.begin(), seen->second.end());
-  }
-  return fmt::format("{}", fmt::join(links, " and "));
+  for (const CellResult* cell : cells)
+    std::ranges::copy(value_in(cell->read_back, "links"), std::inserter(links, links.end()));
+  return joined(links, " and ");
 }
 
 std::string machine_line(const MachineRecord& machine) {
   std::map<std::string, int> cards;
   for (const std::string& name : machine.gpus) ++cards[name];
-  std::vector<std::string> parts;
-  parts.reserve(cards.size());
-  for (const auto& [name, count] : cards) parts.push_back(fmt::format("{} × {}", count, name));
+  auto parts = mapped(cards, [](const auto& card) { return fmt::format("{} × {}", card.second, card.first); });
   for (const auto& [name, detail] : machine.details)
     parts.push_back(name == "backend" ? detail : fmt::format("{} {}", name, detail));
   if (machine.cpus > 0)
     parts.push_back(counted(machine.cpus, "CPU") + (machine.cpu.empty() ? "" : " of " + machine.cpu));
   if (machine.quota) parts.push_back(fmt::format("a CPU limit of {} cores", rounded(*machine.quota)));
   if (!machine.kernel.empty()) parts.push_back(machine.kernel);
-  return fmt::format("{}", fmt::join(parts, ", "));
+  return joined(parts);
 }
 
 std::string share_with_interval(const Estimate& share) {

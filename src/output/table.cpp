@@ -27,11 +27,7 @@ std::size_t shown_width(std::string_view text) {
   return static_cast<std::size_t>(std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; }));
 }
 
-std::vector<std::string> titles_of(const Table& table) {
-  std::vector<std::string> titles;
-  std::ranges::transform(table.columns, std::back_inserter(titles), &Table::Column::title);
-  return titles;
-}
+std::vector<std::string> titles_of(const Table& table) { return mapped(table.columns, &Table::Column::title); }
 
 std::string csv_field(const std::string& text, bool numeric) {
   // A spreadsheet runs what starts with one of these, unless an apostrophe comes first.
@@ -55,14 +51,7 @@ std::string terminal_text(std::string_view text) {
   return shown;
 }
 
-std::string markdown_text(std::string_view text) {
-  std::string escaped;
-  for (const char letter : terminal_text(text)) {
-    if (std::string_view{"\\`*_[]<>|&~#@$"}.find(letter) != std::string_view::npos) escaped += '\\';
-    escaped += letter;
-  }
-  return escaped;
-}
+std::string markdown_text(std::string_view text) { return escaped(terminal_text(text), "\\`*_[]<>|&~#@$"); }
 
 std::string wrapped(std::string_view text, std::string_view first) {
   static const std::size_t width = line_width();
@@ -107,9 +96,8 @@ std::string terminal_table(const Table& table) {
 }
 
 std::string markdown_table(const Table& table) {
-  const auto line = [](std::vector<std::string> row) {
-    std::ranges::transform(row, row.begin(), markdown_text);
-    return fmt::format("| {} |\n", fmt::join(row, " | "));
+  const auto line = [](const std::vector<std::string>& row) {
+    return "| " + joined(mapped(row, markdown_text), " | ") + " |\n";
   };
   std::string text = line(titles_of(table)) + "|";
   for (const Table::Column& column : table.columns) text += column.numeric ? "--:|" : "---|";

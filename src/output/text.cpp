@@ -38,7 +38,7 @@ std::string code_lines(const std::string& code, std::string_view indent) {
 /// With an empty line between them.
 std::string join_blocks(std::vector<std::string> blocks) {
   std::erase(blocks, "");
-  return fmt::format("{}", fmt::join(blocks, "\n"));
+  return joined(blocks, "\n");
 }
 
 /// Version 0.1 began some verdicts with the word itself.
@@ -69,7 +69,7 @@ std::string tree_text(const TopologyRecord& topology) {
         (more[depth] ? "├─ " : "└─ ") + terminal_text(facts.empty() ? title : fmt::format("{}: {}", title, facts));
     more[depth] = true;
   }
-  return fmt::format("{}", fmt::join(lines, "\n"));
+  return joined(lines, "\n");
 }
 
 std::string section_text(const Section& section, const TextStyle& style) {

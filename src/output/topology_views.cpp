@@ -57,9 +57,7 @@ class Tree {
       const auto seen = [](const Gpu& each) { return each.number || each.cuda_device; };
       if (!seen(gpu) && std::ranges::any_of(topology_.gpus, seen)) facts.emplace_back("hidden from this process");
     }
-    return {.kind = part_kinds.at(static_cast<std::size_t>(part.kind)),
-            .title = title,
-            .facts = fmt::format("{}", fmt::join(facts, ", "))};
+    return {.kind = part_kinds.at(static_cast<std::size_t>(part.kind)), .title = title, .facts = joined(facts)};
   }
 
   const Topology& topology_;
@@ -76,7 +74,7 @@ std::string topology_summary(const Topology& topology) {
     if (count) counts.push_back(counted(*count, noun));
   }
   counts.push_back(topology.gpus.empty() ? "no NVIDIA GPU" : counted(std::ssize(topology.gpus), "GPU"));
-  return fmt::format("{}", fmt::join(counts, ", "));
+  return joined(counts);
 }
 
 std::string p2p_text(const Topology& topology) {

@@ -67,8 +67,7 @@ Keys lane_keys(Lanes& lanes) {
 }
 
 void read_keys(const toml::table& entry, const Keys& keys) {
-  std::vector<std::string> names;
-  std::ranges::transform(keys, std::back_inserter(names), &Key::name);
+  const auto names = mapped(keys, &Key::name);
   for (const auto& [name, node] : entry) {
     if (std::ranges::count(names, name.str()) == 0) throw InputError("{}", unknown_name("key", name.str(), names));
   }
@@ -90,9 +89,7 @@ const Architecture& architecture_named(const Catalogue& catalogue, const toml::n
   if (!node.is_string()) throw InputError("write a compute capability in quotes, such as \"8.6\"");
   const auto found = catalogue.architectures.find(scalar_text(node));
   if (found != catalogue.architectures.end()) return found->second;
-  std::vector<std::string> known;
-  known.reserve(catalogue.architectures.size());
-  for (const auto& [name, architecture] : catalogue.architectures) known.push_back(name);
+  const auto known = mapped(catalogue.architectures, [](const auto& entry) { return entry.first; });
   throw InputError("{}", unknown_name("architecture", scalar_text(node), known));
 }
 
@@ -205,7 +202,7 @@ void extend(Catalogue& catalogue, std::string_view text, const std::string& file
 Catalogue load_catalogue(const std::vector<std::filesystem::path>& files) {
   std::vector all{shipped_folder("cards") / "architectures.toml", shipped_folder("cards") / "cards.toml",
                   shipped_folder("cpus") / "cpus.toml"};
-  all.insert(all.end(), files.begin(), files.end());
+  append(all, files);
   Catalogue catalogue;
   for (const auto& file : all) extend(catalogue, read_input(file, longest_catalogue), file);
   return catalogue;

@@ -24,7 +24,6 @@ bool is_model(const std::string& word) {
   static const std::set<std::string> tiers{"e5", "i3", "i5", "i7", "i9", "w3", "w5", "w7", "w9"};
   return word.size() > 1 && has_digit(word) && !is_size(word) && !tiers.contains(word);
 }
-std::string run_together(const Words& words) { return fmt::format("{}", fmt::join(words, "")); }
 
 bool holds(const Words& all, const Words& some) {
   return std::ranges::all_of(
@@ -54,15 +53,14 @@ bool may_be_left_out(const std::string& word) {
 template <class Item>
 Fit fit_of(const Words& typed, const Item& item, const std::string& item_name) {
   const Words name = name_words(item_name);
-  if (run_together(typed) == run_together(name) || std::ranges::is_permutation(typed, name)) return Fit::whole;
+  if (joined(typed, "") == joined(name, "") || std::ranges::is_permutation(typed, name)) return Fit::whole;
   Words own = name;
   std::erase_if(own, [&](const std::string& word) { return is_family(item, word); });
   Words allowed = extras_of(item);
-  allowed.insert(allowed.end(), name.begin(), name.end());
+  append(allowed, name);
   const bool is_part = holds(allowed, typed);
   // A number is enough to name a part, but "TITAN X" is not.
-  if (std::ranges::any_of(own, is_model) &&
-      (run_together(typed) == run_together(own) || (is_part && holds(typed, own))))
+  if (std::ranges::any_of(own, is_model) && (joined(typed, "") == joined(own, "") || (is_part && holds(typed, own))))
     return Fit::without_family;
   if (!is_part) return Fit::none;
   const auto is_given = [&](const std::string& word) {
@@ -97,8 +95,7 @@ std::vector<const Item*> best_fits(std::span<const Item> items, std::string_view
 template <class Item>
 std::string listed(const std::vector<const Item*>& items) {
   constexpr std::size_t most = 12;
-  Words names;
-  for (const Item* item : std::span{items}.first(std::min(items.size(), most))) names.push_back(item->name);
+  const Words names = mapped(std::span{items}.first(std::min(items.size(), most)), &Item::name);
   return fmt::format("{}{}", fmt::join(names, ", "), items.size() > most ? ", ..." : "");
 }
 

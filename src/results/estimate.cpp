@@ -5,6 +5,8 @@
 #include <boost/math/statistics/univariate_statistics.hpp>
 #include <vector>
 
+#include "input/ranges.hpp"
+
 namespace hostpace {
 
 Estimate estimate_difference(std::span<const double> samples) {
@@ -35,9 +37,7 @@ Estimate ratio(const Estimate& a, const Estimate& b) {
 }
 
 double geometric_mean(std::span<const double> values) {
-  std::vector<double> logs;
-  std::ranges::transform(values, std::back_inserter(logs), [](double value) { return std::log(value); });
-  return std::exp(boost::math::statistics::mean(logs));
+  return std::exp(boost::math::statistics::mean(mapped(values, [](double value) { return std::log(value); })));
 }
 
 double quantile(std::span<const double> values, double share) {

@@ -7,10 +7,7 @@
 namespace hostpace {
 namespace {
 
-std::string imitated_machine(const MachineRecord& machine) {
-  const auto name = machine.details.find(imitated_links);
-  return name != machine.details.end() ? name->second : "";
-}
+std::string imitated_machine(const MachineRecord& machine) { return value_in(machine.details, imitated_links); }
 
 }  // namespace
 

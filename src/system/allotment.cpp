@@ -63,11 +63,8 @@ Allotment allotment_of(const SystemFiles& files, const std::string& process) {
   const std::string cgroups = files.read(folder / "cgroup");
   Allotment allotment{.launcher = launcher_of(files, process, environment, cgroups),
                       .container = container_in(cgroups)};
-  if (const auto text = entry_after(environment, "SLURM_CPUS_PER_TASK=")) {
-    int count = 0;
-    std::from_chars(text->data(), text->data() + text->size(), count);
-    if (count > 0) allotment.cpus_per_task = count;
-  }
+  if (const auto count = leading_number(entry_after(environment, "SLURM_CPUS_PER_TASK=").value_or("")); count > 0)
+    allotment.cpus_per_task = count;
 
   allotment.online = cpus_listed(files.read("/sys/devices/system/cpu/online"), {});
   allotment.cpuset = cpuset_of(files, process, allotment.online);

@@ -9,15 +9,15 @@
 #include <csignal>
 #include <cstring>
 
+#include "input/ranges.hpp"
+
 namespace hostpace {
 namespace {
 
 constexpr int first_unpassed_descriptor = 16;
 
 std::vector<char*> pointers_to(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& string : strings) pointers.push_back(string.data());
+  auto pointers = mapped(strings, [](std::string& string) { return string.data(); });
   pointers.push_back(nullptr);
   return pointers;
 }

@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "input/words.hpp"
+
 namespace hostpace {
 namespace {
 
@@ -134,9 +136,7 @@ std::optional<std::vector<unsigned>> NvmlCard::compute_processes() const {
   unsigned count = processes.size();
   // The entries of _v3 have another size on drivers 535.43 to 535.86.
   if (!nvml_get("ComputeRunningProcesses_v2", handle_, &count, processes.data())) return std::nullopt;
-  std::vector<unsigned> pids(count);
-  for (unsigned index = 0; index < count; ++index) pids[index] = processes[index].pid;
-  return pids;
+  return mapped(std::span{processes}.first(count), &NvmlProcess::pid);
 }
 
 }  // namespace hostpace

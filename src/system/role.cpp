@@ -19,7 +19,7 @@ Launch launch_for(const Role& role, const std::vector<std::string>& arguments, s
   Launch launch{.arguments = {"/proc/self/exe", std::string{role_prefix} + role.name},
                 .descriptors = std::move(descriptors),
                 .own_group = role.own_group};
-  launch.arguments.insert(launch.arguments.end(), arguments.begin(), arguments.end());
+  append(launch.arguments, arguments);
   launch.descriptors[STDIN_FILENO] = lifeline;
   return launch;
 }

@@ -27,9 +27,8 @@ auto lscpu_value(PastedLines lines, std::string_view key, Parse parse) -> std::o
 }  // namespace
 
 void add_lscpu(Topology& topology, PastedLines all_lines) {
-  std::vector<PastedLine> lines;
-  std::ranges::copy_if(all_lines, std::back_inserter(lines),
-                       [](const PastedLine& line) { return line.has("(s)") || line.has("Model name"); });
+  const auto lines =
+      filtered(all_lines, [](const PastedLine& line) { return line.has("(s)") || line.has("Model name"); });
   const auto count = [&](std::string_view key) {
     return lscpu_value(lines, key, [](const auto& text) { return static_cast<int>(parse_count(text, 1, most_cpus)); });
   };

@@ -85,10 +85,8 @@ bool is_elision(const PastedLine& line) {
 }  // namespace
 
 std::optional<int> LstopoObject::number(std::string_view mark) const {
-  const std::string word = word_after(mark);
-  int value = 0;
-  const bool read = std::from_chars(word.data(), word.data() + word.size(), value).ec == std::errc{};
-  return read && value >= 0 ? std::optional{value} : std::nullopt;
+  const auto value = leading_number(word_after(mark));
+  return value >= 0 ? value : std::nullopt;
 }
 
 std::string LstopoObject::word_after(std::string_view mark) const {

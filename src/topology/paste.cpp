@@ -27,10 +27,6 @@ bool lists_same_gpus(const Topology& a, const Topology& b) {
   });
 }
 
-void add_notes(Topology& topology, const std::vector<std::string>& notes) {
-  topology.notes.insert(topology.notes.end(), notes.begin(), notes.end());
-}
-
 /// Takes from another report of the same GPUs what is unknown of each, and the driver's names and links.
 void add_details(Topology& topology, const Topology& other, bool from_driver) {
   for (std::size_t index = 0; index < topology.gpus.size(); ++index) {
@@ -41,7 +37,7 @@ void add_details(Topology& topology, const Topology& other, bool from_driver) {
     if (!told.name.empty() && (from_driver || part.name.empty())) part.name = told.name;
     if (told.link) part.set_link(*told.link);
   }
-  if (from_driver) add_notes(topology, other.notes);
+  if (from_driver) append(topology.notes, other.notes);
 }
 
 /// A matrix has the driver's word on CPUs and labels, and a PCI tree shows chipsets and what NVLink's labels hide.
@@ -65,7 +61,7 @@ Topology tree_with_matrix(Topology tree, const SmiMatrix& matrix) {
     add_cards(tree, std::move(cards));
   }
   tree.links = matrix.links;
-  if (!has_cpus) add_notes(tree, matrix.notes);
+  if (!has_cpus) append(tree.notes, matrix.notes);
   return tree;
 }
 

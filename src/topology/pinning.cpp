@@ -30,9 +30,7 @@ std::vector<CpuSet> worker_cpus(const Topology& topology) {
     for (const Cpu& cpu : topology.cpus) {
       if (local.contains(cpu.number)) by_core[cpu.core].insert(cpu.number);
     }
-    std::vector<const CpuSet*> cores;
-    cores.reserve(by_core.size());
-    for (const auto& [core, siblings] : by_core) cores.push_back(&siblings);
+    const auto cores = mapped(by_core, [](const auto& core) { return &core.second; });
     for (std::size_t turn = 0; turn < gpus.size() && !cores.empty(); ++turn) {
       const std::size_t first = turn * cores.size() / gpus.size();
       const std::size_t end = std::max(first + 1, (turn + 1) * cores.size() / gpus.size());

@@ -23,11 +23,7 @@ struct QueriedCard {
 };
 
 /// 16 for "16x", and 0 for "N/A".
-int leading_number(std::string_view text) {
-  int number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
-}
+int count_in(std::string_view text) { return leading_number(text).value_or(0); }
 
 Part part_of(const QueriedCard& card, std::vector<std::string>& notes) {
   Part part{Part::Kind::gpu, card.name};
@@ -52,10 +48,9 @@ std::optional<Topology> topology_of_query(const std::vector<QueriedCard>& querie
   if (std::ranges::all_of(queried, [](const QueriedCard& card) { return card.name.empty() && card.generation == 0; }))
     return std::nullopt;
   Topology topology;
-  std::vector<PciCard> cards;
-  cards.reserve(queried.size());
-  for (const QueriedCard& card : queried) cards.push_back({part_of(card, topology.notes), {.bus_id = card.bus_id}});
-  add_cards(topology, std::move(cards));
+  add_cards(topology, mapped(queried, [&](const QueriedCard& card) {
+              return PciCard{part_of(card, topology.notes), {.bus_id = card.bus_id}};
+            }));
   if (attached > std::ssize(queried)) {
     for (Gpu& gpu : topology.gpus) gpu.number.reset();
     topology.notes.push_back(fmt::format("The report shows {} of the machine's {} GPUs.", queried.size(), attached));
@@ -76,7 +71,7 @@ class QueryReader {
   bool read(const PastedLine& line) {
     if (const std::string count = value_after(line, "Attached GPUs"); !count.empty()) {
       if (!cards.empty()) return false;
-      attached = leading_number(count);
+      attached = count_in(count);
     } else if (const auto bus_id = heading_bus_id(line)) {
       if (std::ranges::count(cards, *bus_id, &QueriedCard::bus_id) > 0) return false;
       if (std::ssize(cards) == most_workers) throw InputError("more than the limit of {} GPUs", most_workers);
@@ -98,7 +93,7 @@ class QueryReader {
     if (const std::string name = value_after(line, "Product Name"); card.name.empty()) card.name = name;
     if (value_after(line, "GPU C2C Mode") == "Enabled") card.c2c = true;
     // "Max" comes before "Device Max" and "Host Max".
-    const int most = leading_number(value_after(line, "Max"));
+    const int most = count_in(value_after(line, "Max"));
     if (line.has("PCIe Generation")) {
       section_ = Section::generation;
     } else if (line.has("Link Width")) {
@@ -110,7 +105,7 @@ class QueryReader {
       card.most_lanes = most;
     } else if (section_ == Section::width) {
       // Without its x, the number may have been cut.
-      if (const std::string now = value_after(line, "Current"); now.ends_with('x')) card.lanes = leading_number(now);
+      if (const std::string now = value_after(line, "Current"); now.ends_with('x')) card.lanes = count_in(now);
       section_ = Section::other;
     }
   }
@@ -138,12 +133,12 @@ std::optional<Topology> parse_smi_query_xml(std::string_view text) {
     if (!bus_id) throw InputError("line {}: the GPU has no bus id", xml.line_of(gpu));
     const pugi::xml_node link = gpu.child("pci").child("pci_gpu_link_info");
     cards.push_back({*bus_id, gpu.child_value("product_name"),
-                     leading_number(link.child("pcie_gen").child_value("max_link_gen")),
-                     leading_number(link.child("link_widths").child_value("max_link_width")),
-                     leading_number(link.child("link_widths").child_value("current_link_width")),
+                     count_in(link.child("pcie_gen").child_value("max_link_gen")),
+                     count_in(link.child("link_widths").child_value("max_link_width")),
+                     count_in(link.child("link_widths").child_value("current_link_width")),
                      gpu.child_value("c2c_mode") == std::string_view{"Enabled"}});
   }
-  return topology_of_query(cards, leading_number(log.child_value("attached_gpus")));
+  return topology_of_query(cards, count_in(log.child_value("attached_gpus")));
 }
 
 }  // namespace hostpace

@@ -39,10 +39,10 @@ std::vector<Members> groups_within(const Topology& topology, Members left, std::
     Members& group = groups.emplace_back(Members{left.front()});
     left.erase(left.begin());
     for (std::size_t next = 0; next < group.size(); ++next) {
-      const auto joined = std::ranges::stable_partition(
+      const auto met = std::ranges::stable_partition(
           left, [&](std::size_t other) { return !meet_within(topology, group[next], other, level); });
-      group.insert(group.end(), joined.begin(), joined.end());
-      left.erase(joined.begin(), joined.end());
+      append(group, joined);
+      left.erase(met.begin(), met.end());
     }
   }
   return groups;

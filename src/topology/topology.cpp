@@ -92,9 +92,7 @@ std::optional<bool> Topology::p2p() const {
 }
 
 LinkLabels pcie_labels(const Topology& topology) {
-  std::vector<std::vector<std::size_t>> paths;
-  paths.reserve(topology.gpus.size());
-  for (const Gpu& gpu : topology.gpus) paths.push_back(topology.ancestors(gpu.part));
+  const auto paths = mapped(topology.gpus, [&](const Gpu& gpu) { return topology.ancestors(gpu.part); });
   LinkLabels labels;
   for (const auto& from : paths) {
     auto& row = labels.emplace_back();

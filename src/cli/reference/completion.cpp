@@ -58,20 +58,16 @@ case $command in
 {cases}esac
 )";
 
-template <class Words>
-std::string spaced(const Words& words) {
-  return fmt::format("{}", fmt::join(words, " "));
-}
-
 std::string all_flags(const Outline& command) {
   std::vector<std::string> flags;
-  for (const OptionOutline& option : command.options) std::ranges::copy(option.flags, std::back_inserter(flags));
-  return shell_word(spaced(flags));
+  for (const OptionOutline& option : command.options) append(flags, option.flags);
+  return shell_word(joined(flags, " "));
 }
 
 std::string bash_case(const Outline& command) {
   const auto offer = [](const OptionOutline& option) {
-    return fmt::format("words={} files={}", shell_word(spaced(option.choices)), option.takes_file() ? "yes" : "''");
+    return fmt::format("words={} files={}", shell_word(joined(option.choices, " ")),
+                       option.takes_file() ? "yes" : "''");
   };
   std::string text =
       fmt::format("      {})\n        flags={}\n        case $previous in\n", command.name, all_flags(command));
@@ -84,17 +80,8 @@ std::string bash_case(const Outline& command) {
   return text + "        esac\n        ;;\n";
 }
 
-std::string zsh_text(std::string_view text) {
-  std::string escaped;
-  for (const char letter : text) {
-    if (std::string_view{"[]:\\"}.find(letter) != std::string_view::npos) escaped += '\\';
-    escaped += letter;
-  }
-  return escaped;
-}
-
 std::string zsh_action(const OptionOutline& option) {
-  const std::string choices = spaced(option.choices);
+  const std::string choices = joined(option.choices, " ");
   if (option.takes_file()) return fmt::format("{{compadd -- {}; _files}}", choices);
   return choices.empty() ? " " : "_sequence compadd - " + choices;
 }
@@ -106,8 +93,8 @@ std::string zsh_case(const Outline& command) {
     const char* again = option.repeats ? "*" : "";
     if (option.flags.empty() && !option.is_command_line()) specs.push_back(shell_word(again + value));
     for (const std::string& flag : option.flags) {
-      specs.push_back(
-          shell_word(fmt::format("{}{}{}[{}]{}", again, flag, value.empty() ? "" : "=", zsh_text(option.help), value)));
+      specs.push_back(shell_word(
+          fmt::format("{}{}{}[{}]{}", again, flag, value.empty() ? "" : "=", escaped(option.help, "[]:\\"), value)));
     }
   }
   return fmt::format("  {})\n    _arguments \\\n      {}\n    ;;\n", command.name, fmt::join(specs, " \\\n      "));
@@ -116,15 +103,10 @@ std::string zsh_case(const Outline& command) {
 }  // namespace
 
 std::string bash_completion(const Outline& program, const std::string& usual_command) {
-  std::vector<std::string> names;
-  std::string cases;
-  for (const Outline& command : program.commands) {
-    names.push_back(command.name);
-    cases += bash_case(command);
-  }
   return fmt::format(bash_script, fmt::arg("program", program.name), fmt::arg("usual", usual_command),
-                     fmt::arg("commands", shell_word(spaced(names))), fmt::arg("flags", all_flags(program)),
-                     fmt::arg("cases", cases));
+                     fmt::arg("commands", shell_word(joined(mapped(program.commands, &Outline::name), " "))),
+                     fmt::arg("flags", all_flags(program)),
+                     fmt::arg("cases", joined(mapped(program.commands, bash_case), "")));
 }
 
 std::string zsh_completion(const Outline& program, const std::string& usual_command) {

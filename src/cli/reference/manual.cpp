@@ -3,31 +3,16 @@
 #include <fmt/ranges.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/replace.hpp>
 
 namespace hostpace {
 namespace {
 
 std::string roff(std::string_view text) {
-  std::string escaped = "\\&";
-  for (const char letter : text) {
-    switch (letter) {
-      case '\\':
-        escaped += "\\e";
-        break;
-      case '-':
-        escaped += "\\-";
-        break;
-      case '`':
-        escaped += "\\(ga";
-        break;
-      case '\n':
-        escaped += ' ';
-        break;
-      default:
-        escaped += letter;
-    }
-  }
-  return escaped;
+  std::string marked{text};
+  for (const auto& [from, to] : {std::pair{"\\", "\\e"}, {"-", "\\-"}, {"`", "\\(ga"}, {"\n", " "}})
+    boost::replace_all(marked, from, to);
+  return "\\&" + marked;
 }
 
 std::string synopsis(const Outline& program, const Outline& command) {
@@ -43,7 +28,7 @@ std::string synopsis(const Outline& program, const Outline& command) {
 std::string option_list(const std::vector<OptionOutline>& options) {
   std::string text;
   for (const OptionOutline& option : options) {
-    const std::string flags = fmt::format("{}", fmt::join(option.flags, ", "));
+    const std::string flags = joined(option.flags);
     text += fmt::format(".TP\n\\fB{}\\fR{}\\fI{}\\fR\n{}\n", roff(flags), flags.empty() ? "" : " ", roff(option.value),
                         roff(option.help));
   }

@@ -30,12 +30,11 @@ Finding verdict_on(const CellResult& usual, const std::vector<Advice>& ranked) {
 std::vector<Finding> findings_from(const Evidence& evidence) {
   std::vector<Advice> ranked;
   if (auto wait = wait_advice(evidence)) ranked.push_back(std::move(*wait));
-  for (const auto more : {limit_advice, placement_advice, link_advice})
-    std::ranges::move(more(evidence), std::back_inserter(ranked));
+  for (const auto more : {limit_advice, placement_advice, link_advice}) append(ranked, more(evidence));
   std::ranges::stable_sort(ranked, std::greater{}, &Advice::effect);
 
   std::vector<Finding> findings{verdict_on(evidence.usual, ranked)};
-  std::ranges::transform(ranked, std::back_inserter(findings), &Advice::finding);
+  append(findings, mapped(ranked, &Advice::finding));
   findings.front().cause = cause_of(evidence.usual, evidence.seen.quota);
   if (auto neighbour = neighbour_finding(evidence)) findings.push_back(std::move(*neighbour));
   findings.push_back(break_even_finding(evidence));

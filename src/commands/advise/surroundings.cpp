@@ -47,8 +47,7 @@ Surroundings inspect(const SystemFiles& files, CpuSet allowed, std::span<const C
   Surroundings seen{allotment_of(files)};
   seen.allowed = std::move(allowed);
   const auto see_cards = [&] {
-    seen.cards.clear();
-    for (const Card& card : cards) seen.cards.push_back(see_card(files, card.bus_id));
+    seen.cards = mapped(cards, [&](const Card& card) { return see_card(files, card.bus_id); });
   };
   see_cards();
   // The use may be that of a program which has just ended.

@@ -126,8 +126,7 @@ Step only_step(const std::vector<Cell>& cells) {
     if (cell.config.wait != WaitMode::automatic && std::ranges::count(step.waits, cell.config.wait) == 0)
       step.waits.push_back(cell.config.wait);
   }
-  std::vector<std::string> listed;
-  std::ranges::transform(varying_axes(situations), std::back_inserter(listed), &Axis::name);
+  const auto listed = mapped(varying_axes(situations), &Axis::name);
   if (!listed.empty()) {
     throw InputError("advise looks at one step, and this has several values of {}; give one, or use `hostpace run`",
                      fmt::join(listed, ", "));

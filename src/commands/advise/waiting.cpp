@@ -19,12 +19,6 @@ namespace {
 constexpr double speed_to_keep = 0.95;
 constexpr double least_core_for_spin = 0.95;
 
-std::string names_of_waits(const CellGroup& cells) {
-  std::vector<std::string> names;
-  for (const CellResult* cell : cells) names.push_back(name_of(cell->config.wait));
-  return fmt::format("{}", fmt::join(names, ", "));
-}
-
 LossCurve blocking_losses(const CellGroup& cells) {
   LossCurve curve;
   for (const CellResult* blocking : cells) {
@@ -74,7 +68,8 @@ std::optional<Advice> wait_advice(const Evidence& evidence) {
   }
   return Advice{finding_on(usual, "no-difference",
                            fmt::format("Keep CUDA's default wait: of {}, none is clearly faster or frees CPU.",
-                                       names_of_waits({cells.begin() + 1, cells.end()})))};
+                                       joined(mapped(std::span{candidates}.subspan(1),
+                                                     [](const Candidate& other) { return name_of(other.wait); }))))};
 }
 
 std::optional<Finding> neighbour_finding(const Evidence& evidence) {
@@ -129,12 +124,10 @@ Finding cores_finding(const Evidence& evidence) {
     config.load = 0;
     config.load_command.clear();
     config.pin = Pin::none;
-    std::vector<int> cores;
-    for (const int gpus : counts) {
+    return mapped(counts, [&](int gpus) {
       config.gpus = gpus;
-      cores.push_back(fewest_cores(config, {}, {}, speed_to_keep));
-    }
-    return cores;
+      return fewest_cores(config, {}, {}, speed_to_keep);
+    });
   };
   Config step = evidence.usual.config;
   step.wait = WaitMode::automatic;
@@ -149,11 +142,10 @@ Finding cores_finding(const Evidence& evidence) {
                         by_default[index], by_adaptive[index]);
   }
 
-  std::vector<int> for_one;
-  for (const std::string& name : shipped_jobs()) {
+  const auto for_one = mapped(shipped_jobs(), [&](const std::string& name) {
     const Experiment job = load_experiment(shipped_folder("experiments") / (name + ".toml"));
-    for_one.push_back(cores_for(expand(job, {}).front().config).front());
-  }
+    return cores_for(expand(job, {}).front().config).front();
+  });
   if (!for_one.empty()) {
     const auto [least, most] = std::ranges::minmax(for_one);
     text += fmt::format(" The real jobs that hostpace ships need from {} to {} for each GPU.", least, most);

@@ -16,8 +16,7 @@ class CompareCommand {
   explicit CompareCommand(CLI::App& command) : outputs_(command) {
     command.add_option("CARDS", sides_,
                        "FROM and TO: each a card's name, what lspci or nvidia-smi printed, or a saved probe");
-    command.add_option("--workload", workload_, fmt::format("{}", fmt::join(cards::workload_names(), ", ")))
-        ->type_name("NAME");
+    command.add_option("--workload", workload_, joined(cards::workload_names()))->type_name("NAME");
     add_parsed_option(command, "--arithmetic", "N", "Multiply-adds for each element of stream-fp64 (default: 1)",
                       [this](const std::string& text) {
                         options_.arithmetic = static_cast<int>(parse_count(text, 1, most_arithmetic));

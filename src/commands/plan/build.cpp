@@ -75,7 +75,7 @@ std::vector<Build> builds_of(const PartsAsked& asked, const cards::Catalogue& ca
         if (cpu != nullptr) names.push_back(cpu->name);
         if (card != nullptr) names.push_back(card->name);
         builds.push_back(machine != nullptr ? build_in(*machine, card, cpu, catalogue) : plain_build(card, cpu));
-        builds.back().name = names.empty() ? Box{}.name : fmt::format("{}", fmt::join(names, " + "));
+        builds.back().name = names.empty() ? Box{}.name : joined(names, " + ");
       }
     }
   }

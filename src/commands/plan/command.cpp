@@ -38,8 +38,8 @@ class PlanCommand {
 
   int run() {
     auto inputs = options_.inputs();
-    std::ranges::move(machine_files(machines_), std::back_inserter(inputs));
-    inputs.insert(inputs.end(), catalogues_.begin(), catalogues_.end());
+    append(inputs, machine_files(machines_));
+    append(inputs, catalogues_);
     if (!calibration_.empty()) inputs.emplace_back(calibration_);
     outputs_.open(inputs);
 

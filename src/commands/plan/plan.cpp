@@ -14,10 +14,8 @@ constexpr int plain_gpus = 4;
 
 MachineRecord record_of(std::span<const Build> builds, const HostCosts& costs) {
   constexpr std::size_t most_named = 4;
-  std::vector<std::string> names;
-  std::ranges::transform(builds, std::back_inserter(names), &Build::name);
-  const std::string subject =
-      names.size() > most_named ? fmt::format("{} boxes", names.size()) : fmt::format("{}", fmt::join(names, ", "));
+  const auto names = mapped(builds, &Build::name);
+  const std::string subject = names.size() > most_named ? fmt::format("{} boxes", names.size()) : joined(names);
   MachineRecord record{
       .details = {{"backend", "predicted for " + subject},
                   {"scheduler", "EEVDF"},
@@ -34,7 +32,7 @@ MachineRecord record_of(std::span<const Build> builds, const HostCosts& costs) {
 /// What the model must take for granted about a box, where that bears on the cell.
 void add_assumptions(const Config& config, const Box& box, std::vector<std::string>& assumed) {
   if (config.uses_links()) {
-    assumed.insert(assumed.end(), box.routes.assumptions.begin(), box.routes.assumptions.end());
+    append(assumed, box.routes.assumptions);
     if (box.routes.slots.empty() && !config.link)
       assumed.push_back(fmt::format("a {} link for each GPU", to_text(box.routes.plain_link)));
   }
@@ -49,7 +47,7 @@ std::string sweep_name(const Plan& made, const Plan::Origin& origin) {
   std::vector parts{made.jobs.size() > 1 ? made.jobs[origin.job] : "",
                     made.builds.size() > 1 ? made.builds[origin.build].name : "", origin.asked.sweep};
   std::erase(parts, "");
-  return fmt::format("{}", fmt::join(parts, ": "));
+  return joined(parts, ": ");
 }
 
 void add_cells(Plan& made, Carrier& carrier, std::size_t job, std::size_t build, std::vector<Cell> cells) {

@@ -134,11 +134,6 @@ Bars bars_of(const Plan& plan, const Situation& situation) {
   return bars;
 }
 
-std::string in_words(const std::vector<std::string>& names) {
-  if (names.size() == 1) return names.front();
-  return fmt::format("{} and {}", fmt::join(std::span{names}.first(names.size() - 1), ", "), names.back());
-}
-
 /// What the step or the descriptions leave out, and that might have told apart two machines with the same card.
 std::set<std::string> blind_spots(const Plan& plan, const CellGroup& tied) {
   std::set<std::string> spots;
@@ -165,7 +160,7 @@ std::optional<Finding> tie_finding(const Plan& plan, const Situation& situation)
   for (const CellGroup& rank : ranks_of(situation)) {
     const std::size_t own_place = std::exchange(place, place + rank.size());
     if (rank.size() < 2) continue;
-    const std::string names = rank.size() == 2 ? in_words({build_of(plan, rank[0]).name, build_of(plan, rank[1]).name})
+    const std::string names = rank.size() == 2 ? build_of(plan, rank[0]).name + " and " + build_of(plan, rank[1]).name
                                                : fmt::format("the {} boxes ranked {}=", rank.size(), own_place);
     const Cause cause = cause_of(*rank.front());
     const bool one_cause = std::ranges::all_of(rank, [&](const CellResult* cell) { return cause_of(*cell) == cause; });
@@ -191,10 +186,8 @@ std::vector<std::optional<double>> mean_speeds(const Plan& plan, std::span<const
       if (present[build]) speeds[build].push_back(speed_of(situation.on_build[build]));
     }
   }
-  std::vector<std::optional<double>> means;
-  means.reserve(speeds.size());
-  for (const auto& own : speeds) means.push_back(own.empty() ? std::nullopt : std::optional{geometric_mean(own)});
-  return means;
+  return mapped(speeds,
+                [](const auto& own) { return own.empty() ? std::nullopt : std::optional{geometric_mean(own)}; });
 }
 
 /// Where a build's GPUs are least busy.
@@ -228,10 +221,7 @@ std::vector<Finding> ranking_findings(const Plan& plan, std::span<const Situatio
   const auto mean_of = [&](std::size_t build) { return *means[build]; };
   const auto ranks = ranks_by(compared, mean_of);
   const auto names_of_rank = [&](const std::vector<std::size_t>& rank) {
-    std::vector<std::string> names;
-    names.reserve(rank.size());
-    for (const std::size_t build : rank) names.push_back(plan.builds[build].name);
-    return in_words(names);
+    return in_words(mapped(rank, [&](std::size_t build) { return plan.builds[build].name; }));
   };
   const std::size_t best = ranks.front().front();
   const std::size_t last = ranks.back().back();

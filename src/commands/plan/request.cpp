@@ -22,10 +22,6 @@ void name_apart(std::vector<Named>& all) {
   }
 }
 
-void append(std::vector<Finding>& findings, std::vector<Finding> more) {
-  std::ranges::move(more, std::back_inserter(findings));
-}
-
 /// Each build's answer to one question then stands next to the others'.
 void group_by_kind(std::vector<Finding>& findings) {
   std::map<std::string, std::size_t> places;
@@ -62,10 +58,9 @@ std::vector<Finding> findings_of_plan(const Plan& plan, std::span<const Situatio
 }
 
 std::vector<PlannedJob> jobs_of(const PlanRequest& request, const std::optional<Check>& check) {
-  std::vector<PlannedJob> jobs;
-  jobs.reserve(request.jobs.size());
-  for (const PlanRequest::Job& job : request.jobs)
-    jobs.push_back({job.name, [&job](const Box& box) { return cells_on(job.experiment, box); }});
+  auto jobs = mapped(request.jobs, [](const PlanRequest::Job& job) {
+    return PlannedJob{job.name, [&job](const Box& box) { return cells_on(job.experiment, box); }};
+  });
   if (jobs.empty()) jobs.push_back({"", [&check](const Box&) { return check->cells; }});
   return jobs;
 }

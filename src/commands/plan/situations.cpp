@@ -66,7 +66,7 @@ std::vector<Situation> situations_of(const Plan& plan) {
     const auto& [sweep, config] = entry->first;
     std::vector names{plan.jobs[sweep.first], sweep.second, describe(config, varying[sweep])};
     std::erase(names, "");
-    Situation& situation = situations.emplace_back(Situation{fmt::format("{}", fmt::join(names, ", "))});
+    Situation& situation = situations.emplace_back(Situation{joined(names)});
     for (const CellGroup& cells : entry->second)
       situation.on_build.push_back(cells.empty() ? nullptr : cells[choose_wait(candidates_of(cells)).best]);
   }

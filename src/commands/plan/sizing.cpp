@@ -74,7 +74,7 @@ std::string link_text(const Scenario& scenario) {
     std::vector<std::string> names;
     for (const Link link : narrowest_links(scenario.config, scenario.box, scenario.costs, share))
       names.push_back(to_text(link));
-    return names.empty() ? "its own" : fmt::format("{}", fmt::join(names, " or "));
+    return names.empty() ? "its own" : joined(names, " or ");
   };
   const std::string most = narrowest(most_speed);
   const std::string nearly_all = narrowest(nearly_all_speed);

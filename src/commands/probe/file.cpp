@@ -35,8 +35,6 @@ Json figure_json(const Figure& figure) {
 
 Json card_json(const CardResult& card) {
   const auto link = [](Link given) { return to_text(given); };
-  Json figures = Json::array();
-  for (const Figure& figure : card.figures) figures.push_back(figure_json(figure));
   return {{"name", card.name},
           {"bus_id", card.bus_id},
           {"compute_capability", card.compute_capability},
@@ -49,7 +47,7 @@ Json card_json(const CardResult& card) {
           {"link", or_null(card.link, link)},
           {"best_link", or_null(card.best_link, link)},
           {"wave_blocks", card.wave},
-          {"figures", figures}};
+          {"figures", mapped(card.figures, figure_json)}};
 }
 
 /// Rates and sizes are divided by, so none may be zero.
@@ -109,9 +107,8 @@ Json probe_json(const ProbeResult& result) {
   Json json = file_heading(FileKind::probe);
   json.update({{"source", name_of(Source::measured)},
                {"driver", result.driver},
-               {"cards", Json::array()},
+               {"cards", mapped(result.cards, card_json)},
                {"findings", findings_json(result.findings)}});
-  for (const CardResult& card : result.cards) json["cards"].push_back(card_json(card));
   return json;
 }
 
@@ -121,9 +118,7 @@ ProbeResult probe_from(const Json& json, const std::string& file) {
   if (kind_of_file(json, file) != FileKind::probe)
     throw InputError("{}: not a probe's result; save one with hostpace probe --json FILE", file);
   return reading_json(file, [&] {
-    ProbeResult result{.driver = json.value("driver", ""), .findings = read_findings(json)};
-    for (const Json& card : json.at("cards")) result.cards.push_back(card_from(card));
-    return result;
+    return ProbeResult{json.value("driver", ""), mapped(json.at("cards"), card_from), read_findings(json)};
   });
 }
 

@@ -110,7 +110,7 @@ Table probe_spreadsheet(const ProbeResult& result) {
                             figure.roofline ? name_of(figure.roofline->limiter) : "",
                             figure.roofline ? number(figure.roofline->share) : "", sm_mhz ? number(sm_mhz->least) : "",
                             sm_mhz ? number(sm_mhz->most) : "", watts ? number(watts->most) : "",
-                            fmt::format("{}", fmt::join(reasons, "; "))});
+                            joined(reasons, "; ")});
     }
   }
   return table;

@@ -44,16 +44,13 @@ void add_pair(const std::vector<const Reading*>& row, std::vector<Candidate>& ca
 
 /// A figure that most files lack has no median to stand out from.
 void add_against_median(const std::vector<const Reading*>& row, std::vector<Candidate>& candidates) {
-  std::vector<const Reading*> present;
-  std::ranges::copy_if(row, std::back_inserter(present), has_figure);
+  auto present = filtered(row, has_figure);
   if (present.size() * 2 <= row.size()) return;
   const auto middle = present.begin() + std::ssize(present) / 2;
   std::ranges::nth_element(present, middle, {}, [](const Reading* reading) { return reading->estimate->value; });
 
-  std::vector<double> deviations;
-  deviations.reserve(present.size());
-  for (const Reading* reading : present)
-    deviations.push_back(std::abs(reading->estimate->value - (*middle)->estimate->value));
+  auto deviations = mapped(
+      present, [&](const Reading* each) { return std::abs(each->estimate->value - (*middle)->estimate->value); });
   // The upper of two middle deviations, so that where the files split evenly, neither half is odd.
   const auto usual = deviations.begin() + std::ssize(deviations) / 2;
   std::ranges::nth_element(deviations, usual);
@@ -118,8 +115,7 @@ std::vector<Change> changes_between(std::span<const Readings> files, double tole
   std::vector<Candidate> candidates;
   for (const auto& row : matched_readings(files)) (files.size() == 2 ? add_pair : add_against_median)(row, candidates);
   judge(candidates, tolerance);
-  std::vector<Change> changes;
-  std::ranges::transform(candidates, std::back_inserter(changes), &Candidate::change);
+  auto changes = mapped(candidates, &Candidate::change);
   drop_costs_that_follow(changes);
 
   if (std::ranges::all_of(changes, [](const Change& change) {

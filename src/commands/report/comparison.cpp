@@ -26,11 +26,7 @@ Comparison::Comparison(std::span<const std::filesystem::path> paths, double tole
   });
 }
 
-FileNames own_names(const Comparison& comparison) {
-  FileNames names;
-  std::ranges::transform(comparison.files, std::back_inserter(names), &Readings::file);
-  return names;
-}
+FileNames own_names(const Comparison& comparison) { return mapped(comparison.files, &Readings::file); }
 
 FileNames numbered_names(const Comparison& comparison) {
   FileNames names;

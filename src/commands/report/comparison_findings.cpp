@@ -50,7 +50,7 @@ std::string differing_facts(const Readings& file, const std::map<std::string, st
     if (const auto other = usual.find(name); other != usual.end() && other->second != fact)
       parts.push_back(fmt::format("its {} is {}, not {}", name, known(fact), known(other->second)));
   }
-  return fmt::format("{}", fmt::join(parts, "; "));
+  return joined(parts, "; ");
 }
 
 /// Those that most of the files share.

@@ -144,7 +144,7 @@ Table files_table(const Comparison& comparison, const FileNames& names) {
       row.push_back(std::to_string(counts[file][verdict]));
     std::set<std::string> own_sources;
     for (const Reading& reading : comparison.files[file].all) own_sources.insert(name_of(reading.source));
-    row.push_back(fmt::format("{}", fmt::join(own_sources, ", ")));
+    row.push_back(joined(own_sources));
   }
   return table;
 }

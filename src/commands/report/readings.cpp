@@ -37,8 +37,8 @@ std::map<std::string, std::string> facts_of(const Result& result) {
   facts["CPU count"] = std::to_string(machine.cpus);
   facts["CPU limit"] = machine.quota ? rounded(*machine.quota) : "none";
   facts["kernel release"] = machine.kernel;
-  facts["GPU list"] = fmt::format("{}", fmt::join(machine.gpus, " + "));
-  facts["list of unknown axes"] = fmt::format("{}", fmt::join(result.unknown_axes, ", "));
+  facts["GPU list"] = joined(machine.gpus, " + ");
+  facts["list of unknown axes"] = joined(result.unknown_axes);
   facts["trial length"] = to_text(result.settings.time);
   std::vector<const CellResult*> cells;
   std::ranges::transform(result.cells, std::back_inserter(cells), [](const CellResult& cell) { return &cell; });
@@ -50,8 +50,7 @@ Readings readings_in(const Result& result) {
   Readings readings{.facts = facts_of(result), .withheld = private_words_of(result)};
   std::set<Config> seen;
   for (const auto& cells : by_sweep(result.cells)) {
-    std::vector<Config> configs;
-    std::ranges::transform(cells, std::back_inserter(configs), &CellResult::config);
+    const auto configs = mapped(cells, &CellResult::config);
     auto shown = varying_axes(configs);
     if (shown.empty()) shown = axes_set_in(configs.front());
     for (const CellResult* cell : cells) {

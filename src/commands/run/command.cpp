@@ -37,7 +37,7 @@ class RunCommand {
     // Checks the cells that do not depend on the machine before CUDA is started, which takes seconds.
     const auto cells = expand(experiment, {});
     auto inputs = again_.empty() ? options_.inputs() : std::vector<std::filesystem::path>{again_};
-    if (!machine_.empty()) std::ranges::move(machine_files({&machine_, 1}), std::back_inserter(inputs));
+    if (!machine_.empty()) append(inputs, machine_files({&machine_, 1}));
     if (!resume_.empty()) outputs_.resume(inputs.emplace_back(resume_), saved && saved->went_well());
     outputs_.open(inputs);
     if (!dry_run_) saved ? consent_.require(saved->cells) : consent_.require(cells);

@@ -53,8 +53,8 @@ double place_of(const Axis& axis, const Config& config) {
 /// Adds to each row the index of its config's value.
 Json axis_json(const Axis& axis, std::span<const Config> configs, std::vector<Json>& rows) {
   using Value = std::pair<double, std::string>;
-  std::vector<Value> of_cells;
-  for (const Config& config : configs) of_cells.emplace_back(place_of(axis, config), axis.text(config));
+  const auto of_cells =
+      mapped(configs, [&](const Config& config) { return Value{place_of(axis, config), axis.text(config)}; });
   const std::set<Value> distinct{of_cells.begin(), of_cells.end()};
   const std::vector<Value> values{distinct.begin(), distinct.end()};
   for (std::size_t cell = 0; cell < rows.size(); ++cell)
@@ -70,8 +70,7 @@ Json sweep_json(std::vector<const CellResult*> cells) {
                                Metric::step_p99_us, Metric::copied_gbps, Metric::gpu_watts};
   std::erase_if(cells, [](const CellResult* cell) { return !cell->has_figures(); });
   if (cells.size() < 2) return {};
-  std::vector<Config> configs;
-  std::ranges::transform(cells, std::back_inserter(configs), &CellResult::config);
+  const auto configs = mapped(cells, &CellResult::config);
 
   Json json{{"axes", Json::array()}, {"metrics", Json::array()}, {"cells", Json::array()}};
   std::vector<Json> indices(cells.size(), Json::array());

@@ -114,8 +114,7 @@ void measure_between(ProbeResult& result, const std::vector<Station*>& stations,
 ProbeResult measure_cards(const Request& request, const std::function<void(double)>& on_progress) {
   std::vector<cuda::Device> devices = chosen_devices(request.devices);
   const Host host;
-  ProbeResult result{.driver = "CUDA " + cuda::driver_version()};
-  std::ranges::transform(devices, std::back_inserter(result.cards), described);
+  ProbeResult result{.driver = "CUDA " + cuda::driver_version(), .cards = mapped(devices, described)};
 
   std::deque<Station> stations;
   std::vector<Station*> opened;

@@ -153,7 +153,7 @@ void measure_link(Station& station, const Host& host) {
       figures.push_back(copy_figure("pinned down, while up", both.rates[1], both.conditions[0]));
     }
     route.check();
-    std::ranges::move(figures, std::back_inserter(station.result.figures));
+    append(station.result.figures, figures);
   }
 }
 
@@ -161,9 +161,7 @@ void measure_links_together(std::span<Station* const> stations, const Host& host
   std::deque<Route> routes;
   for (Station* station : stations) routes.emplace_back(*station, host, true);
   const auto time = [&](Direction direction) {
-    std::vector<Flow> flows;
-    flows.reserve(routes.size());
-    for (Route& route : routes) flows.push_back(route.flow(direction, largest_copy));
+    const auto flows = mapped(routes, [&](Route& route) { return route.flow(direction, largest_copy); });
     return time_copies(stations, flows, largest_copy);
   };
   const Copied up = time(Direction::up);

@@ -8,13 +8,6 @@ extern "C" const unsigned char hostpace_ceilings_fatbin[];
 namespace hostpace::probe {
 namespace {
 
-template <class Convert>
-Estimate mean_of(const std::vector<Seconds>& repeats, Convert convert) {
-  std::vector<double> samples;
-  std::ranges::transform(repeats, std::back_inserter(samples), convert);
-  return estimate_mean(samples);
-}
-
 cuda::Device& bound(cuda::Device& device) {
   device.bind();
   return device;
@@ -23,11 +16,11 @@ cuda::Device& bound(cuda::Device& device) {
 }  // namespace
 
 Estimate Timing::rate(double amount) const {
-  return mean_of(repeats, [=](Seconds taken) { return amount / (taken / 1ns); });
+  return estimate_mean(mapped(repeats, [=](Seconds taken) { return amount / (taken / 1ns); }));
 }
 
 Estimate Timing::microseconds() const {
-  return mean_of(repeats, [](Seconds taken) { return taken / 1us; });
+  return estimate_mean(mapped(repeats, [](Seconds taken) { return taken / 1us; }));
 }
 
 Station::Station(cuda::Device& card, const Request& asked, CardResult& figures)
