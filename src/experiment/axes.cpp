@@ -126,6 +126,10 @@ double parse_quota(std::string_view typed) {
   return none || parse_cores(typed, 0, most_cores) == 0 ? 0 : parse_cores(typed, least_quota, most_cores);
 }
 
+std::vector<const Axis*> axes_where(const std::function<bool(const Axis*)>& holds) {
+  return filtered(mapped(axes(), [](const Axis& axis) { return &axis; }), holds);
+}
+
 std::vector<Axis> declare_axes() {
   return {
       modelled(count_axis("gpus", "Workers, one for each GPU", &Config::gpus, 1, most_workers, {"cards", "cpus"})),
@@ -209,15 +213,17 @@ std::optional<std::string> beyond_model(const Config& config) {
 }
 
 std::vector<const Axis*> varying_axes(std::span<const Config> configs) {
-  std::vector<const Axis*> varying;
-  if (configs.empty()) return varying;
-  for (const Axis& axis : axes()) {
-    const Field first = axis.field(configs.front());
-    if (std::ranges::any_of(configs, [&](const Config& config) { return axis.field(config) != first; })) {
-      varying.push_back(&axis);
-    }
-  }
-  return varying;
+  if (configs.empty()) return {};
+  return axes_where([&](const Axis* axis) {
+    const Field first = axis->field(configs.front());
+    return std::ranges::any_of(configs, [&](const Config& config) { return axis->field(config) != first; });
+  });
+}
+
+std::vector<const Axis*> axes_set_in(const Config& config, std::initializer_list<std::string_view> always) {
+  return axes_where([&](const Axis* axis) {
+    return std::ranges::count(always, axis->name) > 0 || axis->field(config) != axis->field({});
+  });
 }
 
 std::string describe(const Config& config, std::span<const Axis* const> shown) {

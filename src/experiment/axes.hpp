@@ -61,6 +61,9 @@ std::optional<std::string> beyond_model(const Config& config);
 
 /// The axes on which `configs` differ.
 std::vector<const Axis*> varying_axes(std::span<const Config> configs);
+/// Those on which `config` is not at its default, and those named.
+std::vector<const Axis*> axes_set_in(const Config& config, std::initializer_list<std::string_view> always = {});
+
 /// "cores 2, kernel 200us".
 std::string describe(const Config& config, std::span<const Axis* const> shown);
 

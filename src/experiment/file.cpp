@@ -13,17 +13,6 @@ namespace {
 constexpr Bytes largest_experiment{16 << 20};
 constexpr int experiment_format = 1;
 
-using Entry = std::pair<const toml::key*, const toml::node*>;
-
-/// toml++ keeps keys sorted; sweeps and errors should come in the file's order.
-std::vector<Entry> in_file_order(const toml::table& table) {
-  std::vector<Entry> entries;
-  for (const auto& [key, node] : table) entries.emplace_back(&key, &node);
-  std::ranges::sort(entries,
-                    [](const Entry& a, const Entry& b) { return a.first->source().begin < b.first->source().begin; });
-  return entries;
-}
-
 /// Axes, then settings, then the keys of the file itself.
 const std::vector<std::string>& known_keys() {
   static const auto keys = [] {
@@ -52,7 +41,7 @@ std::vector<AxisValue> read_values(const Axis& axis, const toml::node& node) {
 template <class Other>
 AxisValues read_table(const toml::table& table, Other other) {
   AxisValues values;
-  for (const Entry& entry : in_file_order(table)) {
+  for (const auto& entry : in_file_order(table)) {
     const std::string place = place_of(entry.first->source());
     const std::size_t index = at_place(place, [&] { return index_of_name("key", entry.first->str(), known_keys()); });
     at_place(place + ": " + known_keys()[index], [&] {
@@ -89,10 +78,7 @@ Experiment parse_experiment(std::string_view text, const std::string& file) {
   const toml::table table = parse_toml(text, file);
   if (table.empty())
     throw InputError(R"({} is empty; an experiment gives axes, such as kernel = ["50us", "1ms"])", file);
-  if (const auto format = table["format"].value<std::int64_t>(); format > experiment_format) {
-    throw InputError("{} is in format {}, and this hostpace reads format {}; upgrade it", file, *format,
-                     experiment_format);
-  }
+  require_format(table, experiment_format, file);
 
   Experiment experiment;
   const toml::table* sweeps = nullptr;

@@ -22,10 +22,7 @@ constexpr std::size_t most_axes_named = 5;
 
 class Caveats {
  public:
-  explicit Caveats(const Result& result) : cells_(result.cells) {
-    const auto configs = mapped(cells_, &CellResult::config);
-    varying_ = varying_axes(configs);
-  }
+  explicit Caveats(const Result& result) : cells_(result.cells), varying_(varying_axes(group_of(cells_))) {}
 
   /// One finding for all the cells that `apply`, if there are any.
   template <class Applies>

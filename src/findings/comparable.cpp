@@ -8,6 +8,10 @@
 namespace hostpace {
 namespace {
 
+bool is_comparable(const CellResult* cell) {
+  return cell->has_figures() && (*cell)[Metric::steps_per_s].value > 0 && !competes_for_card(*cell);
+}
+
 std::vector<const Axis*> except(std::vector<const Axis*> all, std::initializer_list<const Axis*> free) {
   for (const Axis* axis : free) std::erase(all, axis);
   return all;
@@ -25,15 +29,7 @@ bool competes_for_card(const CellResult& cell) {
   return cell.source == Source::shared_card && (cell.config.uses_links() || cell.config.work != Work::timed);
 }
 
-Comparable::Comparable(const CellGroup& sweep) {
-  std::vector<Config> configs;
-  for (const CellResult* cell : sweep) {
-    configs.push_back(cell->config);
-    if (cell->has_figures() && (*cell)[Metric::steps_per_s].value > 0 && !competes_for_card(*cell))
-      cells.push_back(cell);
-  }
-  varying = varying_axes(configs);
-}
+Comparable::Comparable(const CellGroup& sweep) : cells(filtered(sweep, is_comparable)), varying(varying_axes(sweep)) {}
 
 bool Comparable::varies(const Axis& axis) const { return std::ranges::count(varying, &axis) > 0; }
 

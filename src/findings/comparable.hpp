@@ -9,8 +9,6 @@
 
 namespace hostpace {
 
-using CellGroup = std::vector<const CellResult*>;
-
 /// A smaller difference in throughput is not worth acting on, however certain it is.
 inline constexpr double least_difference = 0.01;
 inline constexpr double least_load_difference = 0.05;

@@ -51,6 +51,18 @@ toml::table parse_toml(std::string_view text, const std::string& file) {
   }
 }
 
+void require_format(const toml::table& table, int known, const std::string& file) {
+  if (const auto format = table["format"].value<std::int64_t>(); format > known)
+    throw InputError("{} is in format {}, and this hostpace reads format {}; upgrade it", file, *format, known);
+}
+
+std::vector<std::pair<const toml::key*, const toml::node*>> in_file_order(const toml::table& table) {
+  std::vector<std::pair<const toml::key*, const toml::node*>> entries;
+  for (const auto& [key, node] : table) entries.emplace_back(&key, &node);
+  std::ranges::sort(entries, std::less{}, [](const auto& entry) { return entry.first->source().begin; });
+  return entries;
+}
+
 std::string place_of(const toml::source_region& source) {
   return fmt::format("{}:{}", source.path ? *source.path : "", source.begin.line);
 }

@@ -17,7 +17,7 @@ struct Section {
   std::string heading;
   Table table;
   std::vector<Picture> charts;
-  std::vector<const CellResult*> cells;
+  CellGroup cells;
   /// A terminal shows it only with --all.
   bool detail = false;
 };

@@ -34,26 +34,19 @@ const std::array figure_columns{
     FigureColumn{Metric::copied_gbps, "GB/s", plain_figure},
 };
 
-using Cells = std::vector<const CellResult*>;
-
 /// GPUs in lockstep all go at the slowest one's rate, which is their job's own. Others make no one job.
 bool has_figure(const CellResult& cell, const FigureColumn& column) {
   return cell.has(column.metric) && (column.metric != Metric::slowest_steps_per_s || cell.config.in_lockstep());
 }
 
-bool worth_showing(const FigureColumn& column, const Cells& cells) {
+bool worth_showing(const FigureColumn& column, const CellGroup& cells) {
   return std::ranges::any_of(
       cells, [&](const CellResult* cell) { return has_figure(*cell, column) && (*cell)[column.metric].value > 0; });
 }
 
 std::string constants_of(const Config& config, std::span<const Axis* const> varying) {
-  std::vector<const Axis*> shown;
-  for (const Axis& axis : axes()) {
-    const bool always = axis.name == "gpus" || axis.name == "cores" || axis.name == "wait";
-    if (std::ranges::count(varying, &axis) == 0 && (always || axis.field(config) != axis.field({})))
-      shown.push_back(&axis);
-  }
-  return describe(config, shown);
+  return describe(config, filtered(axes_set_in(config, {"gpus", "cores", "wait"}),
+                                   [&](const Axis* axis) { return std::ranges::count(varying, axis) == 0; }));
 }
 
 std::string note_on(const CellResult& cell) {
@@ -61,9 +54,8 @@ std::string note_on(const CellResult& cell) {
   return cell.config.link && cell.config.may_use_links() && cell.source < Source::emulated ? ", imitated link" : "";
 }
 
-SweepTable sweep_table(const Cells& cells, bool figures) {
-  const auto configs = mapped(cells, &CellResult::config);
-  const auto varying = varying_axes(configs);
+SweepTable sweep_table(const CellGroup& cells, bool figures) {
+  const auto varying = varying_axes(cells);
   const auto shown =
       filtered(figure_columns, [&](const auto& column) { return figures && worth_showing(column, cells); });
 
@@ -75,7 +67,7 @@ SweepTable sweep_table(const Cells& cells, bool figures) {
   const bool grouped = figures && varying.size() > 1 && varying.back()->name == "wait";
   for (std::size_t index = 0; index < cells.size(); ++index) {
     const CellResult& cell = *cells[index];
-    if (grouped && index > 0 && without_wait(cell.config) != without_wait(configs[index - 1]))
+    if (grouped && index > 0 && without_wait(cell.config) != without_wait(cells[index - 1]->config))
       table.rows.emplace_back();
     auto& row = table.rows.emplace_back();
     for (const Axis* axis : varying) row.push_back(axis->text(cell.config));
@@ -83,7 +75,7 @@ SweepTable sweep_table(const Cells& cells, bool figures) {
       row.push_back(has_figure(cell, column) ? column.text(cell[column.metric]) : "-");
     row.push_back(source_label(cell));
   }
-  return {cells.front()->sweep, constants_of(configs.front(), varying), std::move(table), cells};
+  return {cells.front()->sweep, constants_of(cells.front()->config, varying), std::move(table), cells};
 }
 
 }  // namespace
@@ -92,7 +84,7 @@ std::string source_label(const CellResult& cell) { return name_of(cell.source) +
 
 std::vector<SweepTable> sweep_tables(const Result& result, bool figures) {
   std::vector<SweepTable> tables;
-  for (Cells cells : by_sweep(result.cells)) {
+  for (CellGroup cells : by_sweep(result.cells)) {
     if (figures) std::erase_if(cells, [](const CellResult* cell) { return cell->pending(); });
     if (!cells.empty()) tables.push_back(sweep_table(cells, figures));
   }

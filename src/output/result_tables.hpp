@@ -13,7 +13,7 @@ struct SweepTable {
   std::string name;
   std::string constants;  ///< The axes that were set and do not vary, which the table leaves out.
   Table table;
-  std::vector<const CellResult*> cells;
+  CellGroup cells;
 };
 
 /// "emulated", "measured, imitated link" or "shared-card, failed".

@@ -53,6 +53,13 @@ std::string terminal_text(std::string_view text) {
 
 std::string markdown_text(std::string_view text) { return escaped(terminal_text(text), "\\`*_[]<>|&~#@$"); }
 
+std::string code_lines(const std::string& code, std::string_view indent) {
+  std::string text;
+  for (const auto line : std::views::split(code, '\n'))
+    text.append(indent).append(terminal_text(std::string{line.begin(), line.end()})).append("\n");
+  return text;
+}
+
 std::string wrapped(std::string_view text, std::string_view first) {
   static const std::size_t width = line_width();
   std::string lines{first};

@@ -26,6 +26,8 @@ std::string exact_number(double number);
 /// Without control characters, which could drive the terminal.
 std::string terminal_text(std::string_view text);
 std::string markdown_text(std::string_view text);
+/// Indented lines are code both to a reader and to Markdown, whatever they hold.
+std::string code_lines(const std::string& code, std::string_view indent);
 /// Broken at spaces to fit a terminal, with `first` before the first line and as many spaces before the others.
 std::string wrapped(std::string_view text, std::string_view first = "");
 

@@ -26,15 +26,6 @@ std::string painted(const std::string& lines, std::string_view code, const TextS
   return fmt::format("\033[{}m{}\033[0m\n", code, lines.substr(0, lines.size() - 1));
 }
 
-/// Indented lines are code both to a reader and to Markdown, whatever they hold.
-std::string code_lines(const std::string& code, std::string_view indent) {
-  std::string text;
-  if (code.empty()) return text;
-  for (const auto line : std::views::split(code, '\n'))
-    text.append(indent).append(terminal_text(std::string{line.begin(), line.end()})).append("\n");
-  return text;
-}
-
 /// With an empty line between them.
 std::string join_blocks(std::vector<std::string> blocks) {
   std::erase(blocks, "");

@@ -130,12 +130,6 @@ std::vector<std::string> topology_notes(const Topology& topology) {
   return notes;
 }
 
-template <class Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 Json topology_fields(const Topology& topology) {
   Json gpus = Json::array();
   const auto shares = worker_cpus(topology);
@@ -166,11 +160,9 @@ Json topology_fields(const Topology& topology) {
     Json& row = peers.emplace_back(Json::array());
     for (std::size_t b = 0; b < topology.gpus.size(); ++b) row.push_back(a == b ? Json() : or_null(topology.p2p(a, b)));
   }
-  Json links = Json::array();
-  for (const auto& labels : topology.links) {
-    Json& row = links.emplace_back(Json::array());
-    for (const std::string& label : labels) row.push_back(or_null(label));
-  }
+  const auto labels = [](const auto& row) {
+    return mapped(row, [](const std::string& label) { return or_null(label); });
+  };
   return {{"cpu", or_null(topology.cpu)},
           {"packages", or_null(topology.packages)},
           {"numa_nodes", or_null(topology.numa_nodes)},
@@ -178,7 +170,7 @@ Json topology_fields(const Topology& topology) {
           {"pus", or_null(topology.pus)},
           {"gpus", std::move(gpus)},
           {"other_gpus", std::ranges::count(topology.parts, Part::Kind::other_gpu, &Part::kind)},
-          {"links", std::move(links)},
+          {"links", mapped(topology.links, labels)},
           {"p2p", or_null(topology.p2p())},
           {"peers", std::move(peers)},
           {"notes", topology_notes(topology)}};

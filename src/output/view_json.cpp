@@ -64,12 +64,10 @@ Document view_from(const Json& view, std::span<const CellResult> cells) {
     const Json& saved = view["sections"][index++];
     if (!saved.contains("sweep")) continue;
     const std::string sweep = saved["sweep"];
-    for (const CellResult& cell : cells) {
-      if (cell.sweep == sweep && !cell.pending()) section.cells.push_back(&cell);
-    }
+    section.cells =
+        filtered(group_of(cells), [&](const CellResult* cell) { return cell->sweep == sweep && !cell->pending(); });
   }
-  for (const Json& topology : view.value("topologies", Json::array()))
-    document.topologies.push_back(read_topology(topology));
+  document.topologies = mapped(view.value("topologies", Json::array()), read_topology);
   return document;
 }
 

@@ -174,13 +174,11 @@ void add_card(Catalogue& catalogue, const std::string& name, const toml::table& 
 template <class Add>
 void add_entries(Catalogue& catalogue, const toml::node& section, Add add) {
   if (!section.is_table()) throw InputError("{}: needs a table of entries, by name", place_of(section.source()));
-  std::vector<std::pair<std::string, const toml::node*>> entries;
-  for (const auto& [name, node] : *section.as_table()) entries.emplace_back(name.str(), &node);
-  std::ranges::sort(entries, {}, [](const auto& entry) { return entry.second->source().begin.line; });
-  for (const auto& entry : entries) {
-    at_place(place_of(entry.second->source()) + ": " + in_quotes(entry.first), [&] {
+  for (const auto& entry : in_file_order(*section.as_table())) {
+    const std::string name{entry.first->str()};
+    at_place(place_of(entry.second->source()) + ": " + in_quotes(name), [&] {
       if (!entry.second->is_table()) throw InputError("needs a table of keys");
-      add(catalogue, entry.first, *entry.second->as_table());
+      add(catalogue, name, *entry.second->as_table());
     });
   }
 }

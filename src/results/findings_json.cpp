@@ -27,10 +27,9 @@ Json findings_json(std::span<const Finding> findings) {
     Json& json = list.emplace_back(Json{{"kind", finding.kind},
                                         {"text", finding.text},
                                         {"fix", finding.fix},
-                                        {"source", finding.source ? Json(name_of(*finding.source)) : Json()},
+                                        {"source", or_null(finding.source, name_of<Source>)},
                                         {"weight", name_of(finding.weight)}});
-    if (finding.cause || finding.kind == "verdict")
-      json["cause"] = finding.cause ? Json(name_of(*finding.cause)) : Json();
+    if (finding.cause || finding.kind == "verdict") json["cause"] = or_null(finding.cause, name_of<Cause>);
   }
   return list;
 }

@@ -30,6 +30,12 @@ auto reading_json(std::string_view place, Read read) {
   }
 }
 
+template <class Value, class Convert = std::identity>
+Json or_null(const std::optional<Value>& value, Convert convert = {}) {
+  return value ? Json(convert(*value)) : Json();
+}
+inline Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 void to_json(Json& json, const Estimate& estimate);
 void from_json(const Json& json, Estimate& estimate);
 

@@ -31,8 +31,12 @@ bool Result::went_well() const {
          std::ranges::none_of(cells, [](const CellResult& cell) { return !cell.error.empty() && !cell.refused; });
 }
 
-std::vector<std::vector<const CellResult*>> by_sweep(const std::vector<CellResult>& cells) {
-  std::vector<std::vector<const CellResult*>> sweeps;
+CellGroup group_of(std::span<const CellResult> cells) {
+  return mapped(cells, [](const CellResult& cell) { return &cell; });
+}
+
+std::vector<CellGroup> by_sweep(const std::vector<CellResult>& cells) {
+  std::vector<CellGroup> sweeps;
   std::map<std::string_view, std::size_t> places;
   for (const CellResult& cell : cells) {
     const auto [place, is_new] = places.emplace(cell.sweep, sweeps.size());

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "experiment/axes.hpp"
 #include "experiment/experiment.hpp"
 #include "results/estimate.hpp"
 #include "results/file_kind.hpp"
@@ -92,7 +93,13 @@ struct Result {
   [[nodiscard]] bool went_well() const;
 };
 
+using CellGroup = std::vector<const CellResult*>;
+
+CellGroup group_of(std::span<const CellResult> cells);
 /// The cells of each sweep, in the order in which the sweeps first appear.
-std::vector<std::vector<const CellResult*>> by_sweep(const std::vector<CellResult>& cells);
+std::vector<CellGroup> by_sweep(const std::vector<CellResult>& cells);
+inline std::vector<const Axis*> varying_axes(const CellGroup& cells) {
+  return varying_axes(mapped(cells, &CellResult::config));
+}
 
 }  // namespace hostpace

@@ -108,15 +108,13 @@ CellResult read_cell(const Json& json, ConfigReader& configs) {
   for (const auto& [metric, estimate] : cell.estimates) {
     if (estimate.value < 0) throw InputError("{} is negative", name_of(metric));
   }
-  if (const auto trials = json.find("trials"); trials != json.end()) {
-    for (const Json& trial : *trials) cell.trials.push_back(read_metrics<double>(trial));
-  }
+  if (json.contains("trials")) cell.trials = mapped(json["trials"], read_metrics<double>);
   return cell;
 }
 
 Json machine_json(const MachineRecord& machine) {
   Json json{{"cpu", machine.cpu},   {"kernel", machine.kernel},
-            {"cpus", machine.cpus}, {"quota", machine.quota ? Json(*machine.quota) : Json()},
+            {"cpus", machine.cpus}, {"quota", or_null(machine.quota)},
             {"gpus", machine.gpus}, {"details", machine.details}};
   for (const TopologyRecord& topology : machine.topologies) json["topologies"].push_back(topology_json(topology));
   return json;
@@ -124,15 +122,13 @@ Json machine_json(const MachineRecord& machine) {
 
 MachineRecord read_machine(const Json& json) {
   const Json quota = json.value("quota", Json());
-  MachineRecord machine{.cpu = json.value("cpu", ""),
-                        .kernel = json.value("kernel", ""),
-                        .cpus = json.value("cpus", 0),
-                        .quota = quota.is_null() ? std::nullopt : std::optional{quota.get<double>()},
-                        .gpus = json.value("gpus", std::vector<std::string>{}),
-                        .details = json.value("details", std::map<std::string, std::string>{})};
-  for (const Json& topology : json.value("topologies", Json::array()))
-    machine.topologies.push_back(read_topology(topology));
-  return machine;
+  return {.cpu = json.value("cpu", ""),
+          .kernel = json.value("kernel", ""),
+          .cpus = json.value("cpus", 0),
+          .quota = quota.is_null() ? std::nullopt : std::optional{quota.get<double>()},
+          .gpus = json.value("gpus", std::vector<std::string>{}),
+          .details = json.value("details", std::map<std::string, std::string>{}),
+          .topologies = mapped(json.value("topologies", Json::array()), read_topology)};
 }
 
 Result read_result(const Json& json) {

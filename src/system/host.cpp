@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "input/error.hpp"
+#include "input/ranges.hpp"
 #include "system/descriptor.hpp"
 
 namespace hostpace {
@@ -20,6 +21,15 @@ HwlocTopology new_hwloc_topology() {
   return topology;
 }
 
+std::vector<Cpu> cpus_in(hwloc_topology_t topology) {
+  std::vector<Cpu> cpus;
+  for (hwloc_obj_t pu = nullptr; (pu = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, pu)) != nullptr;) {
+    const hwloc_obj* core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, pu);
+    cpus.push_back({static_cast<int>(pu->os_index), static_cast<int>((core != nullptr ? core : pu)->logical_index)});
+  }
+  return cpus;
+}
+
 Host::Host() : topology_(new_hwloc_topology()) {
   // Inside a cpuset, a card's own CPUs may all be forbidden ones.
   hwloc_topology_set_flags(topology_.get(), HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
@@ -28,13 +38,8 @@ Host::Host() : topology_(new_hwloc_topology()) {
     throw InputError(
         "hwloc describes another machine, so threads cannot be pinned; unset HWLOC_XMLFILE and HWLOC_SYNTHETIC");
   }
-  const CpuSet permitted = thread_cpus();
-  for (hwloc_obj_t pu = nullptr; (pu = hwloc_get_next_obj_by_type(topology_.get(), HWLOC_OBJ_PU, pu)) != nullptr;) {
-    const hwloc_obj* core = hwloc_get_ancestor_obj_by_type(topology_.get(), HWLOC_OBJ_CORE, pu);
-    const int number = static_cast<int>(pu->os_index);
-    if (permitted.contains(number))
-      cpus_.push_back({number, static_cast<int>((core != nullptr ? core : pu)->logical_index)});
-  }
+  const CpuSet permitted = affinity_of(0);
+  cpus_ = filtered(cpus_in(topology_.get()), [&](const Cpu& cpu) { return permitted.contains(cpu.number); });
 }
 
 CpuSet Host::allowed() const {
@@ -57,7 +62,7 @@ std::string Host::cpu_model() const {
 CpuSet Host::pin_thread(const CpuSet& cpus) const {
   checked(hwloc_set_cpubind(topology_.get(), to_bitmap(cpus).get(), HWLOC_CPUBIND_THREAD),
           "pin a thread to CPUs " + cpu_list(cpus));
-  CpuSet got = thread_cpus();
+  CpuSet got = affinity_of(0);
   if (got != cpus) throw std::runtime_error(fmt::format("asked for CPUs {} and got {}", cpu_list(cpus), cpu_list(got)));
   return got;
 }
@@ -70,12 +75,6 @@ void Host::pin_process(const CpuSet& cpus) const {
     result = hwloc_set_cpubind(topology_.get(), to_bitmap(cpus).get(), HWLOC_CPUBIND_PROCESS);
   }
   checked(result, "pin this process to CPUs " + cpu_list(cpus));
-}
-
-CpuSet Host::thread_cpus() const {
-  const Bitmap bitmap = to_bitmap({});
-  checked(hwloc_get_cpubind(topology_.get(), bitmap.get(), HWLOC_CPUBIND_THREAD), "read a thread's CPUs");
-  return to_cpu_set(bitmap.get());
 }
 
 std::string Host::nodes_of(std::span<const std::byte> memory) const {

@@ -22,6 +22,9 @@ struct Cpu {
   int core;  ///< The same for SMT siblings.
 };
 
+/// All of them, in hwloc's order.
+std::vector<Cpu> cpus_in(hwloc_topology_t topology);
+
 class Host {
  public:
   /// Throws if hwloc describes another machine (HWLOC_XMLFILE), where pinning would succeed and do nothing.
@@ -38,7 +41,6 @@ class Host {
   CpuSet pin_thread(const CpuSet& cpus) const;
   /// Pins every thread of this process.
   void pin_process(const CpuSet& cpus) const;
-  [[nodiscard]] CpuSet thread_cpus() const;
   /// The NUMA nodes that hold this memory, as a list; empty when the kernel will not say.
   [[nodiscard]] std::string nodes_of(std::span<const std::byte> memory) const;
 

@@ -206,10 +206,7 @@ class DescriptionReader {
 
 Topology parse_description(std::string_view text, const std::string& file) {
   const toml::table table = parse_toml(text, file);
-  if (const auto format = table["format"].value<std::int64_t>(); format > description_format) {
-    throw InputError("{} is in format {}, and this hostpace reads format {}; upgrade it", file, *format,
-                     description_format);
-  }
+  require_format(table, description_format, file);
   return DescriptionReader{}.read(
       {table,
        {"format", "about", "cpu", "p2p", "nvlink", "sockets", "cores_per_socket", "threads_per_core", "memory_gbps",

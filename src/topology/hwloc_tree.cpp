@@ -51,11 +51,7 @@ class HwlocReader {
     topology_.numa_nodes = count(HWLOC_OBJ_NUMANODE);
     topology_.cores = count(HWLOC_OBJ_CORE);
     topology_.pus = count(HWLOC_OBJ_PU);
-    for (hwloc_obj_t pu : all(HWLOC_OBJ_PU)) {
-      const hwloc_obj* core = hwloc_get_ancestor_obj_by_type(source_, HWLOC_OBJ_CORE, pu);
-      topology_.cpus.push_back(
-          {static_cast<int>(pu->os_index), static_cast<int>((core != nullptr ? core : pu)->logical_index)});
-    }
+    topology_.cpus = cpus_in(source_);
     for (hwloc_obj_t package : all(HWLOC_OBJ_PACKAGE)) add_cpus(Part::Kind::package, "Package", package);
     for (hwloc_obj_t node : all(HWLOC_OBJ_NUMANODE)) add_cpus(Part::Kind::numa_node, "NUMA node", node);
 

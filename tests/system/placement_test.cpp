@@ -74,5 +74,5 @@ TEST_CASE("pinning is real, and is undone") {
     CHECK(CpuSet{ran_on} == last);
     CHECK(Host{}.allowed() == last);
   }
-  CHECK(host.thread_cpus() == host.allowed());
+  CHECK(affinity_of(0) == host.allowed());
 }

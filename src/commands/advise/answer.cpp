@@ -55,18 +55,4 @@ std::vector<Finding> advice_on(const Result& result, const Surroundings& seen) {
   return findings;
 }
 
-std::string step_line(const Config& step) {
-  std::vector<const Axis*> shown;
-  for (const Axis& axis : axes()) {
-    if (axis.name == "gpus" || axis.name == "cores" || axis.field(step) != axis.field({})) shown.push_back(&axis);
-  }
-  return describe(step, shown);
-}
-
-Document advice_document(const Result& result) {
-  Document document = result_document(result);
-  for (Section& section : document.sections) section.detail = true;
-  return document;
-}
-
 }  // namespace hostpace

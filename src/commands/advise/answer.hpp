@@ -12,10 +12,4 @@ namespace hostpace {
 /// The verdict; what applies now, the largest effect first; what would apply in other conditions; then caveats.
 std::vector<Finding> advice_on(const Result& result, const Surroundings& seen);
 
-/// The step in one line.
-std::string step_line(const Config& step);
-
-/// On a terminal, the findings stand without the tables.
-Document advice_document(const Result& result);
-
 }  // namespace hostpace

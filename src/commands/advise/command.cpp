@@ -12,6 +12,7 @@
 #include "findings/comparable.hpp"
 #include "gpu/burn.hpp"
 #include "input/error.hpp"
+#include "output/result_views.hpp"
 #include "runner/preflight.hpp"
 
 namespace hostpace {
@@ -86,7 +87,10 @@ class AdviseCommand {
     result.findings = advice_on(result, seen);
 
     result.kind = FileKind::advise;
-    outputs_.write(result_answer(result, advice_document(result)));
+    Document document = result_document(result);
+    // On a terminal, the findings stand without the tables.
+    for (Section& section : document.sections) section.detail = true;
+    outputs_.write(result_answer(result, std::move(document)));
     return exit_status_of(result);
   }
 
@@ -99,9 +103,9 @@ class AdviseCommand {
           seen.cards.size());
     }
     const Step step = only_step(expand(experiment, capacity_of(bench)));
-    result.about = options_.given() ? fmt::format("Your step: {}.", step_line(step.config))
-                                    : fmt::format("A typical step: {}. For your own job: hostpace -- COMMAND",
-                                                  step_line(step.config));
+    const std::string line = describe(step.config, axes_set_in(step.config, {"gpus", "cores"}));
+    result.about = options_.given() ? fmt::format("Your step: {}.", line)
+                                    : fmt::format("A typical step: {}. For your own job: hostpace -- COMMAND", line);
     result.cells = survey_cells(step, seen, result.settings.time, available);
     result.settings.time_limit = std::chrono::floor<std::chrono::milliseconds>(available);
     check_cells(bench, result.cells);

@@ -5,11 +5,8 @@
 namespace hostpace {
 
 CellGroup Evidence::sweep(std::string_view name) const {
-  CellGroup cells;
-  for (const CellResult& cell : result.cells) {
-    if (cell.sweep == name && cell.has_figures()) cells.push_back(&cell);
-  }
-  return cells;
+  return filtered(group_of(result.cells),
+                  [&](const CellResult* cell) { return cell->sweep == name && cell->has_figures(); });
 }
 
 std::span<const SeenCard> Evidence::cards() const {

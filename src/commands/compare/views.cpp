@@ -72,12 +72,9 @@ Json model_json(const LanguageModel& model) {
 }
 
 Json host_json(const HostEffect& host) {
-  return {{"source", name_of(Source::predicted)},
-          {"speedup", host.speedup},
-          {"gain_eaten", host.eaten ? Json(*host.eaten) : Json{}},
-          {"kernel_us", Microseconds{host.step.kernel}.count()},
-          {"from_gpu_busy", host.from_busy},
-          {"to_gpu_busy", host.to_busy}};
+  return {{"source", name_of(Source::predicted)}, {"speedup", host.speedup},
+          {"gain_eaten", or_null(host.eaten)},    {"kernel_us", Microseconds{host.step.kernel}.count()},
+          {"from_gpu_busy", host.from_busy},      {"to_gpu_busy", host.to_busy}};
 }
 
 Table comparison_spreadsheet(const Comparison& comparison) {
@@ -105,12 +102,12 @@ Table comparison_spreadsheet(const Comparison& comparison) {
 Json comparison_json(const Comparison& comparison) {
   return {{"source", name_of(comparison.source)},
           {"workload", comparison.workload.name},
-          {"model", comparison.workload.model ? model_json(*comparison.workload.model) : Json{}},
+          {"model", or_null(comparison.workload.model, model_json)},
           {"speedup", comparison.speedup},
           {"core_ratio", comparison.core_ratio()},
           {"from", side_json(comparison.from, comparison.workload.is_kernel)},
           {"to", side_json(comparison.to, comparison.workload.is_kernel)},
-          {"host", comparison.host ? host_json(*comparison.host) : Json{}}};
+          {"host", or_null(comparison.host, host_json)}};
 }
 
 }  // namespace

@@ -78,12 +78,8 @@ Check check_model(const Result& run, const Box& box) {
   Check check{.fitted = calibrate(cells, box)};
   check.summary = summary_of(cells, left_out(unusable, spoilt_cells), box, check.fitted);
 
-  std::vector<Config> configs;
-  for (const CellResult* cell : cells) {
-    configs.push_back(cell->config);
-    check.cells.push_back({cell->sweep, cell->config});
-  }
-  const auto varying = varying_axes(configs);
+  check.cells = mapped(cells, [](const CellResult* cell) { return Cell{cell->sweep, cell->config}; });
+  const auto varying = varying_axes(cells);
   for (const Axis* axis : varying) check.table.columns.push_back({axis->name});
   check.table.columns.insert(check.table.columns.end(), {{"source"},
                                                          {"GPU busy %", true},

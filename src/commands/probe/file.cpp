@@ -6,11 +6,6 @@
 namespace hostpace::probe {
 namespace {
 
-template <class Value, class Convert = std::identity>
-Json or_null(const std::optional<Value>& value, Convert convert = {}) {
-  return value ? Json(convert(*value)) : Json{};
-}
-
 Json figure_json(const Figure& figure) {
   const auto range = [](Range ends) { return Json{{"least", ends.least}, {"most", ends.most}}; };
   const auto roofline = [](const Roofline& place) {

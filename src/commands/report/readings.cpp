@@ -14,15 +14,6 @@ namespace {
 
 using Kind = Reading::Kind;
 
-/// What to name a cell by when it is alone in its sweep.
-std::vector<const Axis*> axes_set_in(const Config& config) {
-  std::vector<const Axis*> set;
-  for (const Axis& axis : axes()) {
-    if (axis.name == "gpus" || axis.name == "wait" || axis.field(config) != axis.field({})) set.push_back(&axis);
-  }
-  return set;
-}
-
 /// Its axes, and its sweep too if an earlier sweep had the same cell.
 std::string key_of(const CellResult& cell, std::set<Config>& seen) {
   std::string key = seen.insert(cell.config).second ? "" : cell.sweep + " again";
@@ -40,9 +31,7 @@ std::map<std::string, std::string> facts_of(const Result& result) {
   facts["GPU list"] = joined(machine.gpus, " + ");
   facts["list of unknown axes"] = joined(result.unknown_axes);
   facts["trial length"] = to_text(result.settings.time);
-  std::vector<const CellResult*> cells;
-  std::ranges::transform(result.cells, std::back_inserter(cells), [](const CellResult& cell) { return &cell; });
-  facts["link under load"] = links_under_load(cells);
+  facts["link under load"] = links_under_load(group_of(result.cells));
   return facts;
 }
 
@@ -50,9 +39,8 @@ Readings readings_in(const Result& result) {
   Readings readings{.facts = facts_of(result), .withheld = private_words_of(result)};
   std::set<Config> seen;
   for (const auto& cells : by_sweep(result.cells)) {
-    const auto configs = mapped(cells, &CellResult::config);
-    auto shown = varying_axes(configs);
-    if (shown.empty()) shown = axes_set_in(configs.front());
+    auto shown = varying_axes(cells);
+    if (shown.empty()) shown = axes_set_in(cells.front()->config, {"gpus", "wait"});
     for (const CellResult* cell : cells) {
       const std::string key = key_of(*cell, seen);
       const std::string subject = (cell->sweep.empty() ? "" : "[" + cell->sweep + "] ") + describe(cell->config, shown);

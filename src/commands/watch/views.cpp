@@ -94,14 +94,12 @@ Table thread_table(const Watched& watched) {
   return table;
 }
 
-Json number_or_null(std::optional<double> number) { return number ? Json(*number) : Json(); }
-
 Json activity_json(const Activity& activity) {
   return {{"id", activity.id},
           {"name", activity.name},
           {"cpu_cores", activity.cpu_cores},
           {"system_share", activity.system_share},
-          {"queued", number_or_null(activity.queued)},
+          {"queued", or_null(activity.queued)},
           {"sleeps_per_s", activity.sleeps_per_s},
           {"preemptions_per_s", activity.preemptions_per_s},
           {"on_storage", activity.on_storage},
@@ -110,18 +108,12 @@ Json activity_json(const Activity& activity) {
 
 Json watched_json(const Watched& watched) {
   const Observation& seen = watched.seen;
-  Json json{{"source", "measured"},
-            {"seconds", seen.length.count()},
-            {"ended", seen.ended},
-            {"process", activity_json(seen.root())},
-            {"cpu_cores", seen.cpu_cores()},
-            {"others_cores", seen.others_on(seen.allowed)},
-            {"quota", number_or_null(seen.quota)},
-            {"throttled_share", number_or_null(seen.throttled_share)},
-            {"ranks", Json::array()},
-            {"threads", Json::array()},
-            {"neighbours", Json::array()},
-            {"gpus", Json::array()}};
+  Json json{{"source", "measured"},          {"seconds", seen.length.count()},
+            {"ended", seen.ended},           {"process", activity_json(seen.root())},
+            {"cpu_cores", seen.cpu_cores()}, {"others_cores", seen.others_on(seen.allowed)},
+            {"quota", or_null(seen.quota)},  {"throttled_share", or_null(seen.throttled_share)},
+            {"ranks", Json::array()},        {"threads", Json::array()},
+            {"neighbours", Json::array()},   {"gpus", Json::array()}};
   for (const WatchedRank& rank : watched.ranks) {
     Json& entry = json["ranks"].emplace_back(activity_json(watched.process_of(rank)));
     entry["gpus"] = rank.cards;
@@ -133,7 +125,7 @@ Json watched_json(const Watched& watched) {
   for (const auto& [process, thread, far_share] : busy_threads(watched)) {
     json["threads"]
         .emplace_back(activity_json(*thread))
-        .update({{"process", process->id}, {"far_share", number_or_null(far_share)}});
+        .update({{"process", process->id}, {"far_share", or_null(far_share)}});
   }
   for (const OtherProgram& other : seen.neighbours)
     json["neighbours"].push_back({{"id", other.id}, {"name", other.name}, {"cpu_cores", other.cpu_cores}});

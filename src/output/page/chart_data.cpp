@@ -65,11 +65,20 @@ Json axis_json(const Axis& axis, std::span<const Config> configs, std::vector<Js
   return {{"name", axis.name}, {"numeric", numeric}, {"values", values}};
 }
 
-Json sweep_json(std::vector<const CellResult*> cells) {
+std::string script_text(const Json& json) {
+  // Only a '<' can end the element, or begin a comment in it.
+  return boost::replace_all_copy(json.dump(-1, ' ', false, Json::error_handler_t::replace), "<", "\\u003c");
+}
+
+}  // namespace
+
+std::string chart_data(const Chart& chart) { return script_text(chart_json(chart)); }
+
+std::string sweep_data(CellGroup cells) {
   constexpr std::array metrics{Metric::steps_per_s, Metric::gpu_busy,    Metric::cpu_cores, Metric::load_cores,
                                Metric::step_p99_us, Metric::copied_gbps, Metric::gpu_watts};
   std::erase_if(cells, [](const CellResult* cell) { return !cell->has_figures(); });
-  if (cells.size() < 2) return {};
+  if (cells.size() < 2) return "";
   const auto configs = mapped(cells, &CellResult::config);
 
   Json json{{"axes", Json::array()}, {"metrics", Json::array()}, {"cells", Json::array()}};
@@ -80,21 +89,7 @@ Json sweep_json(std::vector<const CellResult*> cells) {
     Json& row = json["cells"].emplace_back(Json::array({source_label(*cell), std::move(indices[index++])}));
     for (const Metric metric : metrics) row.push_back(cell->has(metric) ? short_estimate((*cell)[metric]) : Json());
   }
-  return json;
-}
-
-std::string script_text(const Json& json) {
-  // Only a '<' can end the element, or begin a comment in it.
-  return boost::replace_all_copy(json.dump(-1, ' ', false, Json::error_handler_t::replace), "<", "\\u003c");
-}
-
-}  // namespace
-
-std::string chart_data(const Chart& chart) { return script_text(chart_json(chart)); }
-
-std::string sweep_data(std::vector<const CellResult*> cells) {
-  const Json json = sweep_json(std::move(cells));
-  return json.is_null() ? "" : script_text(json);
+  return script_text(json);
 }
 
 }  // namespace hostpace

@@ -10,6 +10,6 @@ namespace hostpace {
 /// For assets/draw.js.
 std::string chart_data(const Chart& chart);
 /// For assets/sweep.js, which makes charts of the cells. Empty if fewer than two have figures.
-std::string sweep_data(std::vector<const CellResult*> cells);
+std::string sweep_data(CellGroup cells);
 
 }  // namespace hostpace

@@ -37,14 +37,8 @@ std::string pictures_html(std::span<const Picture> pictures) {
 }
 
 std::string fix_html(const std::string& fix) {
-  std::string lines;
-  // Python needs its indents, which split() would trim.
-  for (std::istringstream text{fix}; !fix.empty() && !text.eof();) {
-    std::string line;
-    std::getline(text, line);
-    lines += (lines.empty() ? "" : "\n") + terminal_text(line);
-  }
-  return lines.empty() ? "" : "<div class=\"fix\">" + element("pre", lines) + "</div>\n";
+  const std::string lines = code_lines(fix, "");
+  return lines.empty() ? "" : "<div class=\"fix\">" + element("pre", lines.substr(0, lines.size() - 1)) + "</div>\n";
 }
 
 std::string findings_list(std::span<const Finding> findings, std::optional<Source> usual) {
