@@ -38,15 +38,12 @@ Axis make_axis(const std::string& name, const std::string& help, T Config::* mem
 
 Axis count_axis(const std::string& name, const std::string& help, int Config::* member, int least, int most,
                 const std::vector<std::string>& relative_to = {}) {
-  return {.name = name,
-          .help = help,
-          .parse = [=](std::string_view typed) -> AxisValue {
-            return [member, count = Count{typed, least, most, relative_to}](Config& config, const Capacity& capacity) {
-              config.*member = count.value(config, capacity);
-            };
-          },
-          .text = [=](const Config& config) { return std::to_string(config.*member); },
-          .field = [=](const Config& config) { return Field{std::int64_t{config.*member}}; }};
+  return {
+      .name = name,
+      .help = help,
+      .parse = [=](std::string_view typed) { return parse_relative_count(typed, member, least, most, relative_to); },
+      .text = [=](const Config& config) { return std::to_string(config.*member); },
+      .field = [=](const Config& config) { return Field{std::int64_t{config.*member}}; }};
 }
 
 template <class Parse>

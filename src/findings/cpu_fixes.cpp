@@ -107,6 +107,8 @@ Fix ask_for_near_cpus(const Allotment& allotment, const CpuSet& near) {
   return outside_cpuset(near);
 }
 
+Fix start_on(const CpuSet& cpus) { return {.lines = fmt::format("taskset -c {} {}", cpu_list(cpus), any_command)}; }
+
 std::string move_line(const CpuSet& cpus, const std::string& process) {
   return fmt::format("taskset --all-tasks --cpu-list --pid {} {}", cpu_list(cpus), process);
 }
@@ -155,14 +157,11 @@ Fix quota_fix(const Allotment& allotment, int cores) {
   return cgroup_quota(allotment, cores);
 }
 
-Fix cores_fix(const Allotment& allotment, int cores, const CpuSet& near, const std::string& command) {
+Fix cores_fix(const Allotment& allotment, int cores, const CpuSet& near) {
   cores = std::max(cores, count_of(allotment.allowed));
   const CpuSet& reach = within_reach(allotment);
-  if (cores <= count_of(reach)) {
-    return {.lines = fmt::format("taskset -c {} {}",
-                                 cpu_list(first_cpus(cores, {allotment.allowed, intersection(near, reach), reach})),
-                                 command)};
-  }
+  if (cores <= count_of(reach))
+    return start_on(first_cpus(cores, {allotment.allowed, intersection(near, reach), reach}));
   if (cores > count_of(allotment.online))
     return {.note = fmt::format("That takes a machine with {}.", counted(cores, "CPU"))};
   const CpuSet wider = first_cpus(cores, {reach, near, allotment.online});
@@ -181,10 +180,9 @@ Fix cores_fix(const Allotment& allotment, int cores, const CpuSet& near, const s
 }
 
 // New memory comes from the node that a thread runs on, so numactl, which containers forbid, would add nothing.
-Fix locality_fix(const Allotment& allotment, const CpuSet& near, const std::string& command) {
+Fix locality_fix(const Allotment& allotment, const CpuSet& near) {
   const CpuSet cpus = near_within_reach(allotment, near);
-  if (cpus.empty()) return ask_for_near_cpus(allotment, near);
-  return {.lines = fmt::format("taskset -c {} {}", cpu_list(cpus), command)};
+  return cpus.empty() ? ask_for_near_cpus(allotment, near) : start_on(cpus);
 }
 
 Fix move_fix(const Allotment& allotment, const CpuSet& near, pid_t process) {

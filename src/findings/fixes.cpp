@@ -40,18 +40,17 @@ Finding with_fix(Finding finding, const Fix& fix) {
   return finding;
 }
 
-std::string fix_for(WaitMode wait, const std::string& command) {
-  return code_for(wait).empty() ? "" : fmt::format("hostpace wrap --wait {} -- {}", name_of(wait), command);
+std::string fix_for(WaitMode wait) {
+  return code_for(wait).empty() ? "" : fmt::format("hostpace wrap --wait {} -- {}", name_of(wait), any_command);
 }
 
 void add_source_fix(std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
-    for (const std::string& name : names_of<WaitMode>) {
-      const auto wait = parse_name<WaitMode>("wait", name);
-      if (code_for(wait).empty() || !finding.fix.starts_with(fix_for(wait, ""))) continue;
+    for (const WaitTraits& wait : all_waits) {
+      if (finding.fix.empty() || finding.fix != fix_for(wait.mode)) continue;
       findings.push_back({.kind = "in-source",
-                          .text = fmt::format("A program of your own can have the {} wait without wrap.", name),
-                          .fix = code_for(wait),
+                          .text = fmt::format("A program of your own can have the {} wait without wrap.", wait.name),
+                          .fix = code_for(wait.mode),
                           .source = finding.source,
                           .weight = Weight::detail});
       return;
@@ -59,9 +58,9 @@ void add_source_fix(std::vector<Finding>& findings) {
   }
 }
 
-Fix thread_pool_fix(int threads, const std::string& command) {
+Fix thread_pool_fix(int threads) {
   // MKL and OpenBLAS read this variable too, unless their own is set.
-  return {.lines = fmt::format("OMP_NUM_THREADS={} {}", std::max(threads, 1), command)};
+  return {.lines = fmt::format("OMP_NUM_THREADS={} {}", std::max(threads, 1), any_command)};
 }
 
 Fix loaders_fix(int loaders) {

@@ -22,20 +22,20 @@ struct Fix {
 /// Adds the note to the finding's text, and makes the lines its fix.
 Finding with_fix(Finding finding, const Fix& fix);
 
-/// In place of a `command`, which is a line already quoted for the shell.
+/// Stands for the job's command line, which only a terminal fills in.
 inline const std::string any_command = "COMMAND";
 
 /// Runs a program with this wait. Empty for a wait that `wrap` cannot give.
-std::string fix_for(WaitMode wait, const std::string& command = any_command);
+std::string fix_for(WaitMode wait);
 /// If a finding's fix is such a line, adds a detail with the CUDA C++ that does the same.
 void add_source_fix(std::vector<Finding>& findings);
 
 /// Raises a CPU limit to `cores`, or to the next whole core if it is that high already.
 Fix quota_fix(const Allotment& allotment, int cores);
 /// Gives a job at least this many CPUs. Those `near` its GPUs are added first.
-Fix cores_fix(const Allotment& allotment, int cores, const CpuSet& near = {}, const std::string& command = any_command);
+Fix cores_fix(const Allotment& allotment, int cores, const CpuSet& near = {});
 /// Starts a job on the CPUs near its GPU.
-Fix locality_fix(const Allotment& allotment, const CpuSet& near, const std::string& command = any_command);
+Fix locality_fix(const Allotment& allotment, const CpuSet& near);
 /// Moves a running process there.
 Fix move_fix(const Allotment& allotment, const CpuSet& near, pid_t process);
 
@@ -49,7 +49,7 @@ Fix neighbours_fix(const Allotment& allotment, int cores, std::span<const Neighb
 /// For load that the user starts beside the job.
 Fix nice_fix();
 
-Fix thread_pool_fix(int threads, const std::string& command = any_command);
+Fix thread_pool_fix(int threads);
 
 enum class Language { cuda, pytorch };
 Fix loaders_fix(int loaders);

@@ -54,7 +54,9 @@ std::string note_on(const CellResult& cell) {
   return cell.config.link && cell.config.may_use_links() && cell.source < Source::emulated ? ", imitated link" : "";
 }
 
-SweepTable sweep_table(const CellGroup& cells, bool figures) {
+}  // namespace
+
+Section sweep_section(const CellGroup& cells, bool figures) {
   const auto varying = varying_axes(cells);
   const auto shown =
       filtered(figure_columns, [&](const auto& column) { return figures && worth_showing(column, cells); });
@@ -75,21 +77,10 @@ SweepTable sweep_table(const CellGroup& cells, bool figures) {
       row.push_back(has_figure(cell, column) ? column.text(cell[column.metric]) : "-");
     row.push_back(source_label(cell));
   }
-  return {cells.front()->sweep, constants_of(cells.front()->config, varying), std::move(table), cells};
+  return {.heading = constants_of(cells.front()->config, varying), .table = std::move(table), .cells = cells};
 }
-
-}  // namespace
 
 std::string source_label(const CellResult& cell) { return name_of(cell.source) + note_on(cell); }
-
-std::vector<SweepTable> sweep_tables(const Result& result, bool figures) {
-  std::vector<SweepTable> tables;
-  for (CellGroup cells : by_sweep(result.cells)) {
-    if (figures) std::erase_if(cells, [](const CellResult* cell) { return cell->pending(); });
-    if (!cells.empty()) tables.push_back(sweep_table(cells, figures));
-  }
-  return tables;
-}
 
 void add_exact(std::vector<std::string>& row, const std::optional<Estimate>& estimate) {
   const auto [value, low, high] = estimate.value_or(Estimate{std::nan("")});

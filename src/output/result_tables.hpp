@@ -4,23 +4,19 @@
 #include <string>
 #include <vector>
 
-#include "output/table.hpp"
+#include "output/document.hpp"
 #include "results/result.hpp"
 
 namespace hostpace {
 
-struct SweepTable {
-  std::string name;
-  std::string constants;  ///< The axes that were set and do not vary, which the table leaves out.
-  Table table;
-  CellGroup cells;
-};
-
 /// "emulated", "measured, imitated link" or "shared-card, failed".
 std::string source_label(const CellResult& cell);
 
-/// With `figures` off, only the axes: what a run would do.
-std::vector<SweepTable> sweep_tables(const Result& result, bool figures = true);
+/// A sweep's cells, headed by the axes that were set and do not vary. With `figures` off, only the axes.
+Section sweep_section(const CellGroup& cells, bool figures);
+/// A row for each situation of a sweep: its best wait, what that gains, and what limits the GPUs then.
+/// Empty unless waits were compared in two situations or more. `quota` is the limit that the run was under.
+Table situations_table(const CellGroup& sweep, std::optional<double> quota);
 
 Table full_table(const Result& result);
 /// The value and the two ends of its interval. What is absent is left empty.

@@ -6,7 +6,6 @@
 
 #include "input/files.hpp"
 #include "output/result_tables.hpp"
-#include "output/situations_table.hpp"
 #include "output/text.hpp"
 
 namespace hostpace {
@@ -24,13 +23,15 @@ Table load_commands_table(const Result& result) {
 
 Document tables_of(const Result& result, bool figures) {
   Document document{.about = result.about, .lead = {machine_line(result.machine)}};
-  for (auto& [name, constants, table, cells] : sweep_tables(result, figures)) {
-    if (const std::string links = links_under_load(cells); !links.empty())
-      constants += "; the real link under load was " + links;
-    const std::string sweep = name.empty() ? "" : "[" + name + "] ";
+  for (CellGroup cells : by_sweep(result.cells)) {
+    if (figures) std::erase_if(cells, std::mem_fn(&CellResult::pending));
+    if (cells.empty()) continue;
+    const std::string sweep = cells.front()->sweep.empty() ? "" : "[" + cells.front()->sweep + "] ";
     if (Table best = figures ? situations_table(cells, result.machine.quota) : Table{}; !best.rows.empty())
       document.sections.push_back({sweep + "The best wait in each situation", std::move(best)});
-    document.sections.push_back({.heading = sweep + constants, .table = std::move(table), .cells = std::move(cells)});
+    std::string& heading = document.sections.emplace_back(sweep_section(cells, figures)).heading.insert(0, sweep);
+    if (const std::string links = links_under_load(cells); !links.empty())
+      heading += "; the real link under load was " + links;
   }
   if (Table commands = load_commands_table(result); !commands.rows.empty())
     document.sections.push_back({"Measuring these cells runs, in a shell", std::move(commands)});

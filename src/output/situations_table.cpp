@@ -1,7 +1,7 @@
-#include "output/situations_table.hpp"
 
 #include "findings/cause.hpp"
 #include "findings/wait_choice.hpp"
+#include "output/result_tables.hpp"
 
 namespace hostpace {
 

@@ -18,52 +18,34 @@ std::string gpu_title(const Gpu& gpu) { return gpu.number ? fmt::format("GPU{}",
 
 const std::array part_kinds{"machine", "package", "numa-node", "host-bridge", "chipset", "switch", "gpu", "other-gpu"};
 
-class Tree {
- public:
-  explicit Tree(const Topology& topology)
-      : topology_(topology), below_(topology.gpus_below()), children_(topology.parts.size()) {
-    for (std::size_t part = 1; part < children_.size(); ++part) children_[topology.parts[part].parent].push_back(part);
+std::string cpus_text(const Topology& topology, const CpuSet& cpus) {
+  std::set<int> cores;
+  for (const Cpu& cpu : topology.cpus) {
+    if (cpus.contains(cpu.number)) cores.insert(cpu.core);
   }
+  return (cores.empty() ? "" : counted(std::ssize(cores), "core") + ", ") + "CPUs " + cpu_list(cpus);
+}
 
-  void add_boxes_under(std::size_t parent, int depth, std::vector<TopologyRecord::Box>& boxes) const {
-    for (const std::size_t part : children_[parent]) {
-      boxes.emplace_back(box_of(part)).depth = depth;
-      add_boxes_under(part, depth + 1, boxes);
-    }
+/// `gpus` are those at or below the part.
+TopologyRecord::Box box_of(const Topology& topology, std::size_t index, int gpus, int depth) {
+  const Part& part = topology.parts[index];
+  std::string title = part.name;
+  std::vector<std::string> facts;
+  if (!part.cpus.empty() && part.cpus != topology.parts[part.parent].cpus)
+    facts.push_back(cpus_text(topology, part.cpus));
+  if (part.link) facts.push_back(to_text(*part.link));
+  if (part.gbps) facts.push_back(rounded(*part.gbps) + (part.may_be_idle ? " GB/s, perhaps idle" : " GB/s"));
+  if (part.is_hub() && gpus > 1) facts.push_back(fmt::format("uplink SHARED by {} GPUs", gpus));
+  if (part.kind == Part::Kind::other_gpu) facts.emplace_back("not NVIDIA");
+  if (part.kind == Part::Kind::gpu) {
+    const Gpu& gpu = *std::ranges::find(topology.gpus, index, &Gpu::part);
+    title = trimmed(fmt::format("{} {}{}", gpu_title(gpu), gpu.bus_id ? *gpu.bus_id + " " : "", part.name));
+    if (gpu.cuda_device) facts.push_back(fmt::format("CUDA device {}", *gpu.cuda_device));
+    const auto seen = [](const Gpu& each) { return each.number || each.cuda_device; };
+    if (!seen(gpu) && std::ranges::any_of(topology.gpus, seen)) facts.emplace_back("hidden from this process");
   }
-
- private:
-  [[nodiscard]] std::string cpus_text(const CpuSet& cpus) const {
-    std::set<int> cores;
-    for (const Cpu& cpu : topology_.cpus) {
-      if (cpus.contains(cpu.number)) cores.insert(cpu.core);
-    }
-    return (cores.empty() ? "" : counted(std::ssize(cores), "core") + ", ") + "CPUs " + cpu_list(cpus);
-  }
-
-  [[nodiscard]] TopologyRecord::Box box_of(std::size_t index) const {
-    const Part& part = topology_.parts[index];
-    std::string title = part.name;
-    std::vector<std::string> facts;
-    if (!part.cpus.empty() && part.cpus != topology_.parts[part.parent].cpus) facts.push_back(cpus_text(part.cpus));
-    if (part.link) facts.push_back(to_text(*part.link));
-    if (part.gbps) facts.push_back(rounded(*part.gbps) + (part.may_be_idle ? " GB/s, perhaps idle" : " GB/s"));
-    if (part.is_hub() && below_[index] > 1) facts.push_back(fmt::format("uplink SHARED by {} GPUs", below_[index]));
-    if (part.kind == Part::Kind::other_gpu) facts.emplace_back("not NVIDIA");
-    if (part.kind == Part::Kind::gpu) {
-      const Gpu& gpu = *std::ranges::find(topology_.gpus, index, &Gpu::part);
-      title = trimmed(fmt::format("{} {}{}", gpu_title(gpu), gpu.bus_id ? *gpu.bus_id + " " : "", part.name));
-      if (gpu.cuda_device) facts.push_back(fmt::format("CUDA device {}", *gpu.cuda_device));
-      const auto seen = [](const Gpu& each) { return each.number || each.cuda_device; };
-      if (!seen(gpu) && std::ranges::any_of(topology_.gpus, seen)) facts.emplace_back("hidden from this process");
-    }
-    return {.kind = part_kinds.at(static_cast<std::size_t>(part.kind)), .title = title, .facts = joined(facts)};
-  }
-
-  const Topology& topology_;
-  std::vector<int> below_;
-  std::vector<std::vector<std::size_t>> children_;
-};
+  return {depth, part_kinds.at(static_cast<std::size_t>(part.kind)), title, joined(facts)};
+}
 
 std::string topology_summary(const Topology& topology) {
   std::vector<std::string> counts;
@@ -198,7 +180,15 @@ Table gpu_spreadsheet(const Topology& topology) {
 
 TopologyRecord topology_record(const Topology& topology) {
   TopologyRecord record{topology.name, topology_summary(topology)};
-  Tree{topology}.add_boxes_under(0, 0, record.boxes);
+  const auto below = topology.gpus_below();
+  const std::function<void(std::size_t, int)> add_under = [&](std::size_t parent, int depth) {
+    for (std::size_t part = parent + 1; part < topology.parts.size(); ++part) {
+      if (topology.parts[part].parent != parent) continue;
+      record.boxes.push_back(box_of(topology, part, below[part], depth));
+      add_under(part, depth + 1);
+    }
+  };
+  add_under(0, 0);
   return record;
 }
 

@@ -7,6 +7,7 @@
 #include "input/error.hpp"
 #include "input/files.hpp"
 #include "input/toml.hpp"
+#include "parts/name_words.hpp"
 #include "parts/names.hpp"
 
 namespace hostpace::cards {
@@ -110,7 +111,7 @@ void add_architecture(Catalogue& catalogue, const std::string& name, const toml:
 /// It replaces one of the same name.
 template <class Item>
 void put(std::vector<Item>& items, Item made) {
-  if (!has_own_words(made.name)) throw InputError("a name needs a word or number of its own");
+  if (name_words(made.name).empty()) throw InputError("a name needs a word or number of its own");
   std::erase_if(items, [&](const Item& item) {
     return item.name.size() == made.name.size() && boost::iequals(item.name, made.name);
   });

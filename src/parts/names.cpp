@@ -206,8 +206,6 @@ void refuse_counted_cards(std::span<const Spec> cards, const std::string& text) 
 
 }  // namespace
 
-bool has_own_words(std::string_view name) { return !name_words(name).empty(); }
-
 std::vector<const Spec*> matching_cards(std::span<const Spec> cards, std::string_view text) {
   return search_cards(cards, text).found;
 }

@@ -8,9 +8,6 @@
 
 namespace hostpace::cards {
 
-/// Whether anything is left of a name without the makers' words and the punctuation.
-bool has_own_words(std::string_view name);
-
 /// The cards that a name, or what a program printed, could stand for.
 std::vector<const Spec*> matching_cards(std::span<const Spec> cards, std::string_view text);
 /// Throws an InputError that lists the candidates, unless there is exactly one. lspci gives the versions of a laptop

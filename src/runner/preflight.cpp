@@ -36,28 +36,16 @@ void check_size(const Bench& bench, const Config& config, std::optional<Bytes> f
   }
 }
 
-class Refusals {
- public:
-  explicit Refusals(const Bench& bench) : bench_(bench) {}
-
-  std::optional<std::string> of(const Config& config) {
-    if (auto reason = bench_.backend.refusal(config)) return reason;
-    if (config.pin == Pin::far && !has_far_cpus(bench_.host.cpus(), near_cpus(bench_, config.gpus))) {
-      return "--pin far needs real GPUs and a CPU on another NUMA node, and no CPU here is far from a GPU";
-    }
-    return config.quota > 0 ? of_quota(config.quota) : std::nullopt;
+std::optional<std::string> refusal_of(const Bench& bench, const Config& config,
+                                      std::map<double, std::optional<std::string>>& quotas_tried) {
+  if (auto reason = bench.backend.refusal(config)) return reason;
+  if (config.pin == Pin::far && !has_far_cpus(bench.host.cpus(), near_cpus(bench, config.gpus))) {
+    return "--pin far needs real GPUs and a CPU on another NUMA node, and no CPU here is far from a GPU";
   }
-
- private:
-  std::optional<std::string> of_quota(double cores) {
-    const auto [known, is_new] = quotas_.try_emplace(cores);
-    if (is_new) known->second = quota_refusal(cores);
-    return known->second;
-  }
-
-  const Bench& bench_;
-  std::map<double, std::optional<std::string>> quotas_;
-};
+  if (config.quota > 0 && !quotas_tried.contains(config.quota))
+    quotas_tried[config.quota] = quota_refusal(config.quota);
+  return value_in(quotas_tried, config.quota);
+}
 
 }  // namespace
 
@@ -83,9 +71,9 @@ void check_cells(const Bench& bench, std::vector<CellResult>& cells) {
   const auto free = free_memory({});
   for (const CellResult& cell : cells) check_size(bench, cell.config, free);
 
-  Refusals refusals{bench};
+  std::map<double, std::optional<std::string>> quotas_tried;
   for (CellResult& cell : cells) {
-    const auto reason = refusals.of(cell.config);
+    const auto reason = refusal_of(bench, cell.config, quotas_tried);
     cell.source = bench.backend.source(cell.config);
     cell.refused = reason.has_value();
     cell.error = reason.value_or("");

@@ -109,8 +109,7 @@ std::vector<Throttling> throttling(const SystemFiles& files, const std::vector<C
   for (const Cgroup& cgroup : cgroups) {
     if (!quota_of(files, cgroup)) continue;
     const auto counter = [&](std::string_view key) { return files.field(cgroup.folder / "cpu.stat", key).value_or(0); };
-    all.push_back({counter("nr_periods"), counter("nr_throttled"),
-                   cgroup.unified ? counter("throttled_usec") * 1us : counter("throttled_time") * 1ns});
+    all.push_back({counter("nr_periods"), counter("nr_throttled")});
   }
   return all;
 }

@@ -34,7 +34,6 @@ std::optional<Bytes> free_memory(const SystemFiles& files);
 struct Throttling {
   std::int64_t periods = 0;
   std::int64_t throttled_periods = 0;
-  Duration throttled{};
 };
 /// The counters of each cgroup that has a limit. A child's do not show what its ancestors did to it.
 std::vector<Throttling> throttling(const SystemFiles& files, const std::vector<Cgroup>& cgroups);

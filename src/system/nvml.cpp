@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <bit>
 
 #include "input/words.hpp"
 
@@ -137,6 +138,14 @@ std::optional<std::vector<unsigned>> NvmlCard::compute_processes() const {
   // The entries of _v3 have another size on drivers 535.43 to 535.86.
   if (!nvml_get("ComputeRunningProcesses_v2", handle_, &count, processes.data())) return std::nullopt;
   return mapped(std::span{processes}.first(count), &NvmlProcess::pid);
+}
+
+std::optional<Link> with_all_lanes(std::optional<Link> in_slot, const SystemFiles& files, const std::string& bus_id) {
+  const auto lanes = files.number("/sys/bus/pci/devices/" + bus_id + "/max_link_width").value_or(0);
+  // The kernel gives 0, 63 or 255 for a width that it does not know.
+  if (in_slot && lanes <= most_lanes && std::has_single_bit(static_cast<std::uint64_t>(lanes)))
+    in_slot->lanes = std::max(in_slot->lanes, static_cast<int>(lanes));
+  return in_slot;
 }
 
 }  // namespace hostpace

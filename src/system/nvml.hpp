@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "experiment/link.hpp"
+#include "system/system_files.hpp"
 
 namespace hostpace {
 
@@ -47,5 +48,9 @@ class NvmlCard {
   explicit NvmlCard(void* handle) : handle_(handle) {}
   void* handle_;
 };
+
+/// `in_slot` with all the lanes that the card itself has. NVML gives the best that card and slot can do together,
+/// which hides an x16 card in an x8 slot.
+std::optional<Link> with_all_lanes(std::optional<Link> in_slot, const SystemFiles& files, const std::string& bus_id);
 
 }  // namespace hostpace

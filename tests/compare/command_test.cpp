@@ -125,7 +125,7 @@ TEST_CASE("lines from public reports give their cards") {
 
 TEST_CASE("a saved probe is read, picked from, checked and never overwritten") {
   const test::Scratch scratch;
-  const std::string text = probe::probe_text({.cards = {saved_card("One", 100), saved_card("Other", 300)}});
+  const std::string text = json_text(probe::probe_json({.cards = {saved_card("One", 100), saved_card("Other", 300)}}));
   const std::string file = scratch.write("box.json", text);
   CHECK(answer_to("--workload bandwidth", {file + "#0", file + "#1"})["speedup"]["value"] == 3);
 
@@ -138,7 +138,7 @@ TEST_CASE("a saved probe is read, picked from, checked and never overwritten") {
   CHECK_THAT(refusal({file + "#0", "--json", file}), test::has("would be lost"));
   CHECK(scratch.read("box.json") == text);
   CHECK_THAT(refusal({scratch.write("run.json", R"({"format": 1, "cells": []})")}), test::has("not a probe's result"));
-  CHECK_THAT(refusal({scratch.write("zero.json", probe::probe_text({.cards = {saved_card("One", 0)}}))}),
+  CHECK_THAT(refusal({scratch.write("zero.json", json_text(probe::probe_json({.cards = {saved_card("One", 0)}}))})),
              test::has("'triad'"));
 }
 

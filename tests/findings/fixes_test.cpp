@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <regex>
 
 #include "input/words.hpp"
@@ -70,9 +71,9 @@ TEST_CASE("no line leaves a job less than it has, mixes languages, or reconfigur
 }
 
 TEST_CASE("a wait's line for the shell and its line of source are findings of their own") {
-  std::vector<Finding> findings{{"verdict", "Use it.", fix_for(WaitMode::blocking_event, "./app")}};
+  std::vector<Finding> findings{{"verdict", "Use it.", fix_for(WaitMode::blocking_event)}};
   add_source_fix(findings);
-  CHECK(findings.at(0).fix == "hostpace wrap --wait blocking-event -- ./app");
+  CHECK(findings.at(0).fix == "hostpace wrap --wait blocking-event -- COMMAND");
   CHECK_THAT(findings.at(1).fix, has("cudaEventBlockingSync"));
 }
 
@@ -111,11 +112,11 @@ TEST_CASE("the lines for a shell have their effect here") {
   here = {{first}, {first, second}, {first, second}};
   const std::string show = "grep Cpus_allowed_list /proc/self/status";
   const auto from_first_cpu = [&](const Fix& fix) {
-    return pasted(fmt::format("taskset -c {} {}", first, fix.lines)).out;
+    return pasted(fmt::format("taskset -c {} {}", first, boost::replace_all_copy(fix.lines, any_command, show))).out;
   };
-  CHECK_THAT(from_first_cpu(cores_fix(here, 2, {}, show)), has("\t" + cpu_list({first, second}) + "\n"));
-  CHECK_THAT(from_first_cpu(locality_fix(here, {second}, show)), has(fmt::format("\t{}\n", second)));
-  CHECK(pasted(thread_pool_fix(1, "nproc").lines).out == "1\n");
+  CHECK_THAT(from_first_cpu(cores_fix(here, 2)), has("\t" + cpu_list({first, second}) + "\n"));
+  CHECK_THAT(from_first_cpu(locality_fix(here, {second})), has(fmt::format("\t{}\n", second)));
+  CHECK(pasted(boost::replace_all_copy(thread_pool_fix(1).lines, any_command, "nproc")).out == "1\n");
 
   const Running other{{"sleep", "100"}};
   const std::string id = std::to_string(other.pid());

@@ -142,10 +142,10 @@ TEST_CASE("what cannot be compared is refused, and never passes") {
   other_cells.cells[0].config.gpus = 2;
   Result one_trial = result_at({1000});
   one_trial.cells[0].estimates[Metric::steps_per_s] = one_trial.cells[0].estimates[Metric::cpu_cores] = {1000};
-  const auto [text, says] =
-      GENERATE_COPY(table<std::string, std::string>({{result_text(other_cells), "no cell or figure in common"},
-                                                     {result_text(one_trial), "--repeats 3"},
-                                                     {probe_text(test::probe_at(800)), "give files of one kind"}}));
+  const auto [text, says] = GENERATE_COPY(
+      table<std::string, std::string>({{result_text(other_cells), "no cell or figure in common"},
+                                       {result_text(one_trial), "--repeats 3"},
+                                       {json_text(probe_json(test::probe_at(800))), "give files of one kind"}}));
   const auto outcome = report_on({result_text(result_at({1000})), text});
   CHECK(outcome.status == 2);
   CHECK_THAT(outcome.err, has(says));
@@ -153,7 +153,7 @@ TEST_CASE("what cannot be compared is refused, and never passes") {
 
 TEST_CASE("two probes: a lower rate and a longer time are both worse") {
   const auto compared = [](const probe::ProbeResult& after) {
-    return report_on({probe_text(test::probe_at(800)), probe_text(after)});
+    return report_on({json_text(probe_json(test::probe_at(800))), json_text(probe_json(after))});
   };
   CHECK_THAT(compared(test::probe_at(400)).out, has("got worse: card 0, copy"));
   CHECK_THAT(compared(test::probe_at(800, 6)).out, has("got worse: card 0, launch"));

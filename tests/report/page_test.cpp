@@ -182,7 +182,8 @@ void check_boxes(Browser& browser, const test::Scratch& scratch) {
 }
 
 void check_probe(Browser& browser, const test::Scratch& scratch) {
-  visit(browser, scratch / "probe.html", "report", {scratch.write("probe.json", probe_text(test::probe_at(800)))});
+  visit(browser, scratch / "probe.html", "report",
+        {scratch.write("probe.json", json_text(probe_json(test::probe_at(800))))});
   const Json charts = browser("reader.charts()");
   const Json series = chart_titled(charts, "Roofline")["series"];
   // Half of 800 GB/s at a quarter of an operation a byte, and a quarter of the int32 roof.

@@ -61,7 +61,7 @@ TEST_CASE("released results and probes are read whole") {
     check_has_all_of(released_json(name), Json::parse(result_text(load_result(released + name))));
   }
   const Json probed = released_json("probe.json");
-  check_has_all_of(probed, Json::parse(probe::probe_text(probe::probe_from(probed, ""))));
+  check_has_all_of(probed, Json::parse(json_text(probe::probe_json(probe::probe_from(probed, "")))));
 }
 
 TEST_CASE("report shows a released file of every kind, in every format") {

@@ -62,7 +62,7 @@ TEST_CASE("report shows a saved file as its command did, in every format") {
 TEST_CASE("a saved probe opens whole") {
   auto probed = test::probe_at(800);
   for (Finding& finding : probed.findings) finding.source = Source::measured;
-  const std::string text = probe_text(probed);
+  const std::string text = json_text(probe_json(probed));
   CHECK(test::Running{test::hostpace_command("report - --json -"), {}, text}.finish().out == text);
 }
 
@@ -124,7 +124,7 @@ TEST_CASE("real outputs satisfy the published schemas, and damaged ones do not")
   damaged["cells"][0].erase("steps_per_s");
   CHECK(validate({scratch.write("damaged", damaged.dump())}, result_schema).status == 1);
 
-  std::vector probes{scratch.write("sample", probe_text(test::probe_at(800)))};
+  std::vector probes{scratch.write("sample", json_text(probe_json(test::probe_at(800))))};
   if (HOSTPACE_CUDA) {
     probes.push_back(scratch / "probe");
     test::run_hostpace("probe arithmetic latency --time 1ms --repeats 2 --json", {probes.back()},

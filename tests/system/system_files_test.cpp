@@ -1,5 +1,5 @@
-#include "system/card_link.hpp"
 #include "system/cpu_time.hpp"
+#include "system/nvml.hpp"
 #include "system/quota.hpp"
 #include "system/rapl.hpp"
 #include "tests/support/check.hpp"
@@ -23,7 +23,7 @@ TEST_CASE("an ancestor's limit counts under cgroup v2") {
   CHECK(cpu_budget(2, 6) == 2);
 
   const auto before = throttling(files, cgroups);
-  CHECK(before.at(0).throttled == 3ms);
+  CHECK(before.at(0).throttled_periods == 2);
   root.write("/sys/fs/cgroup/pod/cpu.stat", "nr_periods 20\nnr_throttled 6\nthrottled_usec 9000\n");
   CHECK(throttled_share(before, throttling(files, cgroups)) == 0.4);
 }
@@ -40,7 +40,7 @@ TEST_CASE("a container's own part of a v1 tree is found, beside an empty v2 one"
   root.write("/sys/fs/cgroup/cpu,cpuacct/cpu.stat", "nr_periods 1\nnr_throttled 1\nthrottled_time 3000\n");
   const SystemFiles files{root.path()};
   CHECK(quota_in_force(files, cpu_cgroups(files)) == 6);
-  CHECK(throttling(files, cpu_cgroups(files)).at(0).throttled == 3us);
+  CHECK(throttling(files, cpu_cgroups(files)).at(0).throttled_periods == 1);
 
   root.write("/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
   CHECK_FALSE(quota_in_force(files, cpu_cgroups(files)));

@@ -5,7 +5,6 @@
 
 #include "gpu/burn.hpp"
 #include "input/words.hpp"
-#include "system/card_link.hpp"
 #include "system/cpu_time.hpp"
 #include "system/nvml.hpp"
 

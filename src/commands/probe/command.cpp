@@ -6,6 +6,7 @@
 #include "cli/parsed_option.hpp"
 #include "commands/probe/probe.hpp"
 #include "commands/probe/views.hpp"
+#include "gpu/cuda/open.hpp"
 #include "input/lists.hpp"
 #include "kernels/permutations.hpp"
 #include "output/progress.hpp"
@@ -63,8 +64,18 @@ class ProbeCommand {
   [[nodiscard]] probe::ProbeResult measure() const {
     const auto start = std::chrono::steady_clock::now();
     ProgressBar bar{request_.time * request_.parts.size()};
-    return probe_cards(request_,
-                       [&](double done) { bar.expect((std::chrono::steady_clock::now() - start) * (1 / done - 1)); });
+    const auto on_progress = [&](double done) {
+      bar.expect((std::chrono::steady_clock::now() - start) * (1 / done - 1));
+    };
+    try {
+      if constexpr (HOSTPACE_CUDA) return probe_cards(request_, on_progress);
+      throw NoGpu{"this build has no CUDA support"};
+    } catch (const NoGpu& absent) {
+      throw NoGpu{
+          fmt::format("there is no GPU to probe: {}. To predict one card against another without either, try: "
+                      "hostpace compare 1080ti 3090 --workload train-fp32",
+                      absent.what())};
+    }
   }
 
   Outputs outputs_;

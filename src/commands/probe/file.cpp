@@ -107,8 +107,6 @@ Json probe_json(const ProbeResult& result) {
   return json;
 }
 
-std::string probe_text(const ProbeResult& result) { return json_text(probe_json(result)); }
-
 ProbeResult probe_from(const Json& json, const std::string& file) {
   if (kind_of_file(json, file) != FileKind::probe)
     throw InputError("{}: not a probe's result; save one with hostpace probe --json FILE", file);

@@ -7,7 +7,6 @@
 namespace hostpace::probe {
 
 Json probe_json(const ProbeResult& result);
-std::string probe_text(const ProbeResult& result);
 
 /// Throws an InputError that names the file.
 ProbeResult probe_from(const Json& json, const std::string& file);

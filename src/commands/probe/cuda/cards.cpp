@@ -1,4 +1,3 @@
-#include "commands/probe/cuda/cards.hpp"
 
 #include <fmt/format.h>
 
@@ -6,8 +5,10 @@
 #include <deque>
 
 #include "commands/probe/cuda/links.hpp"
+#include "commands/probe/findings.hpp"
+#include "commands/probe/probe.hpp"
 #include "input/error.hpp"
-#include "system/card_link.hpp"
+#include "system/nvml.hpp"
 
 namespace hostpace::probe {
 namespace {
@@ -111,7 +112,7 @@ void measure_between(ProbeResult& result, const std::vector<Station*>& stations,
 
 }  // namespace
 
-ProbeResult measure_cards(const Request& request, const std::function<void(double)>& on_progress) {
+ProbeResult probe_cards(const Request& request, const std::function<void(double)>& on_progress) {
   std::vector<cuda::Device> devices = chosen_devices(request.devices);
   const Host host;
   ProbeResult result{.driver = "CUDA " + cuda::driver_version(), .cards = mapped(devices, described)};
@@ -132,6 +133,7 @@ ProbeResult measure_cards(const Request& request, const std::function<void(doubl
     });
   }
   if (opened.size() > 1 && request.parts.contains(Part::link)) measure_between(result, opened, host);
+  add_findings(result);
   return result;
 }
 
