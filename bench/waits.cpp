@@ -9,7 +9,6 @@
 #include "output/text.hpp"
 #include "results/result_file.hpp"
 #include "runner/preflight.hpp"
-#include "runner/resume.hpp"
 
 namespace hostpace::bench {
 namespace {

@@ -10,7 +10,7 @@
 #include "output/table.hpp"
 #include "parts/fitting.hpp"
 #include "parts/names.hpp"
-#include "topology/description.hpp"
+#include "topology/load.hpp"
 
 namespace hostpace::bench {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "commands/probe/file.hpp"
+#include "commands/probe/probe.hpp"
 #include "gpu/burn.hpp"
 #include "input/files.hpp"
 #include "output/table.hpp"

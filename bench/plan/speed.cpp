@@ -7,7 +7,7 @@
 #include "output/output_file.hpp"
 #include "output/text.hpp"
 #include "results/result_file.hpp"
-#include "topology/description.hpp"
+#include "topology/load.hpp"
 
 namespace hostpace::bench {
 namespace {

@@ -1,9 +1,12 @@
-// What every command has in common: its place in the program, and its exit status.
+// What every command has in common: its place in the program, its kinds of option, and its exit status.
 #pragma once
 
 #include <CLI/CLI.hpp>
 #include <functional>
 #include <memory>
+#include <string>
+
+#include "input/error.hpp"
 
 namespace hostpace {
 
@@ -26,5 +29,25 @@ void add_command(CLI::App& program, const std::string& name, const std::string& 
 /// Parses the arguments and runs the command that they name, or `usual_command` if they name none.
 /// Turns every error into a message and an exit status.
 int run_program(CLI::App& program, int argc, char** argv, const std::string& usual_command);
+
+/// An option whose text goes to `take`. An InputError from that gets the option's name in front.
+inline CLI::Option* add_parsed_option(CLI::App& command, const std::string& name, const std::string& value_name,
+                                      const std::string& help, const std::function<void(const std::string&)>& take) {
+  const auto placed = [=](const std::string& text) { at_place(name, [&] { take(text); }); };
+  return command.add_option_function<std::string>(name, placed, help)->type_name(value_name);
+}
+
+/// The COMMAND that ends a line: another program, and its arguments.
+/// The option's `results()` are the words as they were typed.
+inline const CLI::Option* add_command_argument(CLI::App& command, bool required = true) {
+  command.positionals_at_end(required);
+  // CLI11 splits a word such as "[a,b]" for an option that allows extra words, so this one expects them all instead.
+  return command.add_option("COMMAND", "The program and its arguments, after --")
+      ->expected(CLI::detail::expected_max_vector_size, CLI::detail::expected_max_vector_size)
+      ->allow_extra_args(false)
+      ->take_all()
+      ->required(required)
+      ->option_text("...");
+}
 
 }  // namespace hostpace

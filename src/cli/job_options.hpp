@@ -1,8 +1,8 @@
 // The options of a command that measures inside the user's job.
 #pragma once
 
+#include "cli/command.hpp"
 #include "cli/outputs.hpp"
-#include "cli/parsed_option.hpp"
 #include "job/job_run.hpp"
 
 namespace hostpace {

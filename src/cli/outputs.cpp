@@ -1,9 +1,8 @@
 #include "cli/outputs.hpp"
 
 #include "input/error.hpp"
-#include "output/earlier_output.hpp"
+#include "output/output_file.hpp"
 #include "output/page/page.hpp"
-#include "output/rank_path.hpp"
 #include "output/text.hpp"
 #include "results/result_file.hpp"
 

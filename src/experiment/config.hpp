@@ -6,7 +6,6 @@
 #include <string>
 
 #include "experiment/link.hpp"
-#include "experiment/work.hpp"
 #include "input/named.hpp"
 #include "input/units.hpp"
 #include "wait/modes.hpp"
@@ -16,6 +15,9 @@ namespace hostpace {
 template <>
 inline const std::vector<std::string> names_of<WaitMode> =
     mapped(all_waits, [](const WaitTraits& wait) { return std::string{wait.name}; });
+
+/// What a kernel does. A timed one is a single thread that watches the clock; the others fill the card.
+HOSTPACE_NAMED_ENUM(Work, timed, stream_fp64, ntt, permutations)
 
 HOSTPACE_NAMED_ENUM(LoadKind, cpu, memory, bursty)
 

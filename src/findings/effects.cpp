@@ -1,9 +1,8 @@
-#include "findings/effects.hpp"
-
 #include <fmt/ranges.h>
 
 #include <map>
 
+#include "findings/findings.hpp"
 #include "findings/fixes.hpp"
 
 namespace hostpace {

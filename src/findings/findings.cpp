@@ -3,10 +3,8 @@
 #include <set>
 
 #include "findings/caveats.hpp"
-#include "findings/effects.hpp"
 #include "findings/fixes.hpp"
 #include "findings/thresholds.hpp"
-#include "findings/verdict.hpp"
 
 namespace hostpace {
 

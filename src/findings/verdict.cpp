@@ -1,10 +1,10 @@
-#include "findings/verdict.hpp"
-
+// A sweep's answer in words: which wait to use, and what limits the GPUs.
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "findings/cause.hpp"
+#include "findings/findings.hpp"
 #include "findings/fixes.hpp"
 #include "findings/wait_choice.hpp"
 

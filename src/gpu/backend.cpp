@@ -1,8 +1,5 @@
 #include "gpu/backend.hpp"
 
-#include "gpu/cuda/open.hpp"
-#include "gpu/emulated/backend.hpp"
-
 namespace hostpace {
 
 TimedShape timed_shape(const Config& config, std::uint64_t seed) {

@@ -4,12 +4,14 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "experiment/settings.hpp"
 #include "kernels/timed.hpp"
 #include "results/result.hpp"
+#include "topology/topology.hpp"
 
 namespace hostpace {
 
@@ -91,5 +93,18 @@ class Backend {
 
 /// `automatic` gives CUDA where it works, and otherwise the emulation.
 std::unique_ptr<Backend> open_backend(BackendKind kind);
+
+/// There is no driver or no visible card. A card that is there and fails is another matter, and another exception.
+struct NoGpu : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+std::unique_ptr<Backend> open_cuda_backend();
+
+/// As many cards as there are workers, each on its own link. `reason` says why they are emulated.
+std::unique_ptr<Backend> open_emulated_backend(std::string reason);
+
+/// The cards of a described machine, on its links. Throws an InputError if it has none.
+std::unique_ptr<Backend> open_emulated_backend(const Topology& machine);
 
 }  // namespace hostpace

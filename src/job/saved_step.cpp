@@ -9,7 +9,7 @@
 #include "model/step_fit.hpp"
 #include "parts/catalogue.hpp"
 #include "parts/names.hpp"
-#include "system/cpu_speed.hpp"
+#include "system/host.hpp"
 
 namespace hostpace {
 namespace {

@@ -2,8 +2,7 @@
 
 #include "output/result_tables.hpp"
 #include "output/result_views.hpp"
-#include "output/view_json.hpp"
-#include "results/findings_json.hpp"
+#include "results/json.hpp"
 #include "results/result_file.hpp"
 
 namespace hostpace {

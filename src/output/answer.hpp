@@ -36,4 +36,12 @@ Json answer_json(const Answer& answer);
 /// Puts a file's view in place of the answer's document. Sections refer to the `cells` again.
 void restore_view(Answer& answer, const Json& file, std::span<const CellResult> cells);
 
+/// A document as a saved file keeps it, so that `report` shows what the command did. Its findings are kept apart.
+Json view_json(const Document& document);
+/// A section that referred to a sweep refers to that sweep of `cells`.
+Document view_from(const Json& view, std::span<const CellResult> cells);
+
+void to_json(Json& json, const Table& table);
+void from_json(const Json& json, Table& table);
+
 }  // namespace hostpace

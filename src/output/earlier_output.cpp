@@ -1,5 +1,4 @@
-#include "output/earlier_output.hpp"
-
+// Telling hostpace's own outputs from files that an output would destroy.
 #include <algorithm>
 #include <fstream>
 #include <regex>
@@ -7,6 +6,7 @@
 #include "experiment/file.hpp"
 #include "input/error.hpp"
 #include "input/files.hpp"
+#include "output/output_file.hpp"
 #include "output/text.hpp"
 #include "results/json.hpp"
 #include "results/result_file.hpp"

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
+
+#include "results/file_kind.hpp"
 
 namespace hostpace {
 
@@ -29,5 +32,13 @@ class OutputFile {
   std::filesystem::path path_;
   bool replaceable_ = false;
 };
+
+/// One output file for each rank, under mpirun or srun.
+/// Fills in {rank} and {host}. Where several ranks would still write one file, "node.json" becomes "node.3.json".
+std::string path_for_this_rank(const std::string& path);
+
+/// Throws an InputError if the file holds anything but an earlier output in this `format`: "json", "csv", "markdown",
+/// "html", or "save" for a step. JSON, which other commands read, must also be of this `kind`.
+void require_own_kind(const OutputFile& file, std::string_view format, FileKind kind = FileKind::run);
 
 }  // namespace hostpace

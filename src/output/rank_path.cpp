@@ -1,5 +1,3 @@
-#include "output/rank_path.hpp"
-
 #include <sys/utsname.h>
 
 #include <array>

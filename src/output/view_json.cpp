@@ -1,5 +1,4 @@
-#include "output/view_json.hpp"
-
+#include "output/answer.hpp"
 #include "results/result_file.hpp"
 
 // The library's own macro knows only its unordered type.

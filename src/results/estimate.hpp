@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstddef>
 #include <limits>
 #include <span>
 
@@ -32,5 +33,13 @@ Estimate ratio(const Estimate& a, const Estimate& b);
 double geometric_mean(std::span<const double> values);
 /// The least value that at least `share` of them do not exceed.
 double quantile(std::span<const double> values, double share);
+
+/// The two-sided p-value of a t-test on two means with 95% intervals: Student's, when the counts are equal.
+/// A count under 2 is taken for unknown.
+double chance_of_difference(const Estimate& a, std::size_t a_trials, const Estimate& b, std::size_t b_trials);
+
+/// Among many figures, some will part by chance.
+/// Benjamini and Hochberg's cut at 5%: the p-values up to this one are real. Negative if none is.
+double discovery_threshold(std::span<const double> chances);
 
 }  // namespace hostpace

@@ -1,4 +1,4 @@
-#include "results/findings_json.hpp"
+#include "results/json.hpp"
 
 namespace hostpace {
 namespace {

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "input/error.hpp"
 #include "results/estimate.hpp"
+#include "results/result.hpp"
 
 namespace hostpace {
 
@@ -38,5 +40,9 @@ inline Json or_null(const std::string& text) { return text.empty() ? Json() : Js
 
 void to_json(Json& json, const Estimate& estimate);
 void from_json(const Json& json, Estimate& estimate);
+
+Json findings_json(std::span<const Finding> findings);
+/// Those of a file's top-level object.
+std::vector<Finding> read_findings(const Json& json);
 
 }  // namespace hostpace

@@ -2,7 +2,7 @@
 
 #include "input/error.hpp"
 #include "input/files.hpp"
-#include "results/findings_json.hpp"
+#include "results/json.hpp"
 
 namespace hostpace {
 namespace {

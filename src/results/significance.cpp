@@ -1,8 +1,9 @@
-#include "results/significance.hpp"
-
+// Telling real differences from noise.
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <vector>
+
+#include "results/estimate.hpp"
 
 namespace hostpace {
 namespace {

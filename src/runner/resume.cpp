@@ -1,5 +1,4 @@
-#include "runner/resume.hpp"
-
+// Measuring the cells of a saved result.
 #include "input/error.hpp"
 #include "runner/preflight.hpp"
 #include "topology/routes.hpp"

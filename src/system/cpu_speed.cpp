@@ -1,9 +1,9 @@
-#include "system/cpu_speed.hpp"
-
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <vector>
+
+#include "system/host.hpp"
 
 namespace hostpace {
 namespace {

@@ -64,4 +64,8 @@ class ProcessPin {
 /// "Linux 6.8.0": the scheduler differs between releases.
 std::string kernel_release();
 
+/// How fast one thread of this CPU is, for scaling a saved step's host work to another.
+/// In the points of the CPU catalogue. It takes under a tenth of a second, and other programs hardly change it.
+double measured_cpu_speed();
+
 }  // namespace hostpace

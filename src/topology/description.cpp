@@ -1,5 +1,3 @@
-#include "topology/description.hpp"
-
 #include <algorithm>
 #include <map>
 
@@ -7,6 +5,7 @@
 #include "input/error.hpp"
 #include "input/toml.hpp"
 #include "input/words.hpp"
+#include "topology/load.hpp"
 
 namespace hostpace {
 namespace {

@@ -2,9 +2,7 @@
 
 #include "input/error.hpp"
 #include "input/files.hpp"
-#include "topology/description.hpp"
 #include "topology/hwloc_tree.hpp"
-#include "topology/paste.hpp"
 #include "topology/xml.hpp"
 
 namespace hostpace {

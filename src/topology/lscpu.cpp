@@ -1,8 +1,7 @@
-#include "topology/lscpu.hpp"
-
 #include <algorithm>
 
 #include "input/error.hpp"
+#include "topology/reports.hpp"
 
 namespace hostpace {
 namespace {

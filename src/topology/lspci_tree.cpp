@@ -1,5 +1,3 @@
-#include "topology/lspci_tree.hpp"
-
 #include <algorithm>
 #include <regex>
 #include <set>
@@ -8,6 +6,7 @@
 #include "input/error.hpp"
 #include "input/words.hpp"
 #include "topology/pci_tree.hpp"
+#include "topology/reports.hpp"
 
 namespace hostpace {
 namespace {

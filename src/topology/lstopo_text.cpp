@@ -1,5 +1,3 @@
-#include "topology/lstopo_text.hpp"
-
 #include <algorithm>
 #include <cstdlib>
 #include <map>
@@ -9,6 +7,7 @@
 #include "input/words.hpp"
 #include "topology/lstopo_objects.hpp"
 #include "topology/pci_tree.hpp"
+#include "topology/reports.hpp"
 
 namespace hostpace {
 namespace {

@@ -1,5 +1,3 @@
-#include "topology/nccl_xml.hpp"
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -8,6 +6,7 @@
 #include "input/error.hpp"
 #include "input/words.hpp"
 #include "topology/pci_tree.hpp"
+#include "topology/reports.hpp"
 #include "topology/xml.hpp"
 
 namespace hostpace {

@@ -1,8 +1,8 @@
-#include "topology/other_reports.hpp"
-
 #include <fmt/format.h>
 
 #include <array>
+
+#include "topology/reports.hpp"
 
 namespace hostpace {
 namespace {

@@ -1,5 +1,3 @@
-#include "topology/paste.hpp"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -7,15 +5,9 @@
 
 #include "input/error.hpp"
 #include "input/words.hpp"
-#include "topology/lscpu.hpp"
-#include "topology/lspci_tree.hpp"
-#include "topology/lstopo_text.hpp"
-#include "topology/nccl_xml.hpp"
-#include "topology/other_reports.hpp"
+#include "topology/load.hpp"
 #include "topology/pci_tree.hpp"
-#include "topology/smi_peers.hpp"
-#include "topology/smi_query.hpp"
-#include "topology/smi_tree.hpp"
+#include "topology/reports.hpp"
 
 namespace hostpace {
 namespace {

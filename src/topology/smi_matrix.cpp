@@ -1,5 +1,3 @@
-#include "topology/smi_matrix.hpp"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include "input/error.hpp"
 #include "input/words.hpp"
 #include "system/system_files.hpp"
+#include "topology/reports.hpp"
 #include "topology/smi_line.hpp"
 
 namespace hostpace {

@@ -1,8 +1,7 @@
-#include "topology/smi_peers.hpp"
-
 #include <algorithm>
 #include <utility>
 
+#include "topology/reports.hpp"
 #include "topology/smi_line.hpp"
 
 namespace hostpace {

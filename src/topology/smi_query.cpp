@@ -1,5 +1,3 @@
-#include "topology/smi_query.hpp"
-
 #include <algorithm>
 #include <charconv>
 
@@ -7,6 +5,7 @@
 #include "input/error.hpp"
 #include "input/words.hpp"
 #include "topology/pci_tree.hpp"
+#include "topology/reports.hpp"
 #include "topology/xml.hpp"
 
 namespace hostpace {

@@ -1,11 +1,11 @@
-#include "topology/smi_tree.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <numeric>
 #include <set>
+
+#include "topology/reports.hpp"
 
 namespace hostpace {
 namespace {

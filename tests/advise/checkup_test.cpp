@@ -1,5 +1,5 @@
 // `advise` on made-up machines.
-#include "commands/advise/answer.hpp"
+#include "commands/advise/evidence.hpp"
 #include "commands/advise/survey.hpp"
 #include "findings/idle_time.hpp"
 #include "input/error.hpp"

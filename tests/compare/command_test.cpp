@@ -1,4 +1,4 @@
-#include "commands/probe/file.hpp"
+#include "commands/probe/probe.hpp"
 #include "input/files.hpp"
 #include "results/json.hpp"
 #include "tests/support/check.hpp"
@@ -138,7 +138,7 @@ TEST_CASE("a saved probe is read, picked from, checked and never overwritten") {
   CHECK_THAT(refusal({file + "#0", "--json", file}), test::has("would be lost"));
   CHECK(scratch.read("box.json") == text);
   CHECK_THAT(refusal({scratch.write("run.json", R"({"format": 1, "cells": []})")}), test::has("not a probe's result"));
-  CHECK_THAT(refusal({scratch.write("zero.json", json_text(probe::probe_json({.cards = {saved_card("One", 0)}}))})),
+  CHECK_THAT(refusal({scratch.write("zero.json", json_text(probe::probe_json({.cards = {saved_card("One", 0)}})))}),
              test::has("'triad'"));
 }
 

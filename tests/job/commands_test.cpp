@@ -1,8 +1,8 @@
 // advise, try and watch on a job with ranks and loaders. What is asserted holds on a busy machine too.
 #include "experiment/file.hpp"
 #include "findings/fixes.hpp"
+#include "output/answer.hpp"
 #include "output/text.hpp"
-#include "output/view_json.hpp"
 #include "results/result_file.hpp"
 #include "tests/job/fixture.hpp"
 

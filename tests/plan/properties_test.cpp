@@ -5,7 +5,7 @@
 
 #include "model/planner.hpp"
 #include "tests/support/check.hpp"
-#include "topology/description.hpp"
+#include "topology/load.hpp"
 
 namespace hostpace::test {
 namespace {

@@ -1,8 +1,6 @@
-#include "commands/probe/findings.hpp"
-
 #include "commands/probe/conditions.hpp"
 #include "commands/probe/flows.hpp"
-#include "commands/probe/views.hpp"
+#include "commands/probe/probe.hpp"
 #include "output/text.hpp"
 #include "tests/support/check.hpp"
 

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "commands/report/changes.hpp"
-#include "results/significance.hpp"
+#include "results/estimate.hpp"
 #include "tests/report/samples.hpp"
 #include "tests/support/check.hpp"
 

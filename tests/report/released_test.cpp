@@ -1,7 +1,7 @@
 // The files in released/ were written by version 0.1, and stand for what users have saved. Never write them again.
 #include <hwloc.h>
 
-#include "commands/probe/file.hpp"
+#include "commands/probe/probe.hpp"
 #include "experiment/file.hpp"
 #include "input/files.hpp"
 #include "job/preload.hpp"

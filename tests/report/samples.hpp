@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "commands/probe/file.hpp"
+#include "commands/probe/probe.hpp"
 #include "results/result_file.hpp"
 #include "tests/support/program.hpp"
 

@@ -1,5 +1,4 @@
-#include "commands/watch/diagnosis.hpp"
-
+#include "commands/watch/watched.hpp"
 #include "experiment/file.hpp"
 #include "tests/support/check.hpp"
 

@@ -1,7 +1,6 @@
-#include "cli/reference/completion.hpp"
-
 #include <fmt/ranges.h>
 
+#include "cli/reference/outline.hpp"
 #include "input/words.hpp"
 
 namespace hostpace {

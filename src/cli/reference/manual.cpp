@@ -1,9 +1,9 @@
-#include "cli/reference/manual.hpp"
-
 #include <fmt/ranges.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/replace.hpp>
+
+#include "cli/reference/outline.hpp"
 
 namespace hostpace {
 namespace {

@@ -1,4 +1,4 @@
-// The program's commands and options, read from their CLI11 definitions.
+// The program's commands and options, read from their CLI11 definitions, as a man page and as shells' completion.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -31,5 +31,12 @@ struct Outline {
 };
 
 Outline outline_of(const CLI::App& app);
+
+/// Options that follow no command are those of `usual_command`.
+std::string bash_completion(const Outline& program, const std::string& usual_command);
+std::string zsh_completion(const Outline& program, const std::string& usual_command);
+
+/// In roff, for man(1).
+std::string manual_page(const Outline& program);
 
 }  // namespace hostpace

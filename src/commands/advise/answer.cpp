@@ -1,12 +1,9 @@
-#include "commands/advise/answer.hpp"
-
+// A measured survey in, one screen of advice out.
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "commands/advise/limits.hpp"
-#include "commands/advise/waiting.hpp"
-#include "commands/advise/wiring.hpp"
+#include "commands/advise/evidence.hpp"
 #include "findings/caveats.hpp"
 #include "findings/fixes.hpp"
 #include "output/result_tables.hpp"

@@ -1,12 +1,11 @@
 #include "cli/command.hpp"
 
-#include "cli/command_argument.hpp"
 #include "cli/consent.hpp"
 #include "cli/experiment_options.hpp"
 #include "cli/job_options.hpp"
 #include "cli/measuring.hpp"
 #include "cli/outputs.hpp"
-#include "commands/advise/answer.hpp"
+#include "commands/advise/evidence.hpp"
 #include "commands/advise/job.hpp"
 #include "commands/advise/survey.hpp"
 #include "findings/comparable.hpp"

@@ -1,13 +1,16 @@
-// A survey's cells with their surroundings, which is all that the advice rests on.
+// A survey's cells with their surroundings, and the advice that rests on them. Pure.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "commands/advise/surroundings.hpp"
 #include "commands/advise/survey.hpp"
 #include "findings/cause.hpp"
 #include "findings/comparable.hpp"
+#include "output/document.hpp"
 
 namespace hostpace {
 
@@ -39,5 +42,23 @@ Finding finding_on(const CellResult& cell, std::string kind, const std::string& 
 /// "1.9× the throughput", "4.0% less throughput", or that the change is within noise.
 std::string speed_change(const CellResult& from, const CellResult& to);
 bool clearly_faster(const CellResult& a, const CellResult& b);
+
+/// Each cause of idle GPUs that matters, and a quota or outside load even where it does not.
+std::vector<Advice> limit_advice(const Evidence& evidence);
+
+std::optional<Advice> wait_advice(const Evidence& evidence);
+std::optional<Finding> neighbour_finding(const Evidence& evidence);
+/// Predicted where it was not measured, or was lost in noise.
+Finding break_even_finding(const Evidence& evidence);
+/// Always predicted.
+Finding cores_finding(const Evidence& evidence);
+
+std::vector<Advice> placement_advice(const Evidence& evidence);
+
+/// From the links as they read while they were copying, and the rates that the copies got.
+std::vector<Advice> link_advice(const Evidence& evidence);
+
+/// The verdict; what applies now, the largest effect first; what would apply in other conditions; then caveats.
+std::vector<Finding> advice_on(const Result& result, const Surroundings& seen);
 
 }  // namespace hostpace

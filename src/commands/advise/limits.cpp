@@ -1,10 +1,9 @@
-#include "commands/advise/limits.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "commands/advise/evidence.hpp"
 #include "findings/caveats.hpp"
 #include "findings/fixes.hpp"
 #include "findings/idle_time.hpp"

@@ -1,10 +1,10 @@
-#include "commands/advise/waiting.hpp"
-
+// Which wait to use: now, beside a neighbour, at other kernel lengths and with more GPUs.
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
 
+#include "commands/advise/evidence.hpp"
 #include "experiment/file.hpp"
 #include "findings/caveats.hpp"
 #include "findings/fixes.hpp"

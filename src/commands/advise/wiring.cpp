@@ -1,9 +1,9 @@
-#include "commands/advise/wiring.hpp"
-
+// What lies between the CPUs and the cards: NUMA nodes and PCIe links.
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "commands/advise/evidence.hpp"
 #include "findings/fixes.hpp"
 #include "findings/idle_time.hpp"
 

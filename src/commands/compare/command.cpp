@@ -3,10 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "cli/outputs.hpp"
-#include "cli/parsed_option.hpp"
-#include "commands/compare/host_effect.hpp"
+#include "commands/compare/comparison.hpp"
 #include "commands/compare/probed.hpp"
-#include "commands/compare/views.hpp"
 
 namespace hostpace {
 namespace {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "model/workload.hpp"
+#include "output/answer.hpp"
+#include "parts/catalogue.hpp"
 
 namespace hostpace::cards {
 
@@ -35,5 +37,19 @@ struct Comparison {
 };
 
 Comparison compare(const Spec& from, const Spec& to, const Workload& workload);
+
+/// The names of the axes that describe the host's side of a step.
+std::vector<std::string> host_axes();
+
+/// How much of a faster card's gain is left once the host has had its share of each step.
+/// `given` holds a value for some of those axes. Sets the comparison's `host`, and adds a finding.
+/// Throws an InputError.
+void add_host_effect(Comparison& comparison, const std::map<std::string, std::string>& given);
+
+/// It refers to the comparison.
+Answer comparison_answer(const Comparison& comparison);
+
+std::string cards_for_terminal(const Catalogue& catalogue);
+std::string cpus_for_terminal(const Catalogue& catalogue);
 
 }  // namespace hostpace::cards

@@ -1,9 +1,8 @@
-#include "commands/compare/host_effect.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "commands/compare/comparison.hpp"
 #include "input/error.hpp"
 #include "model/planner.hpp"
 

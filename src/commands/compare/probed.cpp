@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "commands/probe/file.hpp"
+#include "commands/probe/probe.hpp"
 #include "input/error.hpp"
 #include "input/files.hpp"
 #include "parts/names.hpp"

@@ -1,6 +1,7 @@
-#include "commands/compare/views.hpp"
-
+// A comparison in every format, and the catalogue as a list.
 #include <fmt/format.h>
+
+#include "commands/compare/comparison.hpp"
 
 namespace hostpace::cards {
 namespace {

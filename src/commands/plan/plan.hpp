@@ -49,4 +49,7 @@ struct Plan {
 Plan plan(std::span<const PlannedJob> jobs, std::vector<Build> builds, const cards::Catalogue& catalogue,
           const HostCosts& costs);
 
+/// What a plan takes for granted, and how far it has been checked.
+std::vector<Finding> reservations_of(const Plan& plan);
+
 }  // namespace hostpace

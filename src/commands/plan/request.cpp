@@ -3,7 +3,7 @@
 #include <map>
 
 #include "commands/plan/check.hpp"
-#include "commands/plan/reservations.hpp"
+#include "commands/plan/plan.hpp"
 #include "commands/plan/sizing.hpp"
 #include "findings/findings.hpp"
 #include "input/error.hpp"

@@ -1,8 +1,8 @@
-#include "commands/plan/reservations.hpp"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
+
+#include "commands/plan/plan.hpp"
 
 namespace hostpace {
 namespace {

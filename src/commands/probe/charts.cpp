@@ -1,8 +1,8 @@
-#include "commands/probe/charts.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "commands/probe/probe.hpp"
 
 namespace hostpace::probe {
 namespace {

@@ -3,10 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "cli/outputs.hpp"
-#include "cli/parsed_option.hpp"
 #include "commands/probe/probe.hpp"
-#include "commands/probe/views.hpp"
-#include "gpu/cuda/open.hpp"
+#include "gpu/backend.hpp"
 #include "input/lists.hpp"
 #include "kernels/permutations.hpp"
 #include "output/progress.hpp"

@@ -1,7 +1,7 @@
-#include "commands/probe/file.hpp"
-
+// A probe's result as JSON.
+#include "commands/probe/probe.hpp"
 #include "input/error.hpp"
-#include "results/findings_json.hpp"
+#include "results/json.hpp"
 
 namespace hostpace::probe {
 namespace {

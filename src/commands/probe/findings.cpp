@@ -1,5 +1,3 @@
-#include "commands/probe/findings.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -7,6 +5,7 @@
 #include <ranges>
 
 #include "commands/probe/conditions.hpp"
+#include "commands/probe/probe.hpp"
 
 namespace hostpace::probe {
 namespace {

@@ -1,13 +1,10 @@
-#include "commands/probe/views.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 
-#include "commands/probe/charts.hpp"
-#include "commands/probe/file.hpp"
+#include "commands/probe/probe.hpp"
 
 namespace hostpace::probe {
 namespace {

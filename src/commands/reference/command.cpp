@@ -1,7 +1,6 @@
 #include "cli/command.hpp"
 
-#include "cli/reference/completion.hpp"
-#include "cli/reference/manual.hpp"
+#include "cli/reference/outline.hpp"
 #include "output/output_file.hpp"
 
 namespace hostpace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "results/significance.hpp"
+#include "results/estimate.hpp"
 
 namespace hostpace::review {
 namespace {

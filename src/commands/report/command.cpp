@@ -1,7 +1,6 @@
 #include "cli/command.hpp"
 
 #include "cli/outputs.hpp"
-#include "cli/parsed_option.hpp"
 #include "commands/report/comparison.hpp"
 
 namespace hostpace {

@@ -1,11 +1,10 @@
-#include "commands/report/plain_views.hpp"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "commands/report/saved.hpp"
 #include "job/preload.hpp"
-#include "results/findings_json.hpp"
+#include "results/json.hpp"
 
 namespace hostpace::review {
 namespace {

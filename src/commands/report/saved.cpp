@@ -2,9 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "commands/probe/file.hpp"
-#include "commands/probe/views.hpp"
-#include "commands/report/plain_views.hpp"
+#include "commands/probe/probe.hpp"
 #include "findings/findings.hpp"
 #include "input/files.hpp"
 #include "results/result_file.hpp"

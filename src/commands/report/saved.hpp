@@ -6,6 +6,8 @@
 #include <variant>
 
 #include "output/answer.hpp"
+#include "output/document.hpp"
+#include "results/json.hpp"
 #include "results/probe_result.hpp"
 
 namespace hostpace::review {
@@ -26,5 +28,10 @@ Saved load_saved(const std::filesystem::path& path);
 
 /// What its command gave. It refers to `saved`.
 Answer saved_answer(const Saved& saved);
+
+/// Files from before views were saved, shown field by field.
+Document plain_document(FileKind kind, const Json& json);
+/// A row for each field.
+Table fields_table(const Json& json);
 
 }  // namespace hostpace::review

@@ -6,14 +6,13 @@
 #include "cli/measuring.hpp"
 #include "cli/outputs.hpp"
 #include "findings/caveats.hpp"
-#include "gpu/emulated/backend.hpp"
+#include "gpu/backend.hpp"
 #include "input/error.hpp"
 #include "output/result_views.hpp"
 #include "output/text.hpp"
 #include "output/topology_views.hpp"
 #include "results/result_file.hpp"
 #include "runner/preflight.hpp"
-#include "runner/resume.hpp"
 #include "runner/schedule.hpp"
 
 namespace hostpace {

@@ -1,6 +1,5 @@
 #include "cli/command.hpp"
 
-#include "cli/command_argument.hpp"
 #include "cli/experiment_options.hpp"
 #include "cli/job_options.hpp"
 #include "commands/try/sweep.hpp"

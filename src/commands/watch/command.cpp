@@ -1,9 +1,7 @@
 #include "cli/command.hpp"
 
 #include "cli/outputs.hpp"
-#include "cli/parsed_option.hpp"
-#include "commands/watch/observe.hpp"
-#include "commands/watch/views.hpp"
+#include "commands/watch/watched.hpp"
 
 namespace hostpace {
 namespace {

@@ -1,10 +1,10 @@
-#include "commands/watch/diagnosis.hpp"
-
+// What a look from outside says of a job. Pure.
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "commands/watch/watched.hpp"
 #include "experiment/file.hpp"
 #include "findings/cause.hpp"
 #include "findings/shortage.hpp"

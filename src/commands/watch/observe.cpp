@@ -1,10 +1,10 @@
-#include "commands/watch/observe.hpp"
-
+// Watching a real job, and its cards.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <thread>
 
+#include "commands/watch/watched.hpp"
 #include "job/sampler.hpp"
 #include "output/progress.hpp"
 #include "results/estimate.hpp"

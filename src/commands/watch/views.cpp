@@ -1,8 +1,6 @@
-#include "commands/watch/views.hpp"
-
 #include <fmt/ranges.h>
 
-#include "commands/watch/diagnosis.hpp"
+#include "commands/watch/watched.hpp"
 #include "findings/shortage.hpp"
 
 namespace hostpace {

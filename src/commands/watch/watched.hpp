@@ -1,7 +1,8 @@
-// A job as `watch` sees it: its processes, which of them drive GPUs, and those GPUs.
+// A job as `watch` sees it, from outside: its processes, those that drive GPUs, those GPUs, and what that says.
 #pragma once
 
 #include "job/profile.hpp"
+#include "output/answer.hpp"
 
 namespace hostpace {
 
@@ -35,5 +36,21 @@ struct Watched {
 
 /// Busy processes with no busy ancestor in the tree; or the root, if none is busy.
 std::vector<WatchedRank> topmost_busy(const Observation& seen);
+
+/// Stops early if the process ends, or the user interrupts.
+Watched observe(pid_t id, Duration length);
+
+/// Those of the processes that drive a GPU, as far as /proc shows it.
+std::vector<pid_t> processes_with_cuda(const SystemFiles& files, const Observation& seen);
+
+/// The verdict, and then what it rests on. docs/watch.md lists the kinds.
+std::vector<Finding> diagnose(const Watched& watched);
+
+/// Its cores, quota and neighbours, as an experiment file.
+std::string situation_experiment(const Watched& watched);
+
+/// A watched job and its diagnosis, for every format.
+/// It refers to what was watched.
+Answer watch_answer(const Watched& watched);
 
 }  // namespace hostpace

@@ -2,10 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include "cli/command_argument.hpp"
 #include "commands/wrap/wrapped_run.hpp"
 #include "input/error.hpp"
-#include "output/earlier_output.hpp"
+#include "output/output_file.hpp"
 
 namespace hostpace {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "gpu/cuda/open.hpp"
+#include "gpu/backend.hpp"
 
 namespace hostpace::cuda {
 namespace {

@@ -1,3 +1,5 @@
+#include "gpu/backend.hpp"
+
 #include <fmt/format.h>
 
 #include <cstdlib>
@@ -5,7 +7,6 @@
 #include <mutex>
 
 #include "gpu/cuda/lane.hpp"
-#include "gpu/cuda/open.hpp"
 
 namespace hostpace {
 namespace cuda {

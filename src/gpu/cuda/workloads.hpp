@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "experiment/work.hpp"
+#include "experiment/config.hpp"
 #include "gpu/cuda/kernels.hpp"
 #include "kernels/ntt.hpp"
 #include "kernels/permutations.hpp"

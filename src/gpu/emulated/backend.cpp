@@ -1,4 +1,4 @@
-#include "gpu/emulated/backend.hpp"
+#include "gpu/backend.hpp"
 
 #include <fmt/ranges.h>
 

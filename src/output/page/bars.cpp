@@ -1,5 +1,3 @@
-#include "output/page/bars.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>

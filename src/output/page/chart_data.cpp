@@ -1,8 +1,7 @@
-#include "output/page/chart_data.hpp"
-
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
+#include "output/page/markup.hpp"
 #include "output/result_tables.hpp"
 #include "results/json.hpp"
 

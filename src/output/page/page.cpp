@@ -8,8 +8,6 @@
 #include <utility>
 
 #include "findings/findings.hpp"
-#include "output/page/bars.hpp"
-#include "output/page/chart_data.hpp"
 #include "output/page/markup.hpp"
 
 extern "C" const char hostpace_chart_js[], hostpace_chart_licence[], hostpace_page_css[], hostpace_page_js[];

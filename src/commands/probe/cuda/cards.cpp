@@ -4,8 +4,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "commands/probe/cuda/links.hpp"
-#include "commands/probe/findings.hpp"
+#include "commands/probe/cuda/station.hpp"
 #include "commands/probe/probe.hpp"
 #include "input/error.hpp"
 #include "system/nvml.hpp"

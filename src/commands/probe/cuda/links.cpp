@@ -1,11 +1,11 @@
-#include "commands/probe/cuda/links.hpp"
-
+// Copies between the host and a card, and between cards.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>
 #include <future>
 
+#include "commands/probe/cuda/station.hpp"
 #include "commands/probe/flows.hpp"
 
 namespace hostpace::probe {

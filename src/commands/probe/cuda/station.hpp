@@ -2,9 +2,11 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "commands/probe/conditions.hpp"
 #include "gpu/cuda/workloads.hpp"
+#include "system/host.hpp"
 
 namespace hostpace::probe {
 
@@ -59,5 +61,12 @@ void measure_permutations(Station& station);
 struct Unavailable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+/// Up, down and both at once, from pinned and from pageable memory, by size.
+void measure_link(Station& station, const Host& host);
+/// Pinned copies on all the cards at once.
+void measure_links_together(std::span<Station* const> stations, const Host& host);
+/// `from` writes into the memory of `to`. Adds nothing unless they are peers.
+void measure_peer_link(Station& from, Station& to);
 
 }  // namespace hostpace::probe
