@@ -5,6 +5,8 @@
 #include <set>
 #include <string>
 
+#include "input/ranges.hpp"
+
 namespace hostpace {
 
 class Consent {
@@ -16,9 +18,7 @@ class Consent {
   /// type, and asks. Throws an InputError if the answer is no, or there is no terminal to ask at.
   template <class Cells>
   void require(const Cells& cells) const {
-    std::set<std::string> commands;
-    for (const auto& cell : cells) commands.insert(cell.config.load_command);
-    ask_about(std::move(commands));
+    ask_about(mapped<std::set>(cells, [](const auto& cell) { return cell.config.load_command; }));
   }
 
  private:

@@ -25,11 +25,7 @@ Topology machine_named(const std::string& name) {
 }
 
 std::vector<std::filesystem::path> machine_files(std::span<const std::string> names) {
-  std::vector<std::filesystem::path> files;
-  for (const std::string& name : names) {
-    if (name != this_machine_name) files.push_back(topology_path(name));
-  }
-  return files;
+  return mapped(filtered(names, [](const std::string& name) { return name != this_machine_name; }), topology_path);
 }
 
 }  // namespace hostpace

@@ -14,13 +14,6 @@ constexpr double busy_cores = 0.7;
 
 double figure_or_zero(const CellResult& cell, Metric metric) { return cell.has(metric) ? cell[metric].value : 0; }
 
-/// Takes up to `wanted` out of what is `left`.
-double take(double& left, double wanted) {
-  const double taken = std::clamp(wanted, 0.0, left);
-  left -= taken;
-  return taken;
-}
-
 /// What the step's own work takes, without any waiting.
 double working_cpus(const CellResult& cell) {
   const Config& step = cell.config;
@@ -42,13 +35,13 @@ IdleTime withheld_cores(const CellResult& cell, std::optional<double> quota) {
   // A thread that gives way while it waits needs a core of its own only for its work.
   const bool holds_core = polls && cell.config.wait != WaitMode::yield;
   if (holds_core || working_cpus(cell) > cell.config.cores * busy_cores)
-    cores.too_few_cores = take(missing, threads - cell.config.cores);
+    cores.too_few_cores = take_from(missing, threads - cell.config.cores);
   if (quota && was_throttled(cell)) {
     const bool had_room = cell.config.cores - got - load - outside > clearly_idle_cores;
-    cores.quota = take(missing, had_room ? missing : std::min(threads, cell.config.cores) - *quota);
+    cores.quota = take_from(missing, had_room ? missing : std::min(threads, cell.config.cores) - *quota);
   }
   if (cell.config.has_load())
-    cores.own_load = take(missing, disturbed(cell) ? missing * load / (load + outside) : missing);
+    cores.own_load = take_from(missing, disturbed(cell) ? missing * load / (load + outside) : missing);
   // A thread that sleeps, as at a barrier, gives up its CPU of itself.
   if (disturbed(cell) || (holds_core && !slept(cell))) cores.outside_load = missing;
   return cores;
@@ -68,11 +61,11 @@ IdleTime idle_time_of(const CellResult& cell, std::optional<double> quota) {
   double left = std::max(1 - cell[Metric::gpu_busy].value, 0.0);
 
   IdleTime idle = withheld_cores(cell, quota);
-  idle.host_work = take(left, Seconds{config.host_work}.count() * config.gpus_per_thread() * steps_per_s);
-  idle.copies = take(left, copy_gbps > 0 && !config.overlap ? bytes / (copy_gbps * 1e9) * steps_per_s : 0);
+  idle.host_work = take_from(left, Seconds{config.host_work}.count() * config.gpus_per_thread() * steps_per_s);
+  idle.copies = take_from(left, copy_gbps > 0 && !config.overlap ? bytes / (copy_gbps * 1e9) * steps_per_s : 0);
   // A kernel that is in flight runs on without its thread, so the GPU may lose less than the thread does.
   const double withheld = idle.too_few_cores + idle.quota + idle.own_load + idle.outside_load;
-  const double lost = take(left, withheld / config.driving_threads());
+  const double lost = take_from(left, withheld / config.driving_threads());
   for (double* cause : {&idle.too_few_cores, &idle.quota, &idle.own_load, &idle.outside_load})
     *cause = withheld > 0 ? *cause * lost / withheld : 0;
   idle.launches = left;

@@ -1,4 +1,4 @@
-// Making one container from another, which C++20's ranges cannot do by themselves.
+// Making a container or a sum from a range, which C++20's ranges cannot do by themselves.
 #pragma once
 
 #include <algorithm>
@@ -9,12 +9,22 @@
 
 namespace hostpace {
 
-/// What `project`, a function or a member, gives for each item.
+/// What a function, or a member, gives for an item of the range.
 template <class Range, class Project>
+using Projected = std::decay_t<std::invoke_result_t<Project&, std::ranges::range_reference_t<Range>&>>;
+
+template <template <class...> class Container = std::vector, class Range, class Project>
 auto mapped(Range&& range, Project project) {
-  std::vector<std::decay_t<std::invoke_result_t<Project&, std::ranges::range_reference_t<Range>>>> values;
-  std::ranges::transform(range, std::back_inserter(values), project);
+  Container<Projected<Range, Project>> values;
+  for (auto&& item : range) values.insert(values.end(), std::invoke(project, item));
   return values;
+}
+
+template <class Range, class Project>
+auto sum_of(Range&& range, Project project) {
+  Projected<Range, Project> sum{};
+  for (auto&& item : range) sum += std::invoke(project, item);
+  return sum;
 }
 
 template <class Range, class Keep>

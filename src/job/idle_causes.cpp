@@ -17,13 +17,6 @@ constexpr double lockstep_tolerance = 0.04;
 // Of the time: how much less the slowest rank must wait than the others.
 constexpr double least_lead = 0.05;
 
-/// Takes up to `wanted` out of what is `left`.
-double take_from(double& left, double wanted) {
-  const double taken = std::clamp(wanted, 0.0, left);
-  left -= taken;
-  return taken;
-}
-
 void add_scaled(Losses& sum, const Losses& more, double factor) {
   for (const auto& [cause, share] : more) sum[cause] += share * factor;
 }
@@ -60,8 +53,7 @@ RankTime thread_time(const JobWindow& window, const StepCounts& counts) {
 }
 
 double share_of(const Rank& rank, Seconds GpuTime::* part) {
-  Seconds sum{};
-  for (const auto& [bus_id, time] : rank.cards) sum += time.*part;
+  const Seconds sum = sum_of(rank.cards, [&](const auto& card) { return card.second.*part; });
   return sum.count() * rank.counts.rate() / static_cast<double>(std::max<std::size_t>(rank.cards.size(), 1));
 }
 
@@ -156,8 +148,7 @@ Loaders loaders_of(const Observation& seen, pid_t rank, const std::set<pid_t>& r
   const auto processes = seen.loaders_of(rank, ranks);
   Loaders loaders{.are_processes = !processes.empty()};
   std::vector<const Activity*> counted{processes.begin(), processes.end()};
-  double present = 0;
-  for (const ProcessActivity* process : processes) present += process->lifetime;
+  double present = sum_of(processes, &ProcessActivity::lifetime);
   if (processes.empty()) {
     std::ranges::copy_if(helpers, std::back_inserter(counted), [](const Activity* thread) {
       return thread->demand() >= least_busy_demand && !thread->name.starts_with("cuda");

@@ -36,10 +36,9 @@ int keep_job(std::span<const std::string> /*arguments*/) {
 const Role job_keeper_role{"job-keeper", keep_job};
 
 std::vector<std::pair<TaskStat, std::vector<pid_t>>> threads_of(const Ledger& ledger) {
-  std::vector<std::pair<TaskStat, std::vector<pid_t>>> all;
-  for (const TaskStat& process : process_trees({}, ledger.processes))
-    all.emplace_back(process, task_ids({}, fmt::format("/proc/{}/task", process.id)));
-  return all;
+  return mapped(process_trees({}, ledger.processes), [](const TaskStat& process) {
+    return std::pair{process, task_ids({}, fmt::format("/proc/{}/task", process.id))};
+  });
 }
 
 void set_free(const Ledger& ledger) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "input/ranges.hpp"
+
 namespace hostpace {
 namespace {
 
@@ -16,11 +18,7 @@ const ProcessActivity* Observation::find(pid_t id) const {
   return found != processes.end() ? &*found : nullptr;
 }
 
-double Observation::cpu_cores() const {
-  double cores = 0;
-  for (const ProcessActivity& process : processes) cores += process.cpu_cores;
-  return cores;
-}
+double Observation::cpu_cores() const { return sum_of(processes, &ProcessActivity::cpu_cores); }
 
 double Observation::others_on(const CpuSet& cpus) const {
   double cores = 0;

@@ -21,15 +21,11 @@ struct JobWindow {
   std::map<std::string, double> utilisation;
 
   [[nodiscard]] std::set<pid_t> rank_ids() const {
-    std::set<pid_t> ids;
-    for (const Rank& rank : ranks) ids.insert(rank.counts.process);
-    return ids;
+    return mapped<std::set>(ranks, [](const Rank& rank) { return rank.counts.process; });
   }
   /// Summed over the ranks.
   [[nodiscard]] double rate() const {
-    double sum = 0;
-    for (const Rank& rank : ranks) sum += rank.counts.rate();
-    return sum;
+    return sum_of(ranks, [](const Rank& rank) { return rank.counts.rate(); });
   }
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "input/ranges.hpp"
+
 namespace hostpace {
 namespace {
 
@@ -56,8 +58,7 @@ Ring ring_of(const Topology& topology, const Routes& routes, int gpus, std::opti
   if (gpus < 2 || std::ssize(routes.slots) < gpus)
     return ring_of(gpus, link.value_or(Link{}), topology.p2p().value_or(false));
   const auto slots = std::span{routes.slots}.first(gpus);
-  std::vector<std::size_t> members;
-  std::ranges::transform(slots, std::back_inserter(members), &Route::gpu);
+  const auto members = mapped(slots, &Route::gpu);
   const bool p2p = topology.p2p(members).value_or(false);
   if (topology.p2p(members).value_or(true) && joined_by_nvlink(topology, members))
     return {gpus, nvlink_gbps_among(topology, members), Ring::Path::nvlink};

@@ -14,10 +14,8 @@ Box box_of(const Topology& topology) {
     box.whole_cores = topology.cores;
     return box;
   }
-  std::set<int> cores;
-  for (const Cpu& cpu : topology.cpus) cores.insert(cpu.core);
   box.cpus = static_cast<int>(topology.cpus.size());
-  box.whole_cores = static_cast<int>(cores.size());
+  box.whole_cores = static_cast<int>(mapped<std::set>(topology.cpus, &Cpu::core).size());
   return box;
 }
 

@@ -98,9 +98,7 @@ double error_of(const CellResult& cell, const Box& box, const HostCosts& costs) 
 }
 
 std::vector<double> error_sizes(std::span<const CellResult* const> cells, const Box& box, const HostCosts& costs) {
-  std::vector<double> sizes;
-  for (const CellResult* cell : cells) sizes.push_back(std::abs(error_of(*cell, box, costs)));
-  return sizes;
+  return mapped(cells, [&](const CellResult* cell) { return std::abs(error_of(*cell, box, costs)); });
 }
 
 }  // namespace hostpace

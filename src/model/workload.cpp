@@ -80,11 +80,7 @@ std::vector<Workload> all_workloads(int arithmetic, const LanguageModel& model) 
 
 }  // namespace
 
-std::vector<std::string> workload_names() {
-  std::vector<std::string> names;
-  std::ranges::transform(all_workloads(1, {}), std::back_inserter(names), &Workload::name);
-  return names;
-}
+std::vector<std::string> workload_names() { return mapped(all_workloads(1, {}), &Workload::name); }
 
 Workload workload_named(std::string_view name, const WorkloadOptions& options) {
   const LanguageModel model = parse_language_model(options.model_size, options.precision);

@@ -27,8 +27,6 @@ std::size_t shown_width(std::string_view text) {
   return static_cast<std::size_t>(std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; }));
 }
 
-std::vector<std::string> titles_of(const Table& table) { return mapped(table.columns, &Table::Column::title); }
-
 std::string csv_field(const std::string& text, bool numeric) {
   // A spreadsheet runs what starts with one of these, unless an apostrophe comes first.
   const std::size_t first = text.find_first_not_of(' ');
@@ -77,17 +75,14 @@ std::string wrapped(std::string_view text, std::string_view first) {
 }
 
 std::string terminal_table(const Table& table) {
-  const auto titles = titles_of(table);
-  std::vector<std::size_t> widths(titles.size());
-  const auto measure_row = [&](const std::vector<std::string>& row) {
+  const auto titles = mapped(table.columns, &Table::Column::title);
+  auto widths = mapped(titles, shown_width);
+  for (const auto& row : table.rows) {
     for (std::size_t index = 0; index < row.size(); ++index)
       widths[index] = std::max(widths[index], shown_width(row[index]));
-  };
-  measure_row(titles);
-  std::ranges::for_each(table.rows, measure_row);
+  }
 
-  std::string text;
-  const auto write_row = [&](const std::vector<std::string>& row) {
+  const auto row_text = [&](const std::vector<std::string>& row) {
     std::string line;
     for (std::size_t index = 0; index < row.size(); ++index) {
       const std::string padding(widths[index] - shown_width(row[index]), ' ');
@@ -95,18 +90,16 @@ std::string terminal_table(const Table& table) {
       line += table.columns[index].numeric ? padding + cell : cell + padding;
       line += "  ";
     }
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+    return line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   };
-  write_row(titles);
-  std::ranges::for_each(table.rows, write_row);
-  return text;
+  return row_text(titles) + sum_of(table.rows, row_text);
 }
 
 std::string markdown_table(const Table& table) {
   const auto line = [](const std::vector<std::string>& row) {
     return "| " + joined(mapped(row, markdown_text), " | ") + " |\n";
   };
-  std::string text = line(titles_of(table)) + "|";
+  std::string text = line(mapped(table.columns, &Table::Column::title)) + "|";
   for (const Table::Column& column : table.columns) text += column.numeric ? "--:|" : "---|";
   text += "\n";
   for (const auto& row : table.rows) text += row.empty() ? "" : line(row);
@@ -121,7 +114,7 @@ std::string csv_table(const Table& table) {
       text += index + 1 < row.size() ? ',' : '\n';
     }
   };
-  write_row(titles_of(table));
+  write_row(mapped(table.columns, &Table::Column::title));
   std::ranges::for_each(table.rows, write_row);
   return text;
 }

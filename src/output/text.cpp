@@ -38,13 +38,11 @@ std::string verdict_label(const Finding& finding, const std::string& label) {
 }
 
 std::string bullets(std::span<const Finding> findings, std::optional<Source> usual, const TextStyle& style) {
-  std::string text;
-  for (const Finding& finding : findings) {
+  return sum_of(findings, [&](const Finding& finding) {
     const std::string words = wrapped(text_with_source(finding, usual), "* ");
-    text += finding.weight == Weight::warning ? painted(words, yellow, style) : words;
-    text += painted(code_lines(finding.fix, "      "), cyan, style);
-  }
-  return text;
+    return (finding.weight == Weight::warning ? painted(words, yellow, style) : words) +
+           painted(code_lines(finding.fix, "      "), cyan, style);
+  });
 }
 
 std::string tree_text(const TopologyRecord& topology) {

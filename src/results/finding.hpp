@@ -18,6 +18,13 @@ HOSTPACE_NAMED_ENUM(Cause, gpu, launching, waiting, loaders, storage, copies, pe
 /// The share of the GPUs' time that each cause takes.
 using Losses = std::map<Cause, double>;
 
+/// For sharing idle time out among causes: takes up to `wanted` out of what is `left`.
+inline double take_from(double& left, double wanted) {
+  const double taken = std::clamp(wanted, 0.0, left);
+  left -= taken;
+  return taken;
+}
+
 /// How strong a claim a finding has to one of the few places beside the verdict. The figures mislead without a
 /// `warning`. Only --all and the JSON have a `detail`.
 HOSTPACE_NAMED_ENUM(Weight, usual, warning, detail)

@@ -5,8 +5,8 @@
 namespace hostpace::probe {
 
 std::set<Part> parts_named(const std::vector<std::string>& names) {
-  std::set<Part> parts;
-  for (const std::string& name : names.empty() ? names_of<Part> : names) parts.insert(parse_name<Part>("part", name));
+  auto parts = mapped<std::set>(names.empty() ? names_of<Part> : names,
+                                [](const std::string& name) { return parse_name<Part>("part", name); });
   if (std::ranges::any_of(parts, is_workload)) parts.insert({Part::memory, Part::arithmetic});
   return parts;
 }

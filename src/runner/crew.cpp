@@ -126,8 +126,7 @@ void Crew::stop() {
 }
 
 void Crew::check() const {
-  std::vector<std::optional<Ending>> endings;
-  for (const RolePlayer& process : processes_) endings.push_back(process.child().ending());
+  const auto endings = mapped(processes_, [](const RolePlayer& process) { return process.child().ending(); });
   // A worker that ended by itself has said why, and that is the better reason.
   for (std::size_t worker = 0; const WorkerReport& report : job_.board.reports()) {
     if (report.state == WorkerReport::State::failed)
@@ -140,9 +139,7 @@ void Crew::check() const {
 }
 
 Duration Crew::children_cpu_time() const {
-  Duration total{};
-  for (const RolePlayer& process : processes_) total += process_cpu_time(process.child().pid());
-  return total;
+  return sum_of(processes_, [](const RolePlayer& process) { return process_cpu_time(process.child().pid()); });
 }
 
 }  // namespace hostpace

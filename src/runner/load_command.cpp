@@ -70,11 +70,9 @@ void LoadCommand::check() const {
 }
 
 Duration LoadCommand::cpu_time() const {
-  Duration total{};
-  for (const TaskStat& process : process_tree({}, keeper_.child().pid())) {
-    total += process.user_time + process.system_time + process.children_time;
-  }
-  return total;
+  return sum_of(process_tree({}, keeper_.child().pid()), [](const TaskStat& process) {
+    return process.user_time + process.system_time + process.children_time;
+  });
 }
 
 }  // namespace hostpace

@@ -112,15 +112,12 @@ void LoadThreads::stop() {
 }
 
 Duration LoadThreads::cpu_time() {
-  Duration total{};
-  for (Thread& thread : threads_) total += thread_cpu_time(thread.thread.native_handle());
-  return total;
+  return sum_of(threads_, [](Thread& each) { return thread_cpu_time(each.thread.native_handle()); });
 }
 
 double LoadThreads::work_done() const {
-  double total = 0;
-  for (const Thread& thread : threads_) total += static_cast<double>(thread.work.load(std::memory_order_relaxed));
-  return total;
+  return sum_of(threads_,
+                [](const Thread& each) { return static_cast<double>(each.work.load(std::memory_order_relaxed)); });
 }
 
 }  // namespace hostpace

@@ -238,12 +238,10 @@ Seconds expected_trial_time(const Config& config, Duration window) {
 }
 
 std::vector<CpuSet> near_cpus(const Bench& bench, int workers) {
-  std::vector<CpuSet> near;
-  for (const int worker : first_workers(workers)) {
+  return mapped(first_workers(workers), [&](int worker) {
     const Card* card = bench.backend.card_of(worker);
-    near.push_back(card != nullptr ? bench.host.near(card->bus_id) : CpuSet{});
-  }
-  return near;
+    return card != nullptr ? bench.host.near(card->bus_id) : CpuSet{};
+  });
 }
 
 void play_runner_role_if_asked(int argc, char** argv) {

@@ -42,11 +42,7 @@ Host::Host() : topology_(new_hwloc_topology()) {
   cpus_ = filtered(cpus_in(topology_.get()), [&](const Cpu& cpu) { return permitted.contains(cpu.number); });
 }
 
-CpuSet Host::allowed() const {
-  CpuSet numbers;
-  for (const Cpu& cpu : cpus_) numbers.insert(cpu.number);
-  return numbers;
-}
+CpuSet Host::allowed() const { return mapped<std::set>(cpus_, &Cpu::number); }
 
 CpuSet Host::near(const std::string& bus_id) const {
   hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology_.get(), bus_id.c_str());

@@ -172,7 +172,7 @@ void join_cards(Topology& topology, std::span<const DriverCard> cards) {
   topology.links = pcie_labels(topology);
 }
 
-Topology this_machine(std::vector<DriverCard> cuda_cards) {
+Topology this_machine(std::vector<DriverCard> cards) {
   const Host host;
   const HwlocTopology source = new_hwloc_topology();
   checked(hwloc_topology_load(source.get()), "read this machine's topology");
@@ -180,7 +180,6 @@ Topology this_machine(std::vector<DriverCard> cuda_cards) {
   topology.name = "this machine";
   topology.cpus = host.cpus();
 
-  std::vector<DriverCard> cards = std::move(cuda_cards);
   for (int device = 0; DriverCard & card : cards) card.cuda_device = device++;
   for (int number = 0; const NvmlCard& card : NvmlCard::all()) {
     if (const auto bus_id = card.bus_id())

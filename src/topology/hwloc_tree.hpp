@@ -23,7 +23,7 @@ struct DriverCard {
 /// Matches by bus id, as CUDA, NVML and hwloc each number cards their own way. Adds any that hwloc lacks.
 void join_cards(Topology& topology, std::span<const DriverCard> cards);
 
-/// `cuda_cards` are in CUDA's order, and need only a bus id and a name.
-Topology this_machine(std::vector<DriverCard> cuda_cards);
+/// `cards` are in CUDA's order, and need only a bus id and a name.
+Topology this_machine(std::vector<DriverCard> cards);
 
 }  // namespace hostpace

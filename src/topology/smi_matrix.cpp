@@ -53,8 +53,7 @@ class MatrixReader {
 
   std::optional<SmiMatrix> finish() && {
     if (rows_.empty()) return std::nullopt;
-    std::set<int> numbers;
-    for (const auto& [gpu, row] : rows_) numbers.insert(gpu);
+    auto numbers = mapped<std::set>(rows_, [](const auto& row) { return row.first; });
     if (header_) numbers.insert(header_->gpus.begin(), header_->gpus.end());
     for (const int number : numbers) {
       places_[number] = matrix_.gpus.size();

@@ -41,7 +41,7 @@ std::vector<Members> groups_within(const Topology& topology, Members left, std::
     for (std::size_t next = 0; next < group.size(); ++next) {
       const auto met = std::ranges::stable_partition(
           left, [&](std::size_t other) { return !meet_within(topology, group[next], other, level); });
-      append(group, joined);
+      append(group, met);
       left.erase(met.begin(), met.end());
     }
   }
@@ -62,8 +62,7 @@ void add_level(Topology& topology, const Members& members, std::size_t level, st
       if (first.numa_node) part.name += fmt::format(" {}", *first.numa_node);
     }
     if (part.is_hub()) {
-      std::set<int> numbers;
-      for (const std::size_t gpu : group) numbers.insert(*topology.gpus[gpu].number);
+      const auto numbers = mapped<std::set>(group, [&](std::size_t gpu) { return *topology.gpus[gpu].number; });
       part.name += " of GPU " + cpu_list(numbers);
     }
     const bool shown =

@@ -104,19 +104,16 @@ std::string zsh_case(const Outline& command) {
 std::string bash_completion(const Outline& program, const std::string& usual_command) {
   return fmt::format(bash_script, fmt::arg("program", program.name), fmt::arg("usual", usual_command),
                      fmt::arg("commands", shell_word(joined(mapped(program.commands, &Outline::name), " "))),
-                     fmt::arg("flags", all_flags(program)),
-                     fmt::arg("cases", joined(mapped(program.commands, bash_case), "")));
+                     fmt::arg("flags", all_flags(program)), fmt::arg("cases", sum_of(program.commands, bash_case)));
 }
 
 std::string zsh_completion(const Outline& program, const std::string& usual_command) {
-  std::string commands;
-  std::string cases;
-  for (const Outline& command : program.commands) {
-    commands += "  " + shell_word(command.name + ":" + command.help) + "\n";
-    cases += zsh_case(command);
-  }
+  const auto described = [](const Outline& command) {
+    return "  " + shell_word(command.name + ":" + command.help) + "\n";
+  };
   return fmt::format(zsh_script, fmt::arg("program", program.name), fmt::arg("usual", usual_command),
-                     fmt::arg("commands", commands), fmt::arg("cases", cases));
+                     fmt::arg("commands", sum_of(program.commands, described)),
+                     fmt::arg("cases", sum_of(program.commands, zsh_case)));
 }
 
 }  // namespace hostpace

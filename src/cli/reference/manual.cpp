@@ -4,6 +4,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "cli/reference/outline.hpp"
+#include "input/words.hpp"
 
 namespace hostpace {
 namespace {
@@ -26,13 +27,11 @@ std::string synopsis(const Outline& program, const Outline& command) {
 }
 
 std::string option_list(const std::vector<OptionOutline>& options) {
-  std::string text;
-  for (const OptionOutline& option : options) {
+  return sum_of(options, [](const OptionOutline& option) {
     const std::string flags = joined(option.flags);
-    text += fmt::format(".TP\n\\fB{}\\fR{}\\fI{}\\fR\n{}\n", roff(flags), flags.empty() ? "" : " ", roff(option.value),
-                        roff(option.help));
-  }
-  return text;
+    return fmt::format(".TP\n\\fB{}\\fR{}\\fI{}\\fR\n{}\n", roff(flags), flags.empty() ? "" : " ", roff(option.value),
+                       roff(option.help));
+  });
 }
 
 }  // namespace

@@ -95,13 +95,11 @@ std::vector<Question> questions_about(const Step& step, const Surroundings& seen
 }
 
 Seconds round_time(const Question& question, const Surroundings& seen, Duration window) {
-  Seconds sum{};
-  for (Config config : question.configs) {
+  return sum_of(question.configs, [&](Config config) {
     // A trial that may be throttled lasts several of the quota's periods.
     if (seen.quota.value_or(config.cores) < config.cores) config.quota = *seen.quota;
-    sum += expected_trial_time(config, window);
-  }
-  return sum;
+    return expected_trial_time(config, window);
+  });
 }
 
 }  // namespace

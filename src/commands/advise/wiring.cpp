@@ -20,13 +20,11 @@ constexpr const char* probe_fix = "hostpace probe";
 std::string and_others(std::size_t count) { return count > 1 ? fmt::format(" (and {} more)", count - 1) : ""; }
 
 std::optional<Advice> only_remote_cpus(const Evidence& evidence) {
-  std::vector<const Gpu*> remote;
-  for (const SeenCard& card : evidence.cards()) {
-    if (!card.gpu.cpus.empty() && intersection(card.gpu.cpus, evidence.seen.allowed).empty())
-      remote.push_back(&card.gpu);
-  }
+  const auto remote = filtered(evidence.cards(), [&](const SeenCard& card) {
+    return !card.gpu.cpus.empty() && intersection(card.gpu.cpus, evidence.seen.allowed).empty();
+  });
   if (remote.empty()) return std::nullopt;
-  const Gpu& gpu = *remote.front();
+  const Gpu& gpu = remote.front().gpu;
   return Advice{with_fix(
       {"remote",
        fmt::format("The GPU at {}{} is driven from another NUMA node: its CPUs are {}, and only {} may be "

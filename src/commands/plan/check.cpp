@@ -32,8 +32,7 @@ std::string left_out(std::size_t unusable, std::size_t spoilt_cells) {
 
 Finding summary_of(std::span<const CellResult* const> cells, const std::string& omitted, const Box& box,
                    const HostCosts& fitted) {
-  std::set<std::string> sources;
-  for (const CellResult* cell : cells) sources.insert(name_of(cell->source));
+  const auto sources = mapped<std::set>(cells, [](const CellResult* cell) { return name_of(cell->source); });
   std::vector<std::string> changes;
   for (const HostConstant& constant : host_constants()) {
     if (std::abs(fitted.*constant.member / HostCosts{}.*constant.member - 1) < least_change_named) continue;

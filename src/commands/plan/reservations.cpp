@@ -17,8 +17,7 @@ bool any_cell(const Plan& plan, Holds holds) {
 Finding assumed_finding(const Plan& plan) {
   std::vector<std::string> parts;
   for (const auto& [assumption, builds] : plan.assumed) {
-    std::set<std::string> names;
-    for (const std::size_t build : builds) names.insert(plan.builds[build].name);
+    const auto names = mapped<std::set>(builds, [&](std::size_t build) { return plan.builds[build].name; });
     parts.push_back(builds.size() == plan.builds.size()
                         ? assumption
                         : fmt::format("{} (for {})", assumption, fmt::join(names, ", ")));

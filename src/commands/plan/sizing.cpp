@@ -71,10 +71,8 @@ Finding quota_finding(const Scenario& scenario) {
 
 std::string link_text(const Scenario& scenario) {
   const auto narrowest = [&](double share) {
-    std::vector<std::string> names;
-    for (const Link link : narrowest_links(scenario.config, scenario.box, scenario.costs, share))
-      names.push_back(to_text(link));
-    return names.empty() ? "its own" : joined(names, " or ");
+    const auto links = narrowest_links(scenario.config, scenario.box, scenario.costs, share);
+    return links.empty() ? "its own" : joined(mapped(links, [](Link link) { return to_text(link); }), " or ");
   };
   const std::string most = narrowest(most_speed);
   const std::string nearly_all = narrowest(nearly_all_speed);
@@ -225,8 +223,7 @@ Section sizing_table(const CellGroup& cells, const Plan& plan) {
   groups.resize(std::min(groups.size(), most_rows_sized));
   auto shown = sweep.varying;
   std::erase_if(shown, [&](const Axis* axis) { return axis == wait || axis == cores; });
-  std::set<WaitMode> waits;
-  for (const CellResult* cell : sweep.cells) waits.insert(cell->config.wait);
+  const auto waits = mapped<std::set>(sweep.cells, [](const CellResult* cell) { return cell->config.wait; });
 
   Table& table = section.table;
   for (const Axis* axis : shown) table.columns.push_back({axis->name});

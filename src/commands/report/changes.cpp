@@ -29,21 +29,15 @@ std::vector<std::vector<const Reading*>> matched_readings(std::span<const Readin
 
 bool has_figure(const Reading* reading) { return reading != nullptr && reading->estimate; }
 
-/// A change, and how far it must go before noise is even considered.
-struct Candidate {
-  Change change;
-  double least = 0;
-};
-
-void add_pair(const std::vector<const Reading*>& row, std::vector<Candidate>& candidates) {
+void add_pair(const std::vector<const Reading*>& row, std::vector<Change>& changes) {
   Change change{1, row[0], row[1]};
   if (!has_figure(row[0]) && !has_figure(row[1])) return;
   if (!change.has_both()) change.verdict = has_figure(row[0]) ? Verdict::lost : Verdict::unmatched;
-  candidates.push_back({change});
+  changes.push_back(change);
 }
 
 /// A figure that most files lack has no median to stand out from.
-void add_against_median(const std::vector<const Reading*>& row, std::vector<Candidate>& candidates) {
+void add_against_median(const std::vector<const Reading*>& row, std::vector<Change>& changes) {
   auto present = filtered(row, has_figure);
   if (present.size() * 2 <= row.size()) return;
   const auto middle = present.begin() + std::ssize(present) / 2;
@@ -55,8 +49,8 @@ void add_against_median(const std::vector<const Reading*>& row, std::vector<Cand
   const auto usual = deviations.begin() + std::ssize(deviations) / 2;
   std::ranges::nth_element(deviations, usual);
   for (std::size_t file = 0; file < row.size(); ++file)
-    candidates.push_back({{file, *middle, row[file], has_figure(row[file]) ? Verdict::same : Verdict::lost},
-                          *usual * outlying_deviations});
+    changes.push_back({file, *middle, row[file], has_figure(row[file]) ? Verdict::same : Verdict::lost,
+                       *usual * outlying_deviations});
 }
 
 /// The chance that noise alone would part them so far. A model has no noise: the same plan gives the same figures.
@@ -66,10 +60,10 @@ double chance_of(const Reading& a, const Reading& b) {
   return apart ? chance_of_difference(*a.estimate, a.trials, *b.estimate, b.trials) : 1;
 }
 
-void judge(std::vector<Candidate>& candidates, double tolerance) {
+void judge(std::vector<Change>& changes, double tolerance) {
   std::vector<Change*> tested;
   std::vector<double> chances;
-  for (auto& [change, least] : candidates) {
+  for (Change& change : changes) {
     if (!change.has_both() || change.reading == change.reference) continue;
     const Estimate& from = *change.reference->estimate;
     const Estimate& to = *change.reading->estimate;
@@ -78,7 +72,8 @@ void judge(std::vector<Candidate>& candidates, double tolerance) {
       continue;
     }
     const double floor = change.reading->kind == Reading::Kind::cost ? least_cost_change : 0;
-    const bool moved = std::abs(to.value - from.value) > std::max({tolerance * std::abs(from.value), floor, least});
+    const bool moved =
+        std::abs(to.value - from.value) > std::max({tolerance * std::abs(from.value), floor, change.least});
     if (moved) change.verdict = Verdict::unsure;
     tested.push_back(&change);
     chances.push_back(moved ? chance_of(*change.reference, *change.reading) : 1);
@@ -112,10 +107,9 @@ std::optional<double> Change::ratio() const {
 }
 
 std::vector<Change> changes_between(std::span<const Readings> files, double tolerance) {
-  std::vector<Candidate> candidates;
-  for (const auto& row : matched_readings(files)) (files.size() == 2 ? add_pair : add_against_median)(row, candidates);
-  judge(candidates, tolerance);
-  auto changes = mapped(candidates, &Candidate::change);
+  std::vector<Change> changes;
+  for (const auto& row : matched_readings(files)) (files.size() == 2 ? add_pair : add_against_median)(row, changes);
+  judge(changes, tolerance);
   drop_costs_that_follow(changes);
 
   if (std::ranges::all_of(changes, [](const Change& change) {

@@ -22,6 +22,7 @@ struct Change {
   const Reading* reference;  ///< The first file's, or the median file's. Null if there is none.
   const Reading* reading;    ///< Null if the file lacks it.
   Verdict verdict = Verdict::same;
+  double least = 0;  ///< How far it must move before noise is even considered.
 
   [[nodiscard]] const Reading& either() const { return reading != nullptr ? *reading : *reference; }
   [[nodiscard]] bool has_both() const;

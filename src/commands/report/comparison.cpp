@@ -26,14 +26,6 @@ Comparison::Comparison(std::span<const std::filesystem::path> paths, double tole
   });
 }
 
-FileNames own_names(const Comparison& comparison) { return mapped(comparison.files, &Readings::file); }
-
-FileNames numbered_names(const Comparison& comparison) {
-  FileNames names;
-  while (names.size() < comparison.files.size()) names.push_back(fmt::format("result {}", names.size() + 1));
-  return names;
-}
-
 std::string sources_text(const Change& change) {
   const std::string& own = name_of(change.either().source);
   return change.changes_source() ? own + " against " + name_of(change.reference->source) : own;

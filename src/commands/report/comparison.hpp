@@ -26,9 +26,6 @@ struct Comparison {
 
 /// What to call each file.
 using FileNames = std::vector<std::string>;
-FileNames own_names(const Comparison& comparison);
-/// "result 1" and so on, for Markdown: the file of a node is usually named after it.
-FileNames numbered_names(const Comparison& comparison);
 
 std::vector<Finding> comparison_findings(const Comparison& comparison, const FileNames& names);
 /// It refers to the comparison. `all` is for the findings in its Markdown.

@@ -142,9 +142,8 @@ Table files_table(const Comparison& comparison, const FileNames& names) {
         std::to_string(file + 1), names[file], speeds[file].empty() ? "-" : rounded(geometric_mean(speeds[file]))});
     for (const Verdict verdict : {Verdict::worse, Verdict::better, Verdict::lost})
       row.push_back(std::to_string(counts[file][verdict]));
-    std::set<std::string> own_sources;
-    for (const Reading& reading : comparison.files[file].all) own_sources.insert(name_of(reading.source));
-    row.push_back(joined(own_sources));
+    row.push_back(
+        joined(mapped<std::set>(comparison.files[file].all, [](const Reading& each) { return name_of(each.source); })));
   }
   return table;
 }
@@ -170,7 +169,7 @@ Document comparison_document(const Comparison& comparison, const FileNames& name
 }
 
 Json comparison_json(const Comparison& comparison) {
-  const FileNames names = own_names(comparison);
+  const FileNames names = mapped(comparison.files, &Readings::file);
   const auto side_json = [](const Reading* reading) {
     const auto estimate = estimate_of(reading);
     Json json = estimate ? Json(*estimate) : Json();
@@ -211,8 +210,10 @@ Table comparison_spreadsheet(const Comparison& comparison) {
 }  // namespace
 
 Answer comparison_answer(const Comparison& comparison, bool all) {
-  const FileNames names = own_names(comparison);
-  const FileNames numbered = numbered_names(comparison);
+  const FileNames names = mapped(comparison.files, &Readings::file);
+  // For Markdown, as the file of a node is usually named after it.
+  FileNames numbered;
+  while (numbered.size() < names.size()) numbered.push_back(fmt::format("result {}", numbered.size() + 1));
   Answer answer{FileKind::report,
                 [&] { return comparison_json(comparison); },
                 [&] { return comparison_spreadsheet(comparison); },

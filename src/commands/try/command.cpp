@@ -51,9 +51,7 @@ class TryCommand {
   /// `off` is what `wrap` calls a program's own wait.
   static std::vector<AxisValue> values_of(const Axis& axis, const std::string& list) {
     if (axis.name != "wait") return axis.parse_list(list);
-    std::vector<AxisValue> values;
-    for (const std::string& name : split(list, ',')) values.push_back(axis.parse(name == "off" ? "auto" : name));
-    return values;
+    return mapped(split(list, ','), [&](const std::string& name) { return axis.parse(name == "off" ? "auto" : name); });
   }
 
   JobOptions job_;

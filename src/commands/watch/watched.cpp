@@ -12,12 +12,6 @@ constexpr double saturated_handicap = 0.3;
 
 }  // namespace
 
-std::set<pid_t> Watched::rank_ids() const {
-  std::set<pid_t> ids;
-  for (const WatchedRank& rank : ranks) ids.insert(rank.id);
-  return ids;
-}
-
 Loaders Watched::loaders_of(const WatchedRank& rank) const {
   const auto& threads = process_of(rank).threads;
   std::set launching{rank.id};

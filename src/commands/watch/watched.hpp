@@ -21,7 +21,7 @@ struct Watched {
   std::string why_no_cards;
 
   [[nodiscard]] const ProcessActivity& process_of(const WatchedRank& rank) const { return *seen.find(rank.id); }
-  [[nodiscard]] std::set<pid_t> rank_ids() const;
+  [[nodiscard]] std::set<pid_t> rank_ids() const { return mapped<std::set>(ranks, &WatchedRank::id); }
   /// From outside, the threads that launch are taken to be the first, the busiest and PyTorch's backward ones.
   [[nodiscard]] Loaders loaders_of(const WatchedRank& rank) const;
   /// That of the rank's least busy card.

@@ -25,9 +25,7 @@ class BarsWriter {
   explicit BarsWriter(const Bars& bars) : unit_(bars.unit.starts_with('%') ? bars.unit : " " + bars.unit) {
     double reach = 0;
     for (const Bars::Bar& bar : bars.bars) {
-      double total = 0;
-      for (const Bars::Part& part : bar.parts) total += length_of(part);
-      scale_ = std::max(scale_, total);
+      scale_ = std::max(scale_, sum_of(bar.parts, length_of));
       if (has_whisker(bar)) reach = std::max(reach, bar.parts.front().value.high);
     }
     scale_ = std::clamp(reach, scale_, scale_ * most_room_for_intervals);
@@ -86,17 +84,11 @@ class BarsWriter {
 std::string bars_html(const Bars& bars) {
   if (bars.bars.empty()) return "";
   BarsWriter writer{bars};
-  std::set<Source> sources;
-  std::string rows;
-  for (const Bars::Bar& bar : bars.bars) {
-    rows += writer.html_of(bar);
-    sources.insert(bar.source);
-  }
-  std::string badges;
-  for (const Source source : sources) badges += " " + badge(source);
+  const auto sources = mapped<std::set>(bars.bars, &Bars::Bar::source);
+  const std::string rows = sum_of(bars.bars, [&](const Bars::Bar& bar) { return writer.html_of(bar); });
   return fmt::format("<figure class=\"bars{}\"><figcaption>{}{}</figcaption>\n{}<small>{}</small></figure>\n",
                      sources.contains(Source::predicted) ? " predicted" : "", element("b", bars.title),
-                     element("p", bars.note), rows, badges);
+                     element("p", bars.note), rows, " " + joined(mapped(sources, badge), " "));
 }
 
 }  // namespace hostpace
