@@ -9,8 +9,7 @@
 #include "bench/cards/observations.hpp"
 #include "input/files.hpp"
 #include "output/table.hpp"
-#include "parts/fitting.hpp"
-#include "parts/names.hpp"
+#include "parts/catalogue.hpp"
 
 namespace hostpace::bench {
 namespace {

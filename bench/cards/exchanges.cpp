@@ -8,8 +8,7 @@
 
 #include "bench/cards/observations.hpp"
 #include "output/table.hpp"
-#include "parts/fitting.hpp"
-#include "parts/names.hpp"
+#include "parts/catalogue.hpp"
 #include "topology/load.hpp"
 
 namespace hostpace::bench {

@@ -1,7 +1,7 @@
 #include "bench/cards/observations.hpp"
 
 #include "input/files.hpp"
-#include "parts/names.hpp"
+#include "parts/catalogue.hpp"
 
 namespace hostpace::bench {
 namespace {

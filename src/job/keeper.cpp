@@ -1,7 +1,5 @@
 #include "job/keeper.hpp"
 
-#include <sys/mman.h>
-
 #include <csignal>
 
 #include "input/words.hpp"
@@ -63,7 +61,7 @@ void signal_all(const Ledger& ledger, int signal) {
 }
 
 JobKeeper::JobKeeper(const SharedTally& tally)
-    : file_(checked(memfd_create("hostpace-ledger", MFD_CLOEXEC), "make shared memory")),
+    : file_(memory_file("hostpace-ledger")),
       player_(job_keeper_role, {}, {{ledger_descriptor, file_.number()}, {tally_descriptor, tally.descriptor()}}) {}
 
 void JobKeeper::record(const Ledger& ledger) {

@@ -21,19 +21,11 @@ constexpr std::size_t most_kept_calls = 2'500'000;
 
 Duration monotonic_now() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
-SharedRecord::SharedRecord() : file_(checked(memfd_create(preload::record_name, MFD_CLOEXEC), "make shared memory")) {
-  // Only the pages that are written take memory.
-  checked(ftruncate(file_.number(), preload::record_bytes), "size shared memory");
-  void* memory = mmap(nullptr, preload::record_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.number(), 0);
-  checked(memory == MAP_FAILED ? -1 : 0, "map shared memory");
-  head_ = static_cast<preload::RecordHead*>(memory);
-  records_ = reinterpret_cast<preload::ProcessRecord*>(head_ + 1);
+SharedRecord::SharedRecord()
+    : file_(memory_file(preload::record_name)),
+      head_(map_shared<preload::RecordHead>(file_, preload::record_bytes)),
+      records_(reinterpret_cast<preload::ProcessRecord*>(head_.get() + 1)) {
   read();
-}
-
-SharedRecord::~SharedRecord() {
-  stop();
-  munmap(head_, preload::record_bytes);
 }
 
 std::pair<std::string, std::string> SharedRecord::variable() const {

@@ -30,7 +30,7 @@ class SharedRecord {
   SharedRecord();
   SharedRecord(const SharedRecord&) = delete;
   SharedRecord& operator=(const SharedRecord&) = delete;
-  ~SharedRecord();
+  ~SharedRecord() { stop(); }
 
   /// What the job needs in its environment, beside the library.
   [[nodiscard]] std::pair<std::string, std::string> variable() const;
@@ -52,7 +52,7 @@ class SharedRecord {
   void read_process(std::size_t place, CallLog& log);
 
   Descriptor file_;
-  preload::RecordHead* head_;
+  std::shared_ptr<preload::RecordHead> head_;
   preload::ProcessRecord* records_;
   std::array<std::uint64_t, preload::RecordHead::most_processes> taken_{};
   std::map<pid_t, CallLog> logs_;

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <span>
@@ -14,7 +13,7 @@ namespace {
 constexpr int least_inherited_number = 200;
 
 Descriptor new_memory_file() {
-  Descriptor file{checked(memfd_create(preload::tally_name, MFD_CLOEXEC), "make shared memory")};
+  Descriptor file = memory_file(preload::tally_name);
   Descriptor moved{fcntl(file.number(), F_DUPFD_CLOEXEC, least_inherited_number)};
   return std::move(moved.number() >= 0 ? moved : file);
 }
@@ -30,14 +29,8 @@ SharedTally::SharedTally(Command command) : SharedTally(new_memory_file()) {
   if (command == Command::dies_with_launcher) tally_->launcher = getpid();
 }
 
-SharedTally::SharedTally(Descriptor file) : file_(std::move(file)) {
-  checked(ftruncate(file_.number(), sizeof(preload::Tally)), "size shared memory");
-  void* memory = mmap(nullptr, sizeof(preload::Tally), PROT_READ | PROT_WRITE, MAP_SHARED, file_.number(), 0);
-  checked(memory == MAP_FAILED ? -1 : 0, "map shared memory");
-  tally_ = static_cast<preload::Tally*>(memory);
-}
-
-SharedTally::~SharedTally() { munmap(tally_, sizeof(preload::Tally)); }
+SharedTally::SharedTally(Descriptor file)
+    : file_(std::move(file)), tally_(map_shared<preload::Tally>(file_, sizeof(preload::Tally))) {}
 
 std::string SharedTally::path() const { return fmt::format("/proc/{}/fd/{}", getpid(), file_.number()); }
 

@@ -29,9 +29,6 @@ class SharedTally {
   explicit SharedTally(Command command = Command::dies_with_launcher);
   /// Another process's, from a descriptor that it passed on.
   explicit SharedTally(Descriptor file);
-  SharedTally(const SharedTally&) = delete;
-  SharedTally& operator=(const SharedTally&) = delete;
-  ~SharedTally();
 
   /// Where descendants open it, even those whose descriptors were closed on the way.
   [[nodiscard]] std::string path() const;
@@ -42,7 +39,7 @@ class SharedTally {
 
  private:
   Descriptor file_;
-  preload::Tally* tally_;
+  std::shared_ptr<preload::Tally> tally_;
 };
 
 }  // namespace hostpace

@@ -160,8 +160,7 @@ Json profile_json(const JobProfile& profile, const Result& result) {
   return json;
 }
 
-}  // namespace
-
+/// "The job makes 14.2 steps/s. A step has 1020 launches, 1 wait."
 std::string job_line(const JobProfile& profile) {
   const StepCounts& counts = profile.usual.ranks.front().counts;
   const auto each = [&](double sum) { return std::lround(sum / counts.steps); };
@@ -175,6 +174,8 @@ std::string job_line(const JobProfile& profile) {
                      rounded(profile.usual.rate() / static_cast<double>(ranks)),
                      ranks > 1 ? fmt::format(" in each of {} ranks", ranks) : "", fmt::join(parts, ", "));
 }
+
+}  // namespace
 
 Answer job_answer(const Result& result, const JobProfile& profile, Document document,
                   const std::vector<std::string>& command) {

@@ -6,9 +6,6 @@
 
 namespace hostpace {
 
-/// "14.2 steps/s; a step has 1020 launches and 1 wait".
-std::string job_line(const JobProfile& profile);
-
 /// The ordinary answer for the result, with the profile under "job", and the command kept out of Markdown.
 /// It refers to both.
 Answer job_answer(const Result& result, const JobProfile& profile, Document document,

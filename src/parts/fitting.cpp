@@ -1,6 +1,6 @@
-#include "parts/fitting.hpp"
-
 #include <algorithm>
+
+#include "parts/catalogue.hpp"
 
 namespace hostpace::cards {
 namespace {

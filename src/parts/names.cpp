@@ -1,5 +1,3 @@
-#include "parts/names.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -9,6 +7,7 @@
 #include <set>
 
 #include "input/error.hpp"
+#include "parts/catalogue.hpp"
 #include "parts/name_words.hpp"
 
 namespace hostpace::cards {

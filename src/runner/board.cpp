@@ -1,7 +1,6 @@
 #include "runner/board.hpp"
 
 #include <linux/futex.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include <climits>
@@ -14,12 +13,6 @@ namespace {
 
 // So that a blocked worker notices when the trial is stopped.
 constexpr Duration longest_barrier_block = 20ms;
-
-Descriptor new_shared_memory(std::size_t size) {
-  Descriptor memory{checked(memfd_create("hostpace-board", MFD_CLOEXEC), "create shared memory")};
-  checked(ftruncate(memory.number(), static_cast<off_t>(size)), "size shared memory");
-  return memory;
-}
 
 }  // namespace
 
@@ -41,19 +34,14 @@ void Barrier::block(std::uint32_t ticket) {
   --blocked_;
 }
 
-Board::Board(int workers) : Board(workers, new_shared_memory(size_for(static_cast<std::size_t>(workers)))) {
-  std::construct_at(header_);
+Board::Board(int workers) : Board(workers, memory_file("hostpace-board")) {
+  std::construct_at(header_.get());
   std::ranges::uninitialized_value_construct(reports_);
 }
 
-Board::Board(int workers, Descriptor inherited) : memory_(std::move(inherited)) {
-  const auto count = static_cast<std::size_t>(workers);
-  void* mapped = mmap(nullptr, size_for(count), PROT_READ | PROT_WRITE, MAP_SHARED, memory_.number(), 0);
-  if (mapped == MAP_FAILED) checked(-1, "map shared memory");
-  header_ = static_cast<Header*>(mapped);
-  reports_ = {reinterpret_cast<WorkerReport*>(header_ + 1), count};
-}
-
-Board::~Board() { munmap(header_, size_for(reports_.size())); }
+Board::Board(int workers, Descriptor inherited)
+    : memory_(std::move(inherited)),
+      header_(map_shared<Header>(memory_, sizeof(Header) + workers * sizeof(WorkerReport))),
+      reports_(reinterpret_cast<WorkerReport*>(header_.get() + 1), workers) {}
 
 }  // namespace hostpace

@@ -71,9 +71,6 @@ class Board {
   explicit Board(int workers);
   /// Maps the board that a parent made.
   Board(int workers, Descriptor inherited);
-  Board(const Board&) = delete;
-  Board& operator=(const Board&) = delete;
-  ~Board();
 
   [[nodiscard]] int descriptor() const { return memory_.number(); }
   [[nodiscard]] std::atomic<Phase>& phase() const { return header_->phase; }
@@ -86,10 +83,9 @@ class Board {
     alignas(64) std::atomic<Phase> phase{Phase::setting_up};
     alignas(64) Barrier barrier;
   };
-  static std::size_t size_for(std::size_t workers) { return sizeof(Header) + workers * sizeof(WorkerReport); }
 
   Descriptor memory_;
-  Header* header_;
+  std::shared_ptr<Header> header_;
   std::span<WorkerReport> reports_;
 };
 

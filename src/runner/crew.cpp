@@ -10,7 +10,7 @@
 #include "experiment/axes.hpp"
 #include "gpu/burn.hpp"
 #include "input/error.hpp"
-#include "runner/cpu_clock.hpp"
+#include "system/cpu_time.hpp"
 
 namespace hostpace {
 namespace {

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "gpu/burn.hpp"
-#include "runner/cpu_clock.hpp"
+#include "system/cpu_time.hpp"
 #include "system/descriptor.hpp"
 
 namespace hostpace {

@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "experiment/step.hpp"
-#include "runner/cpu_clock.hpp"
 #include "runner/crew.hpp"
 #include "runner/load_command.hpp"
 #include "runner/load_threads.hpp"

@@ -1,6 +1,7 @@
-// Where CPU time went, from /proc.
+// Where CPU time went, from /proc and from the kernel's exact CPU clocks.
 #pragma once
 
+#include <pthread.h>
 #include <sys/types.h>
 
 #include <map>
@@ -41,5 +42,11 @@ std::optional<TaskStat> task_stat(const SystemFiles& files, const std::filesyste
 /// These processes and all their descendants, each after its parent.
 std::vector<TaskStat> process_trees(const SystemFiles& files, const std::set<pid_t>& roots);
 inline std::vector<TaskStat> process_tree(const SystemFiles& files, pid_t root) { return process_trees(files, {root}); }
+
+Duration thread_cpu_time(pthread_t thread);
+/// Its running threads may each be up to a tick behind.
+Duration process_cpu_time(pid_t process);
+/// Exact, including threads that have ended.
+Duration own_cpu_time();
 
 }  // namespace hostpace

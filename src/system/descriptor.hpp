@@ -1,8 +1,10 @@
 #pragma once
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <memory>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -35,5 +37,19 @@ class Descriptor {
  private:
   int number_;
 };
+
+/// It has no name in any folder, so it goes with the last process that has it, however that ends.
+inline Descriptor memory_file(const char* name) {
+  return Descriptor{checked(memfd_create(name, MFD_CLOEXEC), "make shared memory")};
+}
+
+/// Gives the file this size, and maps it until the pointer goes. Only the pages that are written take memory.
+template <class Start>
+std::shared_ptr<Start> map_shared(const Descriptor& file, std::size_t size) {
+  checked(ftruncate(file.number(), static_cast<off_t>(size)), "size shared memory");
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
+  checked(memory == MAP_FAILED ? -1 : 0, "map shared memory");
+  return {static_cast<Start*>(memory), [size](Start* start) { munmap(start, size); }};
+}
 
 }  // namespace hostpace

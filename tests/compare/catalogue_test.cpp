@@ -2,7 +2,6 @@
 
 #include "input/error.hpp"
 #include "input/files.hpp"
-#include "parts/names.hpp"
 #include "tests/compare/shipped.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/scratch.hpp"

@@ -1,5 +1,5 @@
 #include "bench/cards/exchanges.hpp"
-#include "parts/fitting.hpp"
+#include "parts/catalogue.hpp"
 #include "tests/compare/shipped.hpp"
 #include "tests/support/check.hpp"
 #include "topology/load.hpp"

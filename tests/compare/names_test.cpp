@@ -1,6 +1,5 @@
-#include "parts/names.hpp"
-
 #include "input/error.hpp"
+#include "parts/catalogue.hpp"
 #include "tests/compare/shipped.hpp"
 #include "tests/support/check.hpp"
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "parts/catalogue.hpp"
-#include "parts/names.hpp"
 
 inline const hostpace::cards::Catalogue& shipped() {
   static const hostpace::cards::Catalogue catalogue = hostpace::cards::load_catalogue();

@@ -6,8 +6,7 @@
 
 #include "input/error.hpp"
 #include "model/card_speed.hpp"
-#include "parts/fitting.hpp"
-#include "parts/names.hpp"
+#include "parts/catalogue.hpp"
 
 namespace hostpace {
 namespace {
