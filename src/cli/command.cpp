@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "input/error.hpp"
 #include "input/words.hpp"
 #include "output/table.hpp"
 

@@ -1,6 +1,5 @@
 #include "cli/consent.hpp"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <iostream>

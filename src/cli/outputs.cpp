@@ -1,7 +1,6 @@
 #include "cli/outputs.hpp"
 
 #include "input/error.hpp"
-#include "output/output_file.hpp"
 #include "output/page/page.hpp"
 #include "output/text.hpp"
 #include "results/result_file.hpp"

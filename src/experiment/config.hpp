@@ -1,7 +1,6 @@
 // One value of every axis: what a cell is to do.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 

@@ -1,6 +1,5 @@
 #include "experiment/file.hpp"
 
-#include <algorithm>
 #include <sstream>
 
 #include "input/error.hpp"

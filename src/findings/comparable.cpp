@@ -1,7 +1,5 @@
 #include "findings/comparable.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <map>
 

@@ -1,5 +1,4 @@
 // Fixes that ask a shell, a container engine or a scheduler for CPUs.
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "experiment/config.hpp"
 #include "results/result.hpp"
 #include "system/allotment.hpp"
 

@@ -1,12 +1,10 @@
 #include "findings/job_findings.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "findings/cause.hpp"
-#include "findings/caveats.hpp"
+#include "findings/findings.hpp"
 #include "findings/job_caveats.hpp"
 #include "findings/job_needs.hpp"
 #include "findings/shortage.hpp"

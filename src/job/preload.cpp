@@ -1,8 +1,5 @@
 #include "job/preload.hpp"
 
-#include <fmt/ranges.h>
-
-#include <algorithm>
 #include <cstdlib>
 
 #include "input/words.hpp"

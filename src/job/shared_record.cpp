@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstring>
 
 #include "input/words.hpp"

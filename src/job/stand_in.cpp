@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
-#include <tuple>
 
 #include "job/signal_witness.hpp"
 

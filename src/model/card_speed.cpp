@@ -1,7 +1,5 @@
 #include "model/card_speed.hpp"
 
-#include <algorithm>
-
 namespace hostpace::cards {
 namespace {
 

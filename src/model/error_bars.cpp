@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/core_sharing.hpp"
 #include "model/planner.hpp"
 
 namespace hostpace {

@@ -2,7 +2,6 @@
 
 #include "output/result_tables.hpp"
 #include "output/result_views.hpp"
-#include "results/json.hpp"
 #include "results/result_file.hpp"
 
 namespace hostpace {

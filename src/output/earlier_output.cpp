@@ -1,5 +1,4 @@
 // Telling hostpace's own outputs from files that an output would destroy.
-#include <algorithm>
 #include <fstream>
 #include <regex>
 

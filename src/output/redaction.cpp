@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
 
 #include "experiment/axes.hpp"
 #include "input/words.hpp"

@@ -1,7 +1,5 @@
 #include "output/result_tables.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <map>
 #include <set>

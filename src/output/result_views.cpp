@@ -1,7 +1,5 @@
 #include "output/result_views.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "input/files.hpp"

@@ -4,8 +4,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <ranges>
-
 #include "findings/findings.hpp"
 #include "findings/fixes.hpp"
 

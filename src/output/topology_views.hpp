@@ -1,8 +1,6 @@
 // A machine's topology, in every format.
 #pragma once
 
-#include <string>
-
 #include "output/answer.hpp"
 #include "topology/topology.hpp"
 

@@ -5,7 +5,6 @@
 #include <omp.h>
 
 #include <numeric>
-#include <thread>
 
 #include "experiment/axes.hpp"
 #include "gpu/burn.hpp"

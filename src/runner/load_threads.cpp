@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 
 #include <random>
-#include <thread>
 
 #include "gpu/burn.hpp"
 #include "system/cpu_time.hpp"

@@ -1,7 +1,5 @@
 #include "runner/loaders.hpp"
 
-#include <thread>
-
 #include "gpu/burn.hpp"
 
 namespace hostpace {

@@ -1,7 +1,6 @@
 // What the system spends over a trial's window: CPU time, throttling and energy.
 #pragma once
 
-#include <map>
 #include <optional>
 
 #include "gpu/burn.hpp"

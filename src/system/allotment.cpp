@@ -1,7 +1,6 @@
 #include "system/allotment.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "input/words.hpp"
 

@@ -5,7 +5,6 @@
 #include <ctime>
 
 #include "input/words.hpp"
-#include "system/system_files.hpp"
 
 namespace hostpace {
 namespace {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 
 #include "experiment/config.hpp"
 #include "input/error.hpp"

@@ -1,4 +1,3 @@
-#include <fmt/ranges.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/replace.hpp>

@@ -6,8 +6,6 @@
 #include "commands/advise/evidence.hpp"
 #include "findings/caveats.hpp"
 #include "findings/fixes.hpp"
-#include "output/result_tables.hpp"
-#include "output/result_views.hpp"
 
 namespace hostpace {
 namespace {

@@ -1,7 +1,5 @@
 #include "commands/advise/evidence.hpp"
 
-#include <fmt/format.h>
-
 namespace hostpace {
 
 CellGroup Evidence::sweep(std::string_view name) const {

@@ -10,7 +10,6 @@
 #include "commands/advise/survey.hpp"
 #include "findings/cause.hpp"
 #include "findings/comparable.hpp"
-#include "output/document.hpp"
 
 namespace hostpace {
 

@@ -1,5 +1,4 @@
 // What lies between the CPUs and the cards: NUMA nodes and PCIe links.
-#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -7,7 +7,6 @@
 #include "commands/probe/probe.hpp"
 #include "input/error.hpp"
 #include "input/files.hpp"
-#include "parts/catalogue.hpp"
 
 namespace hostpace::cards {
 namespace {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "parts/catalogue.hpp"
-#include "results/result.hpp"
 
 namespace hostpace::cards {
 

@@ -1,12 +1,9 @@
 #include "commands/plan/build.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "input/error.hpp"
 #include "model/card_speed.hpp"
-#include "parts/catalogue.hpp"
 
 namespace hostpace {
 namespace {

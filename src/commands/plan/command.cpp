@@ -5,7 +5,6 @@
 #include "cli/outputs.hpp"
 #include "commands/plan/request.hpp"
 #include "experiment/file.hpp"
-#include "input/error.hpp"
 #include "model/workload.hpp"
 #include "results/result_file.hpp"
 

@@ -1,7 +1,5 @@
 #include "commands/plan/plan.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "input/error.hpp"

@@ -6,7 +6,6 @@
 #include "commands/plan/plan.hpp"
 #include "commands/plan/sizing.hpp"
 #include "findings/findings.hpp"
-#include "input/error.hpp"
 #include "output/result_views.hpp"
 #include "output/topology_views.hpp"
 

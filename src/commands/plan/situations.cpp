@@ -1,9 +1,5 @@
 #include "commands/plan/situations.hpp"
 
-#include <fmt/ranges.h>
-
-#include <algorithm>
-
 #include "findings/wait_choice.hpp"
 
 namespace hostpace {

@@ -1,7 +1,5 @@
 #include "commands/report/comparison.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace hostpace::review {

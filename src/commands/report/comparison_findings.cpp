@@ -1,7 +1,4 @@
 // What a comparison comes to, in sentences.
-#include <fmt/ranges.h>
-
-#include <algorithm>
 
 #include "commands/report/comparison.hpp"
 #include "findings/comparable.hpp"

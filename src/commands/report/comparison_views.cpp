@@ -1,5 +1,4 @@
 // A comparison as a document, as JSON and as CSV.
-#include <fmt/ranges.h>
 
 #include <algorithm>
 

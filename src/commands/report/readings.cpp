@@ -1,8 +1,5 @@
 #include "commands/report/readings.hpp"
 
-#include <fmt/ranges.h>
-
-#include <algorithm>
 #include <set>
 
 #include "job/preload.hpp"

@@ -1,7 +1,5 @@
 #include "commands/try/sweep.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "findings/caveats.hpp"

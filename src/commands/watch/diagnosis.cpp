@@ -1,5 +1,4 @@
 // What a look from outside says of a job. Pure.
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

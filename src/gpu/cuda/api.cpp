@@ -4,8 +4,6 @@
 
 #include <array>
 
-#include "gpu/backend.hpp"
-
 namespace hostpace::cuda {
 namespace {
 

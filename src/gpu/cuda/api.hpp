@@ -1,7 +1,6 @@
 // The driver calls that hostpace makes, with errors that name the call and the device.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>

@@ -1,9 +1,6 @@
 // The workloads that fill a card, with their arrays and their checks.
 #pragma once
 
-#include <memory>
-
-#include "experiment/config.hpp"
 #include "gpu/cuda/kernels.hpp"
 #include "kernels/ntt.hpp"
 #include "kernels/permutations.hpp"

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "output/chart.hpp"
-#include "output/document.hpp"
 #include "results/result.hpp"
 
 namespace hostpace {

@@ -1,5 +1,4 @@
 // Copies between the host and a card, and between cards.
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>

@@ -1,7 +1,6 @@
 #include "commands/probe/cuda/station.hpp"
 
 #include <algorithm>
-#include <thread>
 
 extern "C" const unsigned char hostpace_ceilings_fatbin[];
 
