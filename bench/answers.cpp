@@ -139,7 +139,7 @@ class AnswersCommand {
   [[nodiscard]] Launch launch_of(const Turn& turn) const {
     Launch launch = job_launch(job_.empty() ? turn.examination.job : job_, "bench/jobs", "1e9");
     if (turn.examination.kind != Examination::Kind::cost) return launch;
-    launch.environment = preload_environment({preload::Mode::off}, turn.tally.path());
+    launch.environment = preload_environment({preload::off}, turn.tally.path());
     launch.environment.insert(turn.record.variable());
     return launch;
   }

@@ -137,16 +137,16 @@ class JobsCommand {
     job.program.keep_on(cpus);
     const LoadThreads load{host_, std::vector(neighbours, cpus), LoadKind::cpu, LoadPriority::normal, 1};
     // The wait has to learn its new surroundings, and loaders' queues to find their level.
-    static_cast<void>(job.pace(preload::Mode::adaptive, window_));
+    static_cast<void>(job.pace(WaitMode::adaptive, window_));
 
     Comparison found;
-    std::array order{preload::Mode::adaptive, preload::Mode::off};
+    std::array order{preload::Mode{WaitMode::adaptive}, preload::off};
     for (int round = 0; round < (job.kind.is_loop() ? repeats_ / 2 : repeats_);
          ++round, std::swap(order[0], order[1])) {
       std::map<preload::Mode, Pace> paces;
       for (const preload::Mode mode : order) paces[mode] = job.pace(mode, window_);
-      const Pace plain = paces[preload::Mode::off];
-      const Pace adaptive = paces[preload::Mode::adaptive];
+      const Pace plain = paces[preload::off];
+      const Pace adaptive = paces[WaitMode::adaptive];
       found.plain_steps.push_back(plain.steps_per_s);
       found.ratios.push_back(adaptive.steps_per_s / plain.steps_per_s);
       found.plain_cores.push_back(plain.cpu_cores);

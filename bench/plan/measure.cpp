@@ -81,7 +81,7 @@ class MeasuredJob {
 
   [[nodiscard]] Launch launch() const {
     Launch launch = job_launch(conditions_.front().at("command"), "bench/jobs", "1e9");
-    launch.environment = preload_environment({preload::Mode::off}, tally_.path());
+    launch.environment = preload_environment({preload::off}, tally_.path());
     launch.environment.insert(record_.variable());
     return launch;
   }

@@ -36,12 +36,11 @@ JobStage::JobStage() : tally(SharedTally::Command::outlives_launcher), keeper(ta
 }
 
 preload::Mode mode_for(WaitMode wait) {
-  if (wait != WaitMode::automatic) return parse_mode(name_of(wait));
+  if (wait != WaitMode::automatic) return wait;
   // An image may give every program the library already.
   const char* preloaded = std::getenv("LD_PRELOAD");
   const char* chosen = std::getenv(preload::wait_variable);
-  if (preloaded == nullptr || std::strstr(preloaded, wrap_library().filename().c_str()) == nullptr)
-    return preload::Mode::off;
+  if (preloaded == nullptr || std::strstr(preloaded, wrap_library().filename().c_str()) == nullptr) return preload::off;
   return chosen != nullptr && *chosen != '\0' ? parse_mode(chosen) : Wrapping{}.mode;
 }
 

@@ -14,11 +14,9 @@ std::string ahead_of(const char* variable, const std::string& first) {
 
 }  // namespace
 
-std::string mode_name(preload::Mode mode) { return preload::mode_names.at(static_cast<std::size_t>(mode)); }
-
 preload::Mode parse_mode(std::string_view text) {
-  const std::vector<std::string> names{preload::mode_names.begin(), preload::mode_names.end()};
-  return static_cast<preload::Mode>(index_of_name("wait", text, names));
+  const auto names = mapped(preload::modes, [](preload::Mode mode) { return std::string{mode_name(mode)}; });
+  return preload::modes.at(index_of_name("wait", text, names));
 }
 
 std::filesystem::path wrap_library() {

@@ -13,11 +13,11 @@
 namespace hostpace {
 
 struct Wrapping {
-  preload::Mode mode = preload::Mode::adaptive;
+  preload::Mode mode = WaitMode::adaptive;
   bool pin = false;
 };
 
-std::string mode_name(preload::Mode mode);
+using preload::mode_name;
 /// Throws an InputError with a suggestion.
 preload::Mode parse_mode(std::string_view text);
 

@@ -1,7 +1,9 @@
 // How a launcher, or a container's environment, tells the library what to do.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <optional>
 
 #include "wait/modes.hpp"
 
@@ -11,17 +13,18 @@ inline constexpr const char* wait_variable = "HOSTPACE_WAIT";
 inline constexpr const char* pin_variable = "HOSTPACE_PIN";
 inline constexpr const char* tally_variable = "HOSTPACE_TALLY";
 
-/// Under `off`, waits are counted, and nothing is changed.
-enum class Mode { automatic, spin, yield, blocking, blocking_event, adaptive, off };
-inline constexpr auto mode_names = [] {
-  std::array<const char*, static_cast<std::size_t>(Mode::off) + 1> names{};
-  std::size_t count = 0;
-  for (const WaitTraits& wait : all_waits) {
-    if (!wait.rival) names[count++] = wait.name;
+/// Any wait but a rival, or `off`: waits are then counted, and nothing is changed.
+using Mode = std::optional<WaitMode>;
+inline constexpr Mode off;
+
+constexpr const char* mode_name(Mode mode) { return mode ? traits_of(*mode).name : "off"; }
+
+inline constexpr auto modes = [] {
+  std::array<Mode, std::ranges::count(all_waits, false, &WaitTraits::rival) + 1> all{};
+  for (std::size_t count = 0; const WaitTraits& wait : all_waits) {
+    if (!wait.rival) all[count++] = wait.mode;
   }
-  names[count] = "off";
-  return names;
+  return all;
 }();
-static_assert(mode_names.back()[0] == 'o', "Mode has a value for each wait that is not a rival");
 
 }  // namespace hostpace::preload

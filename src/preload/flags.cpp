@@ -39,28 +39,20 @@ pthread_mutex_t schedules_mutex = PTHREAD_MUTEX_INITIALIZER;
 bool adaptive_wait_works() { return wait::catch_driver_yields() && (silence < most_silence || wait::driver_yields()); }
 
 std::optional<unsigned> chosen_schedule() {
-  switch (current_mode()) {
-    case Mode::automatic:
-      return CU_CTX_SCHED_AUTO;
-    case Mode::spin:
-      return CU_CTX_SCHED_SPIN;
-    case Mode::yield:
-      return CU_CTX_SCHED_YIELD;
-    case Mode::blocking:
-    case Mode::blocking_event:
-      return CU_CTX_SCHED_BLOCKING_SYNC;
-    case Mode::adaptive:
-      return adaptive_wait_works() ? std::optional<unsigned>{CU_CTX_SCHED_YIELD} : std::nullopt;
-    case Mode::off:
-      break;
-  }
-  return std::nullopt;
+  const Mode mode = current_mode();
+  if (mode == WaitMode::adaptive && adaptive_wait_works()) return CU_CTX_SCHED_YIELD;
+  if (mode == WaitMode::adaptive || mode == off) return std::nullopt;
+  // In the order of DeviceFlag.
+  constexpr std::array<unsigned, 4> bits{CU_CTX_SCHED_AUTO, CU_CTX_SCHED_SPIN, CU_CTX_SCHED_YIELD,
+                                         CU_CTX_SCHED_BLOCKING_SYNC};
+  const WaitTraits& wait = traits_of(*mode);
+  return bits[static_cast<std::size_t>(wait.blocks ? DeviceFlag::blocking : wait.flag)];
 }
 
 /// Also tells the wait what the driver's yields will mean from now on.
 std::optional<unsigned> take_up_choice() {
   const auto chosen = chosen_schedule();
-  wait::adapt_every_yield(chosen && current_mode() == Mode::adaptive);
+  wait::adapt_every_yield(chosen && current_mode() == WaitMode::adaptive);
   return chosen;
 }
 
@@ -182,7 +174,7 @@ void set_primary_flags(CUdevice device) {
 bool flags_hold() {
   const Driver* cuda = driver();
   const auto chosen = take_up_choice();
-  const bool possible = chosen || current_mode() == Mode::off;
+  const bool possible = chosen || current_mode() == off;
   unsigned found = 0;
   const auto get = [&](unsigned& flags) { return cuda->cuCtxGetFlags(&flags); };
   if (cuda == nullptr || get(found) != CUDA_SUCCESS || (found & schedule_mask) == chosen) return possible;

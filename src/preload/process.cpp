@@ -44,9 +44,9 @@ Tally* find_tally(const char* path) {
 void read_environment() {
   const int found_errno = errno;
   if (const char* name = std::getenv(wait_variable); name != nullptr && *name != '\0') {
-    const auto* known = std::ranges::find_if(mode_names, [&](const char* mode) { return strcasecmp(mode, name) == 0; });
-    if (known != mode_names.end()) {
-      this_process.mode = static_cast<Mode>(known - mode_names.begin());
+    const auto* known = std::ranges::find_if(modes, [&](Mode mode) { return strcasecmp(mode_name(mode), name) == 0; });
+    if (known != modes.end()) {
+      this_process.mode = *known;
     } else {
       std::snprintf(unknown_mode.data(), unknown_mode.size(), "%s", name);
       mode_is_unknown = true;
@@ -72,7 +72,7 @@ void report_unknown_mode() {
   if (!mode_is_unknown.exchange(false)) return;
   std::fprintf(stderr, "hostpace: %s=%s is not a wait, so adaptive is used. The waits are:", wait_variable,
                unknown_mode.data());
-  for (const char* name : mode_names) std::fprintf(stderr, " %s", name);
+  for (const Mode mode : modes) std::fprintf(stderr, " %s", mode_name(mode));
   std::fputs("\n", stderr);
 }
 

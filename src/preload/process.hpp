@@ -7,7 +7,7 @@
 namespace hostpace::preload {
 
 struct Process {
-  Mode mode = Mode::adaptive;  ///< At the start.
+  Mode mode = WaitMode::adaptive;  ///< At the start.
   bool pin = false;
   Tally* tally = nullptr;  ///< Null without a launcher.
 };

@@ -47,15 +47,15 @@ struct Tally {
   std::atomic<std::uint32_t> loads;  ///< Programs that the library was loaded into.
   std::atomic<std::uint32_t> cuda_processes;
   std::atomic<std::uint32_t> sheets_taken;
-  /// One more than the mode that the launcher has switched to, or zero.
+  /// One more than the place in `modes` of the one that the launcher has switched to, or zero.
   std::atomic<int> switched;
   std::array<Sheet, 64> sheets;
 
   /// Each thread takes it up at its next launch or wait. An event keeps the flag that it was made with.
-  void switch_to(Mode mode) { switched = static_cast<int>(mode) + 1; }
+  void switch_to(Mode mode) { switched = static_cast<int>(std::ranges::find(modes, mode) - modes.begin()) + 1; }
   [[nodiscard]] Mode mode_or(Mode started_with) const {
     const auto mode = static_cast<std::size_t>(switched.load(std::memory_order_relaxed) - 1);
-    return mode < mode_names.size() ? static_cast<Mode>(mode) : started_with;
+    return mode < modes.size() ? modes[mode] : started_with;
   }
 };
 

@@ -29,7 +29,8 @@ constexpr unsigned waits_per_timing = 61;
 struct Step {
   const void* signature = nullptr;
   unsigned waits = 0;
-  std::optional<Mode> mode;
+  bool has_launched = false;
+  Mode mode;
 };
 constinit thread_local Step step;
 
@@ -59,8 +60,10 @@ Launching::Launching(const void* work, std::uint64_t blocks) {
   step.signature = wait::joined(wait::joined(step.signature, work), reinterpret_cast<const void*>(size));
   count(Counter::launches);
   const Mode mode = current_mode();
-  if (std::exchange(step.mode, mode) != mode) flags_hold();
-  if (mode == Mode::adaptive) wait::begin_driver_call(wait::CallKind::launch, step.signature);
+  if (!step.has_launched || step.mode != mode) flags_hold();
+  step.has_launched = true;
+  step.mode = mode;
+  if (mode == WaitMode::adaptive) wait::begin_driver_call(wait::CallKind::launch, step.signature);
 }
 
 Launching::~Launching() {
@@ -76,7 +79,7 @@ Waiting::Waiting(const Call& call, const Copy& copy, bool waits) {
 void Waiting::begin(const Call& call, Counter kind, bool staged) {
   const void* site = site_of(call);
   const bool changed = flags_hold();
-  const bool adaptive = changed && current_mode() == Mode::adaptive;
+  const bool adaptive = changed && current_mode() == WaitMode::adaptive;
   if (!changed) count(Counter::unchanged_waits);
   if (adaptive && !staged && !wait::driver_yields()) sleeps_at_start_ = sleeps_so_far();
   if (sheet_ = own_sheet(); sheet_ != nullptr) {

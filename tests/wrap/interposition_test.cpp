@@ -82,10 +82,10 @@ TEST_CASE("a launcher can change the wait of a running program, and change it ba
   Environment environment = with_fake_cuda(preload_environment({}, tally.path()));
   environment["FAKE_CUDA_WAIT_LOG"] = scratch.write("waits", "");
   const Running running{subject("runtime12 legacy ask-spin for-ever"), environment};
-  for (const auto& [mode, how] : {std::pair{preload::Mode::adaptive, "yield\n"},
-                                  {preload::Mode::off, "spin\n"},
-                                  {preload::Mode::blocking, "block\n"},
-                                  {preload::Mode::off, "spin\n"}}) {
+  for (const auto& [mode, how] : {std::pair{preload::Mode{WaitMode::adaptive}, "yield\n"},
+                                  {preload::off, "spin\n"},
+                                  {WaitMode::blocking, "block\n"},
+                                  {preload::off, "spin\n"}}) {
     tally.switch_to(mode);
     CHECK(eventually([&, how = how] { return scratch.read("waits").ends_with(how); }));
   }

@@ -12,7 +12,7 @@ namespace {
 class WrapCommand {
  public:
   explicit WrapCommand(CLI::App& command) : command_(add_command_argument(command)) {
-    command.add_option("--wait", wait_, fmt::format("How it waits: {}", fmt::join(preload::mode_names, ", ")))
+    command.add_option("--wait", wait_, "How it waits: " + joined(mapped(preload::modes, mode_name)))
         ->type_name("MODE")
         ->capture_default_str();
     command.add_flag("--pin", pin_, "Keep each process on the CPUs near the card that it opens");

@@ -28,7 +28,7 @@ StepSaver::StepSaver(const SharedTally& tally, preload::Mode mode) {
       tally.switch_to(mode);
     };
     const std::unique_ptr<SharedRecord, decltype(leave_command)> at_end{&record_, leave_command};
-    auto profile = survey_job(host_, observer, saving_survey, [&] { tally.switch_to(preload::Mode::off); });
+    auto profile = survey_job(host_, observer, saving_survey, [&] { tally.switch_to(preload::off); });
     if (profile) complete_profile(*profile, observer);
     return profile;
   });
