@@ -27,12 +27,10 @@ JobPlace place_of(const Host& host, const JobWindow& usual);
 std::optional<std::string> job_refusal(const Host& host, const JobPlace& place, const Config& config);
 
 /// Everything is as it was once this is destroyed.
-class Conditions {
+class Conditions : boost::noncopyable {
  public:
   /// Starts the load.
   Conditions(JobStage& stage, JobPlace place, const Config& config, std::uint64_t seed);
-  Conditions(const Conditions&) = delete;
-  Conditions& operator=(const Conditions&) = delete;
   ~Conditions();
 
   [[nodiscard]] const CpuSet& cpus() const { return placement_.cell; }
@@ -56,11 +54,9 @@ class Conditions {
 };
 
 /// Keeps the calling thread, and so what it starts, on these CPUs while it lives.
-class ThreadPin {
+class ThreadPin : boost::noncopyable {
  public:
   explicit ThreadPin(const CpuSet& cpus) : found_(affinity_of(0)) { set_affinity(0, cpus); }
-  ThreadPin(const ThreadPin&) = delete;
-  ThreadPin& operator=(const ThreadPin&) = delete;
   ~ThreadPin() { set_affinity(0, found_); }
 
  private:

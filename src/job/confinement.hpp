@@ -8,15 +8,13 @@
 namespace hostpace {
 
 /// Whatever is changed through this is put back when it is destroyed, or by the keeper.
-class Confinement {
+class Confinement : boost::noncopyable {
  public:
   /// The CPUs for a thread of a process, which is `rank` or descends from it; zero stands for none of the ranks.
   /// `own` are those that it had.
   using Rule = std::function<CpuSet(pid_t rank, pid_t thread, const CpuSet& own)>;
 
   Confinement(JobKeeper& keeper, pid_t root, std::set<pid_t> ranks);
-  Confinement(const Confinement&) = delete;
-  Confinement& operator=(const Confinement&) = delete;
   ~Confinement();
 
   /// Throws if the kernel does not do it.

@@ -33,12 +33,10 @@ struct JobStart {
   std::optional<Duration> timeout;
 };
 
-class JobRun {
+class JobRun : boost::noncopyable {
  public:
   /// Throws an InputError if it cannot be started.
   JobRun(JobStage& stage, const JobStart& start);
-  JobRun(const JobRun&) = delete;
-  JobRun& operator=(const JobRun&) = delete;
   ~JobRun();
 
   [[nodiscard]] pid_t pid() const { return child_->pid(); }

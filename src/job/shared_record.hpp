@@ -1,6 +1,7 @@
 // The observer's end of the record that a job's processes keep of their calls.
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <map>
 #include <string>
 
@@ -25,11 +26,9 @@ struct CallLog {
 };
 
 /// The memory has no name in any folder, and the job stops writing to it a few seconds after the last `read`.
-class SharedRecord {
+class SharedRecord : boost::noncopyable {
  public:
   SharedRecord();
-  SharedRecord(const SharedRecord&) = delete;
-  SharedRecord& operator=(const SharedRecord&) = delete;
   ~SharedRecord() { stop(); }
 
   /// What the job needs in its environment, beside the library.

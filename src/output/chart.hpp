@@ -11,7 +11,7 @@
 namespace hostpace {
 
 /// What a colour says, where it must be the same on every page.
-enum class Tone { plain, good, bad, quiet };
+HOSTPACE_NAMED_ENUM(Tone, plain, good, bad, quiet)
 
 /// Lines and points.
 struct Chart {

@@ -18,7 +18,7 @@ std::string text_with_source(const Finding& finding, std::optional<Source> usual
 }
 
 Document anonymous(Document document) {
-  const Redactor redact{document.withheld};
+  const auto redact = redactor(document.withheld);
   document.about.clear();
   std::ranges::for_each(document.lead, std::cref(redact));
   for (Finding& finding : document.findings) {

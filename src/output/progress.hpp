@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <chrono>
 
 #include "input/units.hpp"
@@ -7,11 +8,9 @@
 namespace hostpace {
 
 /// A bar with the time left, on standard error, if that is a terminal. It is erased when destroyed.
-class ProgressBar {
+class ProgressBar : boost::noncopyable {
  public:
   explicit ProgressBar(Seconds left);
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
   /// A new estimate of the time left.

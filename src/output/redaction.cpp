@@ -136,26 +136,26 @@ void Withheld::add(const Withheld& other) {
   foreign.insert(other.foreign.begin(), other.foreign.end());
 }
 
-Redactor::Redactor(const Withheld& withheld) {
+std::function<void(std::string&)> redactor(const Withheld& withheld) {
+  std::vector<std::pair<std::string, std::string>> replacements;
   for (const auto& [text, stand_in] : withheld.stand_ins) {
     const auto is_wordy = [](unsigned char letter) { return std::isalpha(letter) != 0 || letter > 127; };
     if (is_own_word(text) || std::ranges::none_of(text, is_wordy)) continue;
     for (const std::string& spelling : {text, in_quotes(text), shell_word(text), spelt_out(text)})
-      replacements_.emplace_back(spelling, stand_in);
+      replacements.emplace_back(spelling, stand_in);
   }
   // The longest first, as one text may hold another.
-  std::ranges::stable_sort(replacements_, std::greater{}, [](const auto& each) { return each.first.size(); });
+  std::ranges::stable_sort(replacements, std::greater{}, [](const auto& each) { return each.first.size(); });
   std::vector<std::pair<std::string, std::string>> mended;
   for (std::string text : withheld.foreign) {
-    for (const auto& [from, to] : replacements_) text = replace_words(text, from, to);
+    for (const auto& [from, to] : replacements) text = replace_words(text, from, to);
     if (std::string clean = without_local_names(text); clean != text) mended.emplace_back(text, std::move(clean));
   }
-  append(replacements_, mended);
-}
-
-void Redactor::operator()(std::string& field) const {
-  for (const auto& [from, to] : replacements_) field = replace_words(field, from, to);
-  field = without_paths(field);
+  append(replacements, mended);
+  return [=](std::string& field) {
+    for (const auto& [from, to] : replacements) field = replace_words(field, from, to);
+    field = without_paths(field);
+  };
 }
 
 }  // namespace hostpace

@@ -1,6 +1,7 @@
 // Taking out of a document's fields whatever names a person, a host, a file or a card.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -20,16 +21,8 @@ struct Withheld {
   std::set<std::string> foreign;
 };
 
-class Redactor {
- public:
-  explicit Redactor(const Withheld& withheld);
-
-  /// Replaces the withheld texts, also where they are quoted for a shell or cut short in a message, and then
-  /// whatever looks like a path, a URL, an address or a GPU's serial.
-  void operator()(std::string& field) const;
-
- private:
-  std::vector<std::pair<std::string, std::string>> replacements_;
-};
+/// Gives a function that replaces the withheld texts in a field, also where they are quoted for a shell or cut short in
+/// a message, and then whatever looks like a path, a URL, an address or a GPU's serial.
+std::function<void(std::string& field)> redactor(const Withheld& withheld);
 
 }  // namespace hostpace

@@ -11,12 +11,10 @@
 
 namespace hostpace {
 
-class Crew {
+class Crew : boost::noncopyable {
  public:
   /// Starts the workers, which set up and then wait for the board to leave its first phase.
   Crew(const Job& job, const Placement& placement);
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
   ~Crew() { stop(); }
 
   /// Throws the reason if a worker has failed or died.

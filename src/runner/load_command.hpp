@@ -10,15 +10,13 @@
 namespace hostpace {
 
 /// A keeper process runs the command, and kills all that it started once this object, or this process, is gone.
-class LoadCommand {
+class LoadCommand : boost::noncopyable {
  public:
   /// Should the keeper be killed, this process can adopt and kill what it leaves. It would do so to a job's orphans
   /// too.
   enum class Orphans { killed, left_alone };
   /// The command inherits the calling thread's CPUs.
   LoadCommand(const std::string& command, LoadPriority priority, Orphans orphans = Orphans::killed);
-  LoadCommand(const LoadCommand&) = delete;
-  LoadCommand& operator=(const LoadCommand&) = delete;
   ~LoadCommand();
 
   /// Throws if the command has failed.

@@ -13,12 +13,10 @@ namespace hostpace {
 /// Gives the calling thread a load's priority, and checks that it has it. That cannot be undone without privileges.
 void lower_priority(LoadPriority priority);
 
-class LoadThreads {
+class LoadThreads : boost::noncopyable {
  public:
   /// Returns once a thread is running on each of `cpus`.
   LoadThreads(const Host& host, std::span<const CpuSet> cpus, LoadKind kind, LoadPriority priority, std::uint64_t seed);
-  LoadThreads(const LoadThreads&) = delete;
-  LoadThreads& operator=(const LoadThreads&) = delete;
   ~LoadThreads() { stop(); }
 
   [[nodiscard]] Duration cpu_time();

@@ -10,12 +10,10 @@
 
 namespace hostpace {
 
-class LoaderThreads {
+class LoaderThreads : boost::noncopyable {
  public:
   /// They run where the calling thread may, and do nothing until the first batch is asked for.
   LoaderThreads(const Config& config, const Board& board);
-  LoaderThreads(const LoaderThreads&) = delete;
-  LoaderThreads& operator=(const LoaderThreads&) = delete;
   ~LoaderThreads() { stop(); }
 
   /// Sleeps until the next batch is ready, or the trial has stopped. With no loaders, it prepares the batch itself.

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <boost/core/noncopyable.hpp>
 #include <map>
 #include <optional>
 #include <string>
@@ -38,11 +39,9 @@ struct Launch {
 };
 
 /// Owns a child: destroying this kills it, and waits for it.
-class Child {
+class Child : boost::noncopyable {
  public:
   explicit Child(const Launch& launch);
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
   ~Child();
 
   [[nodiscard]] pid_t pid() const { return pid_; }

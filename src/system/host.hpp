@@ -3,6 +3,7 @@
 
 #include <hwloc.h>
 
+#include <boost/core/noncopyable.hpp>
 #include <memory>
 #include <span>
 #include <string>
@@ -50,11 +51,9 @@ class Host {
 };
 
 /// Keeps every thread of the process, CUDA's own too, on `cpus` while it lives.
-class ProcessPin {
+class ProcessPin : boost::noncopyable {
  public:
   ProcessPin(const Host& host, const CpuSet& cpus) : host_(host) { host.pin_process(cpus); }
-  ProcessPin(const ProcessPin&) = delete;
-  ProcessPin& operator=(const ProcessPin&) = delete;
   ~ProcessPin();
 
  private:

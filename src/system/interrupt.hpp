@@ -1,17 +1,16 @@
 #pragma once
 
 #include <array>
+#include <boost/core/noncopyable.hpp>
 #include <csignal>
 
 namespace hostpace {
 
 /// While this lives, Ctrl-C, SIGTERM and a hang-up ask work to stop instead of ending the process.
 /// Another, some seconds later, does end it.
-class InterruptGuard {
+class InterruptGuard : boost::noncopyable {
  public:
   InterruptGuard();
-  InterruptGuard(const InterruptGuard&) = delete;
-  InterruptGuard& operator=(const InterruptGuard&) = delete;
   ~InterruptGuard();
 
  private:

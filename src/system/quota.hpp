@@ -12,12 +12,10 @@ namespace hostpace {
 inline constexpr Duration quota_period = 100ms;
 
 /// Moves the process into a new cgroup below its own, so every other limit on it still holds, and back when destroyed.
-class Quota {
+class Quota : boost::noncopyable {
  public:
   /// Throws, saying how to get a limit instead, where the user may not make one.
   explicit Quota(double cores, bool holds_this_process = true);
-  Quota(const Quota&) = delete;
-  Quota& operator=(const Quota&) = delete;
   ~Quota();
 
   /// As the kernel reports it.

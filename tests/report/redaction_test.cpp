@@ -10,7 +10,7 @@ using namespace hostpace;
 namespace {
 
 std::string redacted(std::string field) {
-  Redactor{{}}(field);
+  redactor({})(field);
   return field;
 }
 

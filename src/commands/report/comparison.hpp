@@ -1,6 +1,7 @@
 // Several saved files, set against each other.
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <filesystem>
 
 #include "commands/report/changes.hpp"
@@ -9,11 +10,9 @@
 namespace hostpace::review {
 
 /// It cannot be copied, as its changes refer to its files.
-struct Comparison {
+struct Comparison : boost::noncopyable {
   /// Throws an InputError unless the files are of one kind, and have something to judge.
   Comparison(std::span<const std::filesystem::path> paths, double tolerance_share);
-  Comparison(const Comparison&) = delete;
-  Comparison& operator=(const Comparison&) = delete;
 
   [[nodiscard]] bool is_pair() const { return files.size() == 2; }
   [[nodiscard]] bool passed() const { return passes(changes, files.size()); }

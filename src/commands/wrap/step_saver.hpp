@@ -11,11 +11,9 @@ namespace hostpace {
 
 /// Make it before the command is started. It looks for a few seconds once the command is steady, and for those the
 /// command has its own wait in place of `mode`.
-class StepSaver {
+class StepSaver : boost::noncopyable {
  public:
   StepSaver(const SharedTally& tally, preload::Mode mode);
-  StepSaver(const StepSaver&) = delete;
-  StepSaver& operator=(const StepSaver&) = delete;
   ~StepSaver() { command_ended_ = true; }
 
   /// For the command's environment.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <boost/core/noncopyable.hpp>
 #include <vector>
 
 #include "gpu/cuda/api.hpp"
@@ -11,11 +12,9 @@ namespace hostpace::cuda {
 /// Streams beyond the card's hardware queues would share one, and wait for each other.
 inline constexpr int most_streams = 32;
 
-class TimedCard {
+class TimedCard : boost::noncopyable {
  public:
   explicit TimedCard(Device& device);
-  TimedCard(const TimedCard&) = delete;
-  TimedCard& operator=(const TimedCard&) = delete;
   ~TimedCard();
 
   /// Sets the device's flag, and makes sure of `streams` streams whose kernels really overlap.

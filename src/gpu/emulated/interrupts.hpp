@@ -2,6 +2,7 @@
 // Under load each of the two may have to queue for a core.
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <thread>
 
 #include "gpu/burn.hpp"
@@ -9,11 +10,9 @@
 
 namespace hostpace::emulated {
 
-class InterruptThread {
+class InterruptThread : boost::noncopyable {
  public:
   InterruptThread();
-  InterruptThread(const InterruptThread&) = delete;
-  InterruptThread& operator=(const InterruptThread&) = delete;
   ~InterruptThread();
 
   /// When `from` is raised, this thread sets the timer `to`.

@@ -9,7 +9,6 @@ namespace hostpace {
 namespace {
 
 const std::array style_names{"line", "points", "guide"};
-const std::array tone_names{"plain", "good", "bad", "quiet"};
 
 /// [value, low, high], without the digits that no chart shows. An end that is not finite becomes null.
 Json short_estimate(const Estimate& estimate) {
@@ -30,7 +29,7 @@ Json chart_json(const Chart& chart) {
       points.push_back({{"x", {x}}, {"y", short_estimate(y)}, {"label", label}, {"source", name_of(series.source)}});
     all.push_back({{"name", series.name},
                    {"style", style_names.at(static_cast<std::size_t>(series.style))},
-                   {"tone", tone_names.at(static_cast<std::size_t>(series.tone))},
+                   {"tone", name_of(series.tone)},
                    {"points", std::move(points)}});
   }
   return {{"title", chart.title},
