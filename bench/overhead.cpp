@@ -9,7 +9,7 @@
 #include "gpu/burn.hpp"
 #include "gpu/cuda/timed_card.hpp"
 #include "output/output_file.hpp"
-#include "output/result_tables.hpp"
+#include "output/result_views.hpp"
 #include "runner/crew.hpp"
 #include "runner/trial.hpp"
 #include "system/placement.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "findings/comparable.hpp"
-#include "output/result_tables.hpp"
+#include "output/result_views.hpp"
 
 namespace hostpace::bench {
 namespace {

@@ -5,7 +5,7 @@
 #include "cli/experiment_options.hpp"
 #include "cli/measuring.hpp"
 #include "cli/outputs.hpp"
-#include "findings/caveats.hpp"
+#include "findings/findings.hpp"
 #include "output/text.hpp"
 #include "results/result_file.hpp"
 #include "runner/preflight.hpp"

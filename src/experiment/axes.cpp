@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "experiment/count.hpp"
 #include "input/error.hpp"
 #include "input/lists.hpp"
 

@@ -1,8 +1,7 @@
-#include "experiment/count.hpp"
-
 #include <algorithm>
 #include <regex>
 
+#include "experiment/axes.hpp"
 #include "input/error.hpp"
 
 namespace hostpace {

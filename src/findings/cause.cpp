@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "findings/caveats.hpp"
-#include "findings/idle_time.hpp"
+#include "findings/findings.hpp"
 
 namespace hostpace {
 namespace {

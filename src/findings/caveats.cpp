@@ -1,11 +1,10 @@
-#include "findings/caveats.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
 #include "findings/comparable.hpp"
+#include "findings/findings.hpp"
 
 namespace hostpace {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "findings/caveats.hpp"
 #include "findings/fixes.hpp"
 #include "findings/thresholds.hpp"
 

@@ -1,8 +1,7 @@
-#include "findings/idle_time.hpp"
-
 #include <algorithm>
 
-#include "findings/caveats.hpp"
+#include "findings/cause.hpp"
+#include "findings/findings.hpp"
 
 namespace hostpace {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "findings/caveats.hpp"
+#include "findings/findings.hpp"
 
 namespace hostpace {
 namespace {

@@ -1,4 +1,5 @@
-#include "model/card_speed.hpp"
+// How long work that was timed on one card would take on another.
+#include "model/workload.hpp"
 
 namespace hostpace::cards {
 namespace {

@@ -1,6 +1,5 @@
 #include "output/answer.hpp"
 
-#include "output/result_tables.hpp"
 #include "output/result_views.hpp"
 #include "results/result_file.hpp"
 

@@ -1,8 +1,8 @@
-#include "output/result_tables.hpp"
-
 #include <algorithm>
 #include <map>
 #include <set>
+
+#include "output/result_views.hpp"
 
 namespace hostpace {
 namespace {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "input/files.hpp"
-#include "output/result_tables.hpp"
 #include "output/text.hpp"
 
 namespace hostpace {

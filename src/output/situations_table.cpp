@@ -1,7 +1,7 @@
 
 #include "findings/cause.hpp"
 #include "findings/wait_choice.hpp"
-#include "output/result_tables.hpp"
+#include "output/result_views.hpp"
 
 namespace hostpace {
 

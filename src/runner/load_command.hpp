@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "experiment/config.hpp"
-#include "system/orphanage.hpp"
+#include "system/child.hpp"
 #include "system/role.hpp"
 
 namespace hostpace {

@@ -6,6 +6,7 @@
 #include <boost/core/noncopyable.hpp>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -55,6 +56,18 @@ class Child : boost::noncopyable {
   pid_t pid_ = 0;
   bool own_group_;
   bool released_ = false;
+};
+
+/// While this lives, the process adopts its descendants' orphans, so that not even a daemon gets away.
+/// Destroying it kills every descendant that has appeared since. Destroy any Child made since then first.
+class Orphanage : boost::noncopyable {
+ public:
+  Orphanage();
+  ~Orphanage();
+
+ private:
+  std::set<pid_t> elders_;
+  int was_adopting_ = 0;
 };
 
 }  // namespace hostpace

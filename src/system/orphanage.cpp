@@ -1,10 +1,9 @@
-#include "system/orphanage.hpp"
-
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <csignal>
 
+#include "system/child.hpp"
 #include "system/cpu_time.hpp"
 #include "system/descriptor.hpp"
 

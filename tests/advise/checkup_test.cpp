@@ -1,7 +1,7 @@
 // `advise` on made-up machines.
 #include "commands/advise/evidence.hpp"
 #include "commands/advise/survey.hpp"
-#include "findings/idle_time.hpp"
+#include "findings/cause.hpp"
 #include "input/error.hpp"
 #include "tests/findings/cells.hpp"
 #include "tests/support/check.hpp"

@@ -1,10 +1,9 @@
 #include "commands/compare/comparison.hpp"
 
 #include "bench/cards/accuracy.hpp"
-#include "commands/compare/probed.hpp"
 #include "input/error.hpp"
 #include "model/card_fit.hpp"
-#include "model/card_speed.hpp"
+#include "model/workload.hpp"
 #include "tests/compare/shipped.hpp"
 #include "tests/support/check.hpp"
 

@@ -1,4 +1,3 @@
-#include "commands/probe/conditions.hpp"
 #include "commands/probe/flows.hpp"
 #include "commands/probe/probe.hpp"
 #include "output/text.hpp"

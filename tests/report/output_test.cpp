@@ -4,7 +4,6 @@
 
 #include "input/error.hpp"
 #include "output/output_file.hpp"
-#include "output/result_tables.hpp"
 #include "output/result_views.hpp"
 #include "output/text.hpp"
 #include "system/descriptor.hpp"

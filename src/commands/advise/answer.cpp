@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "commands/advise/evidence.hpp"
-#include "findings/caveats.hpp"
+#include "findings/findings.hpp"
 #include "findings/fixes.hpp"
 
 namespace hostpace {

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "commands/advise/evidence.hpp"
-#include "findings/caveats.hpp"
+#include "findings/cause.hpp"
+#include "findings/findings.hpp"
 #include "findings/fixes.hpp"
-#include "findings/idle_time.hpp"
 #include "system/cgroup.hpp"
 
 namespace hostpace {

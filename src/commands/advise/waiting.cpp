@@ -6,7 +6,7 @@
 
 #include "commands/advise/evidence.hpp"
 #include "experiment/file.hpp"
-#include "findings/caveats.hpp"
+#include "findings/findings.hpp"
 #include "findings/fixes.hpp"
 #include "findings/thresholds.hpp"
 #include "findings/wait_choice.hpp"

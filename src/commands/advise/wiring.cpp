@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "commands/advise/evidence.hpp"
+#include "findings/cause.hpp"
 #include "findings/fixes.hpp"
-#include "findings/idle_time.hpp"
 
 namespace hostpace {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "cli/outputs.hpp"
 #include "commands/compare/comparison.hpp"
-#include "commands/compare/probed.hpp"
 
 namespace hostpace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "model/card_speed.hpp"
+#include "model/workload.hpp"
 
 namespace hostpace::cards {
 namespace {

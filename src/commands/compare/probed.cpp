@@ -1,9 +1,8 @@
-#include "commands/compare/probed.hpp"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "commands/compare/comparison.hpp"
 #include "commands/probe/probe.hpp"
 #include "input/error.hpp"
 #include "input/files.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "input/error.hpp"
-#include "model/card_speed.hpp"
+#include "model/workload.hpp"
 
 namespace hostpace {
 namespace {

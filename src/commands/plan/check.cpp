@@ -4,9 +4,9 @@
 
 #include <set>
 
-#include "findings/caveats.hpp"
+#include "findings/findings.hpp"
 #include "input/error.hpp"
-#include "output/result_tables.hpp"
+#include "output/result_views.hpp"
 
 namespace hostpace {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "commands/plan/sizing.hpp"
 #include "findings/cause.hpp"
-#include "output/result_tables.hpp"
+#include "output/result_views.hpp"
 
 namespace hostpace {
 namespace {

@@ -1,6 +1,7 @@
-#include "commands/probe/conditions.hpp"
-
+// Sampling a card's clocks and power while it works.
 #include <array>
+
+#include "commands/probe/probe.hpp"
 
 namespace hostpace::probe {
 

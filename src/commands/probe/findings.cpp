@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "commands/probe/conditions.hpp"
 #include "commands/probe/probe.hpp"
 
 namespace hostpace::probe {

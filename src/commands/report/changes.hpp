@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "commands/report/readings.hpp"
+#include "commands/report/saved.hpp"
 
 namespace hostpace::review {
 

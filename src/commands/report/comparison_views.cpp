@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "commands/report/comparison.hpp"
-#include "output/result_tables.hpp"
+#include "output/result_views.hpp"
 #include "output/text.hpp"
 
 namespace hostpace::review {

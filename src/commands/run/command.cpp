@@ -5,7 +5,7 @@
 #include "cli/machine_options.hpp"
 #include "cli/measuring.hpp"
 #include "cli/outputs.hpp"
-#include "findings/caveats.hpp"
+#include "findings/findings.hpp"
 #include "gpu/backend.hpp"
 #include "input/error.hpp"
 #include "output/result_views.hpp"

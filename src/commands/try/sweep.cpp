@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "findings/caveats.hpp"
 #include "findings/comparable.hpp"
 #include "findings/findings.hpp"
 #include "findings/fixes.hpp"

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "experiment/step.hpp"
-#include "gpu/cuda/step_work.hpp"
 #include "gpu/cuda/timed_card.hpp"
+#include "gpu/cuda/workloads.hpp"
 
 namespace hostpace::cuda {
 

@@ -1,10 +1,9 @@
-#include "gpu/cuda/step_work.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "experiment/demand.hpp"
+#include "gpu/cuda/workloads.hpp"
 
 namespace hostpace::cuda {
 namespace {

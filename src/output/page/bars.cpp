@@ -6,7 +6,7 @@
 #include <set>
 
 #include "output/page/markup.hpp"
-#include "output/result_tables.hpp"
+#include "output/result_views.hpp"
 
 namespace hostpace {
 namespace {

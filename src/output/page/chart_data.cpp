@@ -2,7 +2,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "output/page/markup.hpp"
-#include "output/result_tables.hpp"
+#include "output/result_views.hpp"
 #include "results/json.hpp"
 
 namespace hostpace {

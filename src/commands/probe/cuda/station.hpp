@@ -4,7 +4,7 @@
 #include <functional>
 #include <span>
 
-#include "commands/probe/conditions.hpp"
+#include "commands/probe/probe.hpp"
 #include "gpu/cuda/workloads.hpp"
 #include "system/host.hpp"
 
