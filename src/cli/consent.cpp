@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "input/error.hpp"
+#include "input/secrets.hpp"
 #include "input/words.hpp"
 
 namespace hostpace {
@@ -15,9 +16,15 @@ Consent::Consent(CLI::App& command)
 
 void Consent::ask_about(std::set<std::string> commands) const {
   commands.erase("");
-  // The flag takes the place of every command in the file.
-  const CLI::Option* typed = command_.get_option_no_throw("--load-command");
-  if (commands.empty() || allowed_->as<bool>() || (typed != nullptr && typed->count() > 0)) return;
+  if (const CLI::Option* typed = command_.get_option_no_throw("--load-command")) {
+    for (const std::string& command : typed->results()) commands.erase(command);
+  }
+  for (const std::string& command : commands) {
+    if (command.find(secret_mark) != std::string::npos)
+      throw InputError("the load command {} was saved without its secret; give it again, whole, with --load-command",
+                       spelt_out(command));
+  }
+  if (commands.empty() || allowed_->as<bool>()) return;
 
   std::string shown = "This file would run, in a shell, as you:\n";
   for (const std::string& command : commands) shown += "  " + spelt_out(command) + "\n";

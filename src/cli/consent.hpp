@@ -15,7 +15,8 @@ class Consent {
   explicit Consent(CLI::App& command);
 
   /// Call before any work, with an experiment's or a result's cells. Shows each load command that the user did not
-  /// type, and asks. Throws an InputError if the answer is no, or there is no terminal to ask at.
+  /// type, and asks. Throws an InputError if the answer is no, if there is no terminal to ask at, or if a command lacks
+  /// its secret.
   template <class Cells>
   void require(const Cells& cells) const {
     ask_about(mapped<std::set>(cells, [](const auto& cell) { return cell.config.load_command; }));

@@ -38,8 +38,9 @@ ExperimentOptions::ExperimentOptions(CLI::App& command, Files files) {
   }
 }
 
-bool ExperimentOptions::given() const {
-  return !files_.empty() || std::ranges::any_of(axes_, [](const auto& axis) { return axis.second->count() > 0; });
+bool ExperimentOptions::given(const Axis* except) const {
+  return !files_.empty() ||
+         std::ranges::any_of(axes_, [&](const auto& axis) { return axis.first != except && axis.second->count() > 0; });
 }
 
 Experiment ExperimentOptions::experiment(Experiment without_file) const {

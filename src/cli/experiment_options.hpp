@@ -29,7 +29,8 @@ class ExperimentOptions {
   explicit ExperimentOptions(CLI::App& command, Files files = Files::one);
 
   /// Whether an experiment or an axis was given.
-  [[nodiscard]] bool given() const;
+  [[nodiscard]] bool given(const Axis* except = nullptr) const;
+  [[nodiscard]] const std::vector<std::string>& typed(const Axis& axis) const { return axes_.at(&axis)->results(); }
   /// The file's experiment, or else `without_file`, with the flags applied.
   [[nodiscard]] Experiment experiment(Experiment without_file = {}) const;
   /// The files or shipped names that were given.

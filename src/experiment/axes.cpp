@@ -6,6 +6,7 @@
 
 #include "input/error.hpp"
 #include "input/lists.hpp"
+#include "input/secrets.hpp"
 
 namespace hostpace {
 namespace {
@@ -93,9 +94,9 @@ Axis link_axis() {
   return make_axis("link", "PCIe link to imitate: native, or gen3x8 and the like", &Config::link, parse, text, text);
 }
 
-Axis text_axis(const std::string& name, const std::string& help, std::string Config::* member) {
-  const auto same = [](std::string_view text) { return std::string{text}; };
-  Axis axis = make_axis(name, help, member, same, same, same);
+Axis text_axis(const std::string& name, const std::string& help, std::string Config::* member,
+               const std::function<std::string(const std::string&)>& shown = std::identity{}) {
+  Axis axis = make_axis(name, help, member, [](std::string_view text) { return std::string{text}; }, shown, shown);
   axis.takes_list = false;
   return axis;
 }
@@ -146,7 +147,7 @@ std::vector<Axis> declare_axes() {
       modelled(choice_axis("load-priority", "Their priority", &Config::load_priority)),
       modelled_unless(
           text_axis("load-command", "A shell command to run as the neighbour, in place of load threads",
-                    &Config::load_command),
+                    &Config::load_command, without_secrets),
           [](const Config& config) { return !config.load_command.empty(); },
           "a load command cannot be predicted; give its busy threads as --load"),
       modelled(choice_axis("work", "What each kernel does", &Config::work)),

@@ -30,7 +30,8 @@ struct Axis {
   std::string name;  ///< "host-work": the flag, and the table column.
   std::string help;
   std::function<AxisValue(std::string_view)> parse;
-  std::function<std::string(const Config&)> text;  ///< Exact: `parse` reads it back.
+  /// Exact, so that `parse` reads it back, but for a command's secrets, which neither this nor `field` gives.
+  std::function<std::string(const Config&)> text;
   std::function<Field(const Config&)> field;
   std::string field_unit;    ///< The unit of a numeric field, as `parse` reads it.
   std::string field_suffix;  ///< And as it ends the field's name.

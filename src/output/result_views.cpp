@@ -3,17 +3,20 @@
 #include <algorithm>
 
 #include "input/files.hpp"
+#include "input/secrets.hpp"
 #include "output/text.hpp"
 
 namespace hostpace {
 namespace {
 
 /// Whole, and those of pending cells too: the file may be someone else's.
-Table load_commands_table(const Result& result) {
+Table load_commands_table(const Result& result, bool with_secrets) {
   Table table{{{"load command"}}};
   std::set<std::string_view> listed{""};
   for (const CellResult& cell : result.cells) {
-    if (listed.insert(cell.config.load_command).second) table.rows.push_back({spelt_out(cell.config.load_command)});
+    const std::string& command = cell.config.load_command;
+    if (listed.insert(command).second)
+      table.rows.push_back({spelt_out(with_secrets ? command : without_secrets(command))});
   }
   return table;
 }
@@ -30,7 +33,8 @@ Document tables_of(const Result& result, bool figures) {
     if (const std::string links = links_under_load(cells); !links.empty())
       heading += "; the real link under load was " + links;
   }
-  if (Table commands = load_commands_table(result); !commands.rows.empty())
+  // Without figures, they are for the terminal alone.
+  if (Table commands = load_commands_table(result, !figures); !commands.rows.empty())
     document.sections.push_back({"Measuring these cells runs, in a shell", std::move(commands)});
   return document;
 }
@@ -41,7 +45,11 @@ Withheld private_words_of(const Result& result) {
   Withheld withheld{.foreign = {result.machine.kernel}};
   for (const CellResult& cell : result.cells) {
     withheld.foreign.insert(cell.error);
-    if (!cell.config.load_command.empty()) withheld.add(cell.config.load_command, "COMMAND");
+    if (cell.config.load_command.empty()) continue;
+    const std::string shown = without_secrets(cell.config.load_command);
+    withheld.add(shown, "COMMAND");
+    // The findings of version 0.1 have it whole.
+    withheld.stand_ins.emplace(cell.config.load_command, withheld.stand_ins.at(shown));
   }
   std::vector<std::string> harmless = shipped_names("topologies");
   harmless.insert(harmless.end(), {"this machine", "machine", "topology", "pasted"});

@@ -1,3 +1,4 @@
+#include "input/secrets.hpp"
 #include "output/answer.hpp"
 #include "results/result_file.hpp"
 
@@ -49,6 +50,9 @@ void from_json(const Json& json, Table& table) {
 
 Json view_json(const Document& document) {
   Json view = document;
+  for (const auto& [text, stand_in] : document.withheld.stand_ins) {
+    if (without_secrets(text) != text) view["withheld"]["stand_ins"].erase(text);
+  }
   for (std::size_t index = 0; const Section& section : document.sections) {
     if (!section.cells.empty()) view["sections"][index]["sweep"] = section.cells.front()->sweep;
     ++index;

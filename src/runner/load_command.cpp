@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
+#include "input/secrets.hpp"
 #include "runner/load_threads.hpp"
 #include "system/cpu_time.hpp"
 
@@ -53,7 +54,7 @@ int keep_load(std::span<const std::string> arguments) {
 const Role load_keeper_role{"load-keeper", keep_load};
 
 LoadCommand::LoadCommand(const std::string& command, LoadPriority priority, Orphans orphans)
-    : command_(command),
+    : command_(without_secrets(command)),
       orphanage_(orphans == Orphans::killed ? std::make_unique<Orphanage>() : nullptr),
       keeper_(load_keeper_role, {command, name_of(priority)}) {}
 

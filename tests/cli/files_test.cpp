@@ -138,6 +138,44 @@ TEST_CASE("a stopped run leaves the earlier result until it has been continued t
   CHECK(SystemFiles{}.list(folder.path()) == std::vector<std::string>{"r.json"});
 }
 
+TEST_CASE("a load command's secret reaches the load and no file, and is given again to measure again") {
+  const Scratch folder;
+  const std::string load = R"( --load-command 'API_KEY=hunter2 sh -c "printenv API_KEY > got"; exec sleep 100')";
+  const std::string quick = " --backend emulated --gpus 1 --kernel 1ms --wait spin --repeats 1 --all";
+  const std::string files = " --json r.json --csv r.csv --html r.html --markdown r.md";
+  // The failure of the second quotes its command, and `advise` saves its view.
+  for (const std::string& line : {"advise --time-limit 8s --time 5ms" + load,
+                                  std::string{"run --load-command 'API_KEY=hunter2 false'"}, "run" + load}) {
+    INFO(line);
+    const Outcome outcome = typed_in(folder, "rm -f r.*; hostpace " + line + quick + files);
+    CHECK_THAT(outcome.out + outcome.err, !has("hunter2"));
+    for (const char* file : {"r.json", "r.csv", "r.html", "r.md"})
+      CHECK(folder.read(file).find("hunter2") == std::string::npos);
+    CHECK_THAT(folder.read("r.json"), has("API_KEY=<secret> "));
+  }
+
+  for (const std::string again : {"hostpace run --again r.json", "hostpace run --resume r.json --repeats 2"}) {
+    INFO(again);
+    CHECK(std::filesystem::remove(folder / "got"));
+    CHECK_THAT(typed_in(folder, again + " --allow-commands").err, has("give it again, whole, with --load-command"));
+    CHECK_THAT(typed_in(folder, again + " --load-command 'sleep 1'").err, has("only a secret may differ"));
+    CHECK(typed_in(folder, again + load).status == 0);
+    CHECK(folder.read("got") == "hunter2\n");
+  }
+  CHECK_THAT(folder.read("r.json"), !has("hunter2"));
+}
+
+TEST_CASE("typing one of a result's load commands is no leave to run its others") {
+  const Scratch folder;
+  Result pending{.settings = {.backend = BackendKind::emulated}, .complete = false};
+  for (const char* command : {"KEY=hunter2 sleep 9", "touch ran"})
+    pending.cells.push_back({.config = {.kernel = 1ms, .load_command = command}});
+  folder.write("r.json", result_text(pending));
+  CHECK_THAT(typed_in(folder, "hostpace run --again r.json --load-command 'KEY=hunter2 sleep 9'").err,
+             has("touch ran") && has("--allow-commands"));
+  CHECK_FALSE(std::filesystem::exists(folder / "ran"));
+}
+
 TEST_CASE("a file's load command is shown whole, and runs only when allowed") {
   const Scratch folder;
   const std::string command = "echo " + std::string(200, 'x') + " > ran; exec sleep 100";

@@ -8,6 +8,7 @@
 #include "findings/findings.hpp"
 #include "gpu/backend.hpp"
 #include "input/error.hpp"
+#include "input/secrets.hpp"
 #include "output/result_views.hpp"
 #include "output/text.hpp"
 #include "output/topology_views.hpp"
@@ -73,9 +74,12 @@ class RunCommand {
 
   [[nodiscard]] std::optional<Result> load_saved() const {
     if (resume_.empty() && again_.empty()) return std::nullopt;
-    if (options_.given()) throw InputError("a saved result fixes the cells; leave out the experiment and the axes");
+    const Axis& load_command = axis_named("load-command");
+    if (options_.given(&load_command))
+      throw InputError("a saved result fixes the cells; leave out the experiment and the axes");
     Result saved = load_result(again_.empty() ? resume_ : again_);
     saved.kind = FileKind::run;
+    for (const std::string& command : options_.typed(load_command)) restore_secrets(saved, command);
     if (std::ranges::any_of(saved.cells, [](const CellResult& cell) { return cell.config.is_real_job(); }))
       throw InputError("these cells are of a real job, which a result does not hold; use `hostpace try -- COMMAND`");
     const Settings recorded = saved.settings;
@@ -84,6 +88,18 @@ class RunCommand {
       throw InputError("--resume keeps the result's --backend and --time; use --again to change them");
     }
     return saved;
+  }
+
+  static void restore_secrets(Result& saved, const std::string& command) {
+    const std::string shown = without_secrets(command);
+    const auto has_it = [&](const CellResult& cell) { return without_secrets(cell.config.load_command) == shown; };
+    if (std::ranges::none_of(saved.cells, has_it)) {
+      throw InputError("--load-command: a saved result fixes the cells, and none has {}; only a secret may differ",
+                       spelt_out(shown));
+    }
+    for (CellResult& cell : saved.cells) {
+      if (has_it(cell)) cell.config.load_command = command;
+    }
   }
 
   static int show_cells(Result result) {
