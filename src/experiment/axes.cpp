@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstdio>
 
 #include "input/error.hpp"
 #include "input/lists.hpp"
@@ -123,6 +124,21 @@ double parse_quota(std::string_view typed) {
   return none || parse_cores(typed, 0, most_cores) == 0 ? 0 : parse_cores(typed, least_quota, most_cores);
 }
 
+/// "0,5ms" has always been a list, and scripts rely on that, so it is not refused.
+void say_if_ambiguous(const Axis& axis, std::string_view list) {
+  const auto one = with_decimal_point(list);
+  if (!one) return;
+  try {
+    axis.parse(*one);
+  } catch (const InputError&) {
+    return;
+  }
+  const auto two = split(list, ',');
+  fmt::print(stderr,
+             "hostpace: {} {} is read as two values, {} and {}. For one, write {}; for two without this note, '{}'.\n",
+             axis.name, in_quotes(list), two[0], two[1], *one, joined(two));
+}
+
 std::vector<const Axis*> axes_where(const std::function<bool(const Axis*)>& holds) {
   return filtered(mapped(axes(), [](const Axis& axis) { return &axis; }), holds);
 }
@@ -189,6 +205,7 @@ std::vector<AxisValue> Axis::parse_list(std::string_view list) const {
   if (!takes_list) return {parse(list)};
   std::vector<AxisValue> values;
   for_each_listed(list, [&](const std::string& item) { values.push_back(parse(item)); });
+  say_if_ambiguous(*this, list);
   return values;
 }
 

@@ -46,7 +46,7 @@ struct Axis {
   [[nodiscard]] std::string key() const { return with_underscores(name); }
   /// "host_work_us": the name in JSON and CSV.
   [[nodiscard]] std::string field_name() const { return key() + field_suffix; }
-  /// Parses a comma-separated list.
+  /// Parses a comma-separated list. It says so on standard error if the comma may have been meant as a decimal one.
   [[nodiscard]] std::vector<AxisValue> parse_list(std::string_view list) const;
   /// Parses one value that does not depend on the machine, and puts it in `config`.
   void set(Config& config, std::string_view value) const { parse(value)(config, {}); }

@@ -67,4 +67,11 @@ void for_each_listed(std::string_view list, const std::function<void(const std::
   }
 }
 
+std::optional<std::string> with_decimal_point(std::string_view list) {
+  const auto items = split(list, ',');
+  if (items.size() != 2 || trimmed(list) != items[0] + "," + items[1] || as_one_number(items[0], items[1]).empty())
+    return std::nullopt;
+  return items[0] + "." + items[1];
+}
+
 }  // namespace hostpace

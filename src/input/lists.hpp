@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,5 +12,8 @@ namespace hostpace {
 /// Throws an InputError where a comma is likely to be part of a number, as in "1,024" or "0,05ms"; and adds a hint to
 /// one from `take` where it may be.
 void for_each_listed(std::string_view list, const std::function<void(const std::string&)>& take);
+
+/// "0.5ms" for "0,5ms": the one value that a list of two would be, if its comma were a decimal one.
+std::optional<std::string> with_decimal_point(std::string_view list);
 
 }  // namespace hostpace

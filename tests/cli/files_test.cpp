@@ -138,6 +138,23 @@ TEST_CASE("a stopped run leaves the earlier result until it has been continued t
   CHECK(SystemFiles{}.list(folder.path()) == std::vector<std::string>{"r.json"});
 }
 
+TEST_CASE("a comma that could be a decimal one still separates values, and a note says so") {
+  const Scratch folder;
+  folder.write("e.toml", "host_work = ['0,5ms']\n");
+  const auto planned = [&](const std::string& words) {
+    return typed_in(folder, "hostpace plan --kernel 1ms --wait spin --csv - " + words);
+  };
+  const Outcome spaced = planned("--host-work '0, 5ms'");
+  for (const char* words : {"--host-work 0,5ms", "e.toml"}) {
+    const Outcome outcome = planned(words);
+    CHECK(outcome.status == 0);
+    CHECK(outcome.out == spaced.out);
+    CHECK_THAT(outcome.err, has("two values, 0 and 5ms") && has("write 0.5ms"));
+  }
+  CHECK_THAT(planned("--quota 1,5").err, has("write 1.5"));
+  CHECK(spaced.err + planned("--gpus 1,2 --host-work 0ms,5ms --jitter 0,0.5 --upload 0,1MiB,2MiB").err == "");
+}
+
 TEST_CASE("a load command's secret reaches the load and no file, and is given again to measure again") {
   const Scratch folder;
   const std::string load = R"( --load-command 'API_KEY=hunter2 sh -c "printenv API_KEY > got"; exec sleep 100')";
