@@ -10,7 +10,7 @@ namespace hostpace::test {
 
 std::string Browser::program() {
   const std::string path = program_on_path("chromium");
-  return path.starts_with("/snap/") ? "" : path;
+  return path.empty() || path.starts_with("/snap/") ? program_on_path("google-chrome") : path;
 }
 
 Browser::Browser() {

@@ -196,8 +196,8 @@ void check_probe(Browser& browser, const test::Scratch& scratch) {
 }  // namespace
 
 TEST_CASE("in a browser, pages open with the answer, fit a phone, follow the reader, and keep text as text") {
-  SKIP_UNLESS(!Browser::program().empty(), "Chromium is not installed, or is a snap");
-  SKIP_UNLESS(pages_have_charts(), "built without Chart.js");
+  REQUIRE_PACKAGE(!Browser::program().empty(), "chromium (not the snap)");
+  REQUIRE_PACKAGE(pages_have_charts(), "libjs-chart.js (before the build is configured)");
   const test::Scratch scratch;
   Browser browser;
   check_measured(browser, scratch);
@@ -218,7 +218,8 @@ TEST_CASE("in a browser, pages open with the answer, fit a phone, follow the rea
 }
 
 TEST_CASE("in a browser, a job's page opens with where its GPU time goes") {
-  SKIP_UNLESS(!Browser::program().empty(), "Chromium is not installed, or is a snap");
+  REQUIRE_PACKAGE(!Browser::program().empty(), "chromium (not the snap)");
+  REQUIRE_PACKAGE(pages_have_charts(), "libjs-chart.js (before the build is configured)");
   const test::Scratch scratch;
   Browser browser;
   visit(browser, scratch / "job.html", "report", {HOSTPACE_SOURCE_DIR "/tests/report/job.json"});
@@ -236,7 +237,7 @@ TEST_CASE("in a browser, a job's page opens with where its GPU time goes") {
 }
 
 TEST_CASE("a page holds Chart.js with its licence, and its findings and tables need no script") {
-  SKIP_UNLESS(pages_have_charts(), "built without Chart.js");
+  REQUIRE_PACKAGE(pages_have_charts(), "libjs-chart.js (before the build is configured)");
   const std::string page =
       test::run_hostpace("report " HOSTPACE_SOURCE_DIR "/tests/results/format-1.json --html -").out;
   for (const char* part : {"Chart.js Contributors", "Permission is hereby granted", "<p class=\"answer\">", "<td>spin",

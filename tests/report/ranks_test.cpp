@@ -26,7 +26,7 @@ TEST_CASE("each rank writes a file of its own, and a lone process writes the one
 // Neither case rests on timing, as the ranks share this machine's cores.
 TEST_CASE("under a real mpirun, the rank with a slow link, or with a GPU too few, is the odd one out") {
   const std::string mpirun = test::program_on_path("mpirun.openmpi");
-  SKIP_UNLESS(!mpirun.empty(), "Open MPI's mpirun is not installed");
+  REQUIRE_PACKAGE(!mpirun.empty(), "openmpi-bin");
   const auto [command, usual, odd, verdict] = GENERATE(table<std::string, std::string, std::string, std::string>({
       {"plan --upload 16MiB", "link = 'gen4x16'", "link = 'gen4x1'", "worse"},
       {"run --time 10ms --repeats 2", "link = 'gen4x16'\ncount = 2", "link = 'gen4x16'", "lost"},

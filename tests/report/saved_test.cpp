@@ -110,7 +110,7 @@ TEST_CASE("report never writes over a result that it reads") {
 }
 
 TEST_CASE("real outputs satisfy the published schemas, and damaged ones do not") {
-  SKIP_UNLESS(!validator().empty(), "python3-jsonschema is not installed");
+  REQUIRE_PACKAGE(!validator().empty(), "python3-jsonschema");
   const test::Scratch scratch;
   test::run_hostpace(quick_run + "--repeats 1 --pin core,far --json", {scratch / "run"});
   test::run_hostpace("plan --machine server-8gpu,riser-rig --link native,gen3x8 --upload 1MiB --json",

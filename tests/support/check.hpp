@@ -13,12 +13,16 @@ using Catch::Approx;
 #include <cstdio>
 #include <string>
 
-/// Ends a test that cannot run here. CTest reports it as skipped.
+/// Ends a test that lacks a device or a right here. CTest reports it as skipped.
 #define SKIP_UNLESS(condition, reason)                        \
   if (!(condition)) {                                         \
     std::puts((std::string{"SKIPPED: "} + (reason)).c_str()); \
     return;                                                   \
   }
+
+/// A package is no reason to skip, as anyone can install it.
+#define REQUIRE_PACKAGE(is_there, package) \
+  if (!(is_there)) FAIL("this test needs the package " package ", which ./dev test installs on Debian")
 
 /// Checks that an expression throws `Type`, with a message that holds `part`.
 #define CHECK_THROWS_SAYING(expression, Type, part) \
