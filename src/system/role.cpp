@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "input/error.hpp"
+#include "input/ranges.hpp"
 
 namespace hostpace {
 namespace {

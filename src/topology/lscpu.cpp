@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "input/error.hpp"
+#include "input/ranges.hpp"
 #include "topology/reports.hpp"
 
 namespace hostpace {

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "input/ranges.hpp"
 #include "topology/reports.hpp"
 
 namespace hostpace {

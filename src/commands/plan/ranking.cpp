@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "commands/plan/sizing.hpp"
 #include "findings/cause.hpp"
