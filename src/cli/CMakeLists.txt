@@ -1,18 +1,10 @@
-# Each commands/NAME/command.cpp defines add_NAME_command. They compile together, here, because CLI11 is slow to compile.
+# Each commands/NAME/command.cpp registers a command. They compile together, here, because CLI11 is slow to compile.
 file(GLOB commands CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/commands/*/command.cpp)
-set(command_list "")
-foreach(file IN LISTS commands)
-  cmake_path(GET file PARENT_PATH folder)
-  cmake_path(GET folder FILENAME name)
-  string(APPEND command_list "HOSTPACE_COMMAND(${name})\n")
-endforeach()
-file(CONFIGURE OUTPUT commands.inc CONTENT "${command_list}")
 
 hostpace_library(cli CLI11::CLI11 hostpace_page hostpace_runner)
 
 file(GLOB reference CONFIGURE_DEPENDS reference/*.cpp)
 add_executable(hostpace main/main.cpp ${commands} ${reference})
-target_include_directories(hostpace PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(hostpace PRIVATE hostpace_libraries)
 # Installed, it still finds libraries that are not in the system's folders.
 set_target_properties(hostpace PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)

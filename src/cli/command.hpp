@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 
@@ -24,6 +25,20 @@ void add_command(CLI::App& program, const std::string& name, const std::string& 
   app->callback([command = std::make_shared<Command>(*app)] {
     if (const int status = command->run(); status != exit_done) throw CLI::RuntimeError{status};
   });
+}
+
+/// What adds each of hostpace's own commands, by name.
+inline auto& registered_commands() {
+  static std::map<std::string, std::function<void(CLI::App&)>> all;
+  return all;
+}
+
+/// Each commands/NAME/command.cpp calls this once, as the program starts.
+template <class Command>
+bool register_command(const char* name, const char* question) {
+  return registered_commands()
+      .emplace(name, [=](CLI::App& program) { add_command<Command>(program, name, question); })
+      .second;
 }
 
 /// Parses the arguments and runs the command that they name, or `usual_command` if they name none.

@@ -12,7 +12,6 @@ namespace hostpace {
 namespace {
 
 constexpr Duration look_interval = 100ms;
-constexpr int most_suspended_runs = 5;
 
 Seconds children_cpu_time() {
   rusage usage{};
@@ -93,13 +92,7 @@ double figure_of(const JobRun& run, const FigurePattern& pattern) {
 }
 
 std::optional<JobTrial> WholeRuns::run(const Config& config, std::uint64_t seed) const {
-  for (int attempt = 0; attempt < most_suspended_runs; ++attempt) {
-    const int before = continuations();
-    auto trial = one_run(*this, config, seed);
-    // A run that was suspended has measured the pause.
-    if (!trial || continuations() == before) return trial;
-  }
-  throw std::runtime_error("something keeps stopping and continuing hostpace");
+  return unsuspended_trial([&] { return one_run(*this, config, seed); });
 }
 
 }  // namespace hostpace

@@ -206,14 +206,7 @@ class Coordinator {
 }  // namespace
 
 std::optional<Trial> run_trial(const Bench& bench, const Config& config, Duration window, std::uint64_t seed) {
-  constexpr int most_attempts = 5;
-  for (int attempt = 0; attempt < most_attempts; ++attempt) {
-    const int before = continuations();
-    auto trial = Coordinator{bench, config, seed}.run(window);
-    // A trial that was suspended has measured the pause.
-    if (!trial || continuations() == before) return trial;
-  }
-  throw std::runtime_error("something keeps stopping and continuing hostpace");
+  return unsuspended_trial([&] { return Coordinator{bench, config, seed}.run(window); });
 }
 
 Seconds expected_trial_time(const Config& config, Duration window) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <boost/core/noncopyable.hpp>
 #include <csignal>
+#include <stdexcept>
 
 namespace hostpace {
 
@@ -23,5 +24,16 @@ bool interrupted();
 
 /// How often the process has been continued after a stop, such as Ctrl-Z, while a guard lived.
 int continuations();
+
+/// Makes a trial again if the process was suspended during it, as it has then measured the pause. An empty one stands.
+template <class Make>
+auto unsuspended_trial(Make make) {
+  constexpr int most_attempts = 5;
+  for (int attempt = 0; attempt < most_attempts; ++attempt) {
+    const int before = continuations();
+    if (auto trial = make(); !trial || continuations() == before) return trial;
+  }
+  throw std::runtime_error("something keeps stopping and continuing hostpace");
+}
 
 }  // namespace hostpace

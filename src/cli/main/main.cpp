@@ -5,12 +5,6 @@
 #include "job/signal_witness.hpp"
 #include "runner/trial.hpp"
 
-namespace hostpace {
-#define HOSTPACE_COMMAND(name) void add_##name##_command(CLI::App& program);
-#include "commands.inc"
-#undef HOSTPACE_COMMAND
-}  // namespace hostpace
-
 namespace {
 
 // With OMP_PROC_BIND set, libgomp pins the main thread to one CPU as it loads. This runs before any library does.
@@ -31,7 +25,6 @@ int main(int argc, char** argv) {
 
   CLI::App program{"Measures how the host paces its GPUs, says why, and fixes it.", "hostpace"};
   program.set_version_flag("--version", "hostpace " HOSTPACE_VERSION);
-#define HOSTPACE_COMMAND(name) hostpace::add_##name##_command(program);
-#include "commands.inc"
+  for (const auto& [name, add] : hostpace::registered_commands()) add(program);
   return hostpace::run_program(program, argc, argv, hostpace::default_command);
 }

@@ -118,11 +118,8 @@ class AdviseCommand {
   Consent consent_;
 };
 
+const bool has_advise_command = register_command<AdviseCommand>(
+    "advise", "Why do my job's GPUs idle, or what should I do on this machine? The usual command.");
+
 }  // namespace
-
-void add_advise_command(CLI::App& program) {
-  add_command<AdviseCommand>(program, "advise",
-                             "Why do my job's GPUs idle, or what should I do on this machine? The usual command.");
-}
-
 }  // namespace hostpace

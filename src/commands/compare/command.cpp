@@ -106,10 +106,8 @@ class CompareCommand {
   bool list_ = false, list_cpus_ = false;
 };
 
+const bool has_compare_command =
+    register_command<CompareCommand>("compare", "How much faster would that card be, and why?");
+
 }  // namespace
-
-void add_compare_command(CLI::App& program) {
-  add_command<CompareCommand>(program, "compare", "How much faster would that card be, and why?");
-}
-
 }  // namespace hostpace

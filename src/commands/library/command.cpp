@@ -28,10 +28,8 @@ class LibraryCommand {
   }
 };
 
+const bool has_library_command =
+    register_command<LibraryCommand>("library", "Where is the library that wrap preloads, for a container?");
+
 }  // namespace
-
-void add_library_command(CLI::App& program) {
-  add_command<LibraryCommand>(program, "library", "Where is the library that wrap preloads, for a container?");
-}
-
 }  // namespace hostpace

@@ -74,10 +74,8 @@ class PlanCommand {
   std::string calibration_;
 };
 
+const bool has_plan_command =
+    register_command<PlanCommand>("plan", "What would happen, on any machine? Predicted, with no GPU.");
+
 }  // namespace
-
-void add_plan_command(CLI::App& program) {
-  add_command<PlanCommand>(program, "plan", "What would happen, on any machine? Predicted, with no GPU.");
-}
-
 }  // namespace hostpace

@@ -81,10 +81,7 @@ class ProbeCommand {
   probe::Request request_;
 };
 
+const bool has_probe_command = register_command<ProbeCommand>("probe", "What can this card and its link really do?");
+
 }  // namespace
-
-void add_probe_command(CLI::App& program) {
-  add_command<ProbeCommand>(program, "probe", "What can this card and its link really do?");
-}
-
 }  // namespace hostpace

@@ -28,10 +28,8 @@ class ReferenceCommand {
   std::string path_ = "-";
 };
 
+const bool has_reference_command =
+    register_command<ReferenceCommand>("reference", "Write the man page, or a shell's completion.");
+
 }  // namespace
-
-void add_reference_command(CLI::App& program) {
-  add_command<ReferenceCommand>(program, "reference", "Write the man page, or a shell's completion.");
-}
-
 }  // namespace hostpace

@@ -57,10 +57,7 @@ class ReportCommand {
   double tolerance_ = 0.05;
 };
 
+const bool has_report_command = register_command<ReportCommand>("report", "Show or compare saved results.");
+
 }  // namespace
-
-void add_report_command(CLI::App& program) {
-  add_command<ReportCommand>(program, "report", "Show or compare saved results.");
-}
-
 }  // namespace hostpace

@@ -123,10 +123,7 @@ class RunCommand {
   std::string again_;
 };
 
+const bool has_run_command = register_command<RunCommand>("run", "What happens when these things vary?");
+
 }  // namespace
-
-void add_run_command(CLI::App& program) {
-  add_command<RunCommand>(program, "run", "What happens when these things vary?");
-}
-
 }  // namespace hostpace

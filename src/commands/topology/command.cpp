@@ -25,10 +25,8 @@ class TopologyCommand {
   Outputs outputs_;
 };
 
+const bool has_topology_command =
+    register_command<TopologyCommand>("topology", "What is connected to what, and where should workers go?");
+
 }  // namespace
-
-void add_topology_command(CLI::App& program) {
-  add_command<TopologyCommand>(program, "topology", "What is connected to what, and where should workers go?");
-}
-
 }  // namespace hostpace

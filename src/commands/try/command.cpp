@@ -60,10 +60,8 @@ class TryCommand {
   JobSweep sweep_;
 };
 
+const bool has_try_command =
+    register_command<TryCommand>("try", "How does my job run with other cores, load, links and waits?");
+
 }  // namespace
-
-void add_try_command(CLI::App& program) {
-  add_command<TryCommand>(program, "try", "How does my job run with other cores, load, links and waits?");
-}
-
 }  // namespace hostpace

@@ -36,10 +36,8 @@ class WatchCommand {
   Duration time_ = 3s;
 };
 
+const bool has_watch_command =
+    register_command<WatchCommand>("watch", "What holds back this job that is already running?");
+
 }  // namespace
-
-void add_watch_command(CLI::App& program) {
-  add_command<WatchCommand>(program, "watch", "What holds back this job that is already running?");
-}
-
 }  // namespace hostpace

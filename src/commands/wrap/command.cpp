@@ -34,10 +34,7 @@ class WrapCommand {
   const CLI::Option* command_;
 };
 
+const bool has_wrap_command = register_command<WrapCommand>("wrap", "Run my program with another way of waiting.");
+
 }  // namespace
-
-void add_wrap_command(CLI::App& program) {
-  add_command<WrapCommand>(program, "wrap", "Run my program with another way of waiting.");
-}
-
 }  // namespace hostpace
