@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <set>
 
 #include "input/error.hpp"
 #include "input/lists.hpp"
@@ -127,7 +128,9 @@ double parse_quota(std::string_view typed) {
 /// "0,5ms" has always been a list, and scripts rely on that, so it is not refused.
 void say_if_ambiguous(const Axis& axis, std::string_view list) {
   const auto one = with_decimal_point(list);
-  if (!one) return;
+  // Each job of a plan is given the same flags.
+  static std::set<std::string> said;
+  if (!one || !said.insert(axis.name + *one).second) return;
   try {
     axis.parse(*one);
   } catch (const InputError&) {
