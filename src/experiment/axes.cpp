@@ -142,7 +142,8 @@ void say_if_ambiguous(const Axis& axis, std::string_view list) {
              axis.name, in_quotes(list), two[0], two[1], *one, joined(two));
 }
 
-std::vector<const Axis*> axes_where(const std::function<bool(const Axis*)>& holds) {
+template <class Holds>
+std::vector<const Axis*> axes_where(Holds holds) {
   return filtered(mapped(axes(), [](const Axis& axis) { return &axis; }), holds);
 }
 

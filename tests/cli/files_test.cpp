@@ -152,7 +152,8 @@ TEST_CASE("a comma that could be a decimal one still separates values, and a not
     CHECK_THAT(outcome.err, has("two values, 0 and 5ms") && has("write 0.5ms"));
   }
   CHECK_THAT(planned("--quota 1,5").err, has("write 1.5"));
-  CHECK(spaced.err + planned("--gpus 1,2 --host-work 0ms,5ms --jitter 0,0.5 --upload 0,1MiB,2MiB").err == "");
+  CHECK(spaced.err.empty());
+  CHECK(planned("--gpus 1,2 --host-work 0ms,5ms --jitter 0,0.5 --upload 0,1MiB,2MiB").err.empty());
 }
 
 TEST_CASE("a load command's secret reaches the load and no file, and is given again to measure again") {
@@ -164,7 +165,7 @@ TEST_CASE("a load command's secret reaches the load and no file, and is given ag
   for (const std::string& line : {"advise --time-limit 8s --time 5ms" + load,
                                   std::string{"run --load-command 'API_KEY=hunter2 false'"}, "run" + load}) {
     INFO(line);
-    const Outcome outcome = typed_in(folder, "rm -f r.*; hostpace " + line + quick + files);
+    const Outcome outcome = typed_in(folder, fmt::format("rm -f r.*; hostpace {}{}{}", line, quick, files));
     CHECK_THAT(outcome.out + outcome.err, !has("hunter2"));
     for (const char* file : {"r.json", "r.csv", "r.html", "r.md"})
       CHECK(folder.read(file).find("hunter2") == std::string::npos);
