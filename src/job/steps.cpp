@@ -188,9 +188,10 @@ void count_waits(Events events, StepCounts& counts) {
       ++counts.waits;
       counts.polled_waits += event.polled ? 1 : 0;
     }
-    if (event.deed != Deed::wait || event.amount < 0) continue;
+    if (event.pageable) counts.staged_in_waits += static_cast<double>(event.amount);
+    if (event.cpu < 0) continue;
     timed += static_cast<double>(event.length);
-    on_cpu += static_cast<double>(event.amount);
+    on_cpu += static_cast<double>(event.cpu);
   }
   if (timed > 0) counts.waiting_cpu = std::min(on_cpu / timed, 1.0);
   counts.queue_full = time_in_full_queue(events);

@@ -63,6 +63,8 @@ struct StepCounts {
   /// In waits, polling, copies that hold the host and a full launch queue: summed over the threads.
   Seconds waited{};
   Seconds queue_full{};
+  /// Bytes of pageable memory that the threads copied themselves in that time.
+  double staged_in_waits = 0;
   /// The share of a wait's time that it spent on a CPU.
   double waiting_cpu = 1;
 

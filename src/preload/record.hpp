@@ -12,7 +12,7 @@ namespace hostpace::preload {
 
 inline constexpr const char* record_variable = "HOSTPACE_RECORD";
 /// The name of the memory file. Its number changes with the layout below.
-inline constexpr const char* record_name = "hostpace-record-1";
+inline constexpr const char* record_name = "hostpace-record-2";
 
 /// Calls that the program made, and then what a trace saw the card do.
 enum class Deed : std::uint8_t { launch, graph, upload, download, exchange, wait, kernel_ran, copy_ran, exchange_ran };
@@ -21,8 +21,7 @@ enum class Deed : std::uint8_t { launch, graph, upload, download, exchange, wait
 struct Event {
   std::int64_t start = 0;
   std::int64_t length = 0;
-  /// The bytes of a copy or an exchange. For a wait, its CPU time, or -1 where that was not read.
-  std::int64_t amount = 0;
+  std::int64_t amount = 0;  ///< The bytes of a copy or an exchange.
   /// Equal for calls of the same kernel, graph or size of copy.
   std::uint32_t signature = 0;
   std::int32_t thread = 0;  ///< In a trace, the device.
@@ -31,6 +30,7 @@ struct Event {
   bool pageable = false;
   bool holds_host = false;  ///< A copy that returns only when its stream has finished.
   bool polled = false;      ///< A wait that was the program's own loop of queries.
+  std::int64_t cpu = -1;    ///< The CPU time of a wait, or of a copy that holds the host, where that was read.
 
   [[nodiscard]] std::int64_t end() const { return start + length; }
   [[nodiscard]] bool is_launch() const { return deed == Deed::launch || deed == Deed::graph; }

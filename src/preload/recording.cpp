@@ -51,6 +51,10 @@ std::int64_t nanoseconds_of(clockid_t clock) {
   return time.tv_sec * std::int64_t{1'000'000'000} + time.tv_nsec;
 }
 
+std::int64_t sampled_cpu_time() {
+  return own_thread.waits++ % waits_per_cpu_reading == 0 ? nanoseconds_of(CLOCK_THREAD_CPUTIME_ID) : -1;
+}
+
 void* map_record(std::size_t offset, std::size_t size) {
   const int file = open_launcher_file(record_path.data(), record_name, record_bytes);
   if (file < 0) return nullptr;
@@ -139,7 +143,7 @@ bool Recorded::begin(Deed deed, const void* work, CUstream stream, std::size_t b
   own_thread.polling_since = 0;
   if (deed == Deed::wait) {
     event_.signature = wait_signature();
-    event_.amount = own_thread.waits++ % waits_per_cpu_reading == 0 ? nanoseconds_of(CLOCK_THREAD_CPUTIME_ID) : -1;
+    event_.cpu = sampled_cpu_time();
     return true;
   }
   event_.signature = own_thread.latest_work =
@@ -154,6 +158,7 @@ void Recorded::begin(const Copy& copy, CUstream stream, bool holds_host) {
   if (!crossing || !begin(crossing->is_upload ? Deed::upload : Deed::download, nullptr, stream, copy.bytes)) return;
   event_.pageable = crossing->is_pageable;
   event_.holds_host = holds_host;
+  if (holds_host) event_.cpu = sampled_cpu_time();
   stream_ = stream;
   held_for_ = begin_slow_copy(stream, event_.amount, holds_host);
 }
@@ -161,8 +166,7 @@ void Recorded::begin(const Copy& copy, CUstream stream, bool holds_host) {
 void Recorded::end() {
   if (held_for_ > 0) end_slow_copy(stream_, held_for_, event_.deed == Deed::upload, event_.holds_host);
   event_.length = record_clock() - event_.start;
-  if (event_.deed == Deed::wait && event_.amount >= 0)
-    event_.amount = nanoseconds_of(CLOCK_THREAD_CPUTIME_ID) - event_.amount;
+  if (event_.cpu >= 0) event_.cpu = nanoseconds_of(CLOCK_THREAD_CPUTIME_ID) - event_.cpu;
   append(event_);
 }
 
@@ -178,7 +182,6 @@ void record_poll(CUresult answer) {
   } else if (since != 0 && may_record(now)) {
     append({.start = since,
             .length = now - since,
-            .amount = -1,
             .signature = wait_signature(),
             .thread = own_thread.id,
             .deed = Deed::wait,

@@ -26,7 +26,7 @@ struct Script {
   void kernels(std::uint32_t first, int kinds, int times = 1) {
     for (int launch = 0; launch < kinds * times; ++launch) call(Deed::launch, first + launch % kinds);
   }
-  void wait(Duration length = 1ms) { call(Deed::wait, events.back().signature + 100'000, length).amount = -1; }
+  void wait(Duration length = 1ms) { call(Deed::wait, events.back().signature + 100'000, length); }
 
   [[nodiscard]] StepCounts counts() const {
     const auto pattern = find_steps(events);
@@ -63,6 +63,22 @@ TEST_CASE("one kernel, launched many times for each wait, makes a step for each 
     script.wait();
   }
   CHECK(script.counts().steps == 9);
+}
+
+TEST_CASE("a thread that waits inside a pageable copy is judged by that copy, and not by the brief wait after it") {
+  Script script;
+  for (int step = 0; step < 10; ++step) {
+    script.kernels(1, 3);
+    Event& copy = script.call(Deed::download, 50, 2ms);
+    copy.holds_host = copy.pageable = true;
+    copy.amount = 4096;
+    copy.cpu = copy.length / 20;
+    script.wait(3us);
+    script.events.back().cpu = 3000;
+  }
+  const StepCounts counts = script.counts();
+  CHECK(counts.waiting_cpu == Approx(0.05).margin(0.01));
+  CHECK(counts.staged_in_waits == counts.steps * 4096);
 }
 
 TEST_CASE("training that runs ahead has one step for both its threads, however seldom it logs its loss") {
