@@ -2,6 +2,7 @@
 // process, which is switched between its own wait and the adaptive one.
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <csignal>
 #include <list>
 #include <ranges>
@@ -22,20 +23,31 @@ namespace {
 
 constexpr int neighbours_per_core = 2;
 constexpr double settling_of_window = 0.3;
+// Without neighbours a window need not span many scheduler ticks, and quicker turns cancel more of the host's drift.
+constexpr int parts_of_idle_window = 3;
 
 struct JobKind {
   std::string line;      ///< A program of bench/jobs, and its options.
   double windows = 1;    ///< Its window, in those of the others: longer where its steps are.
   int shared_cores = 1;  ///< How many it has beside the neighbours.
+  int burst = 1;         ///< Its steps come in groups of so many, and a window holds whole groups.
 
   [[nodiscard]] bool is_loop() const { return line.starts_with("loop"); }
 };
 
 std::vector<JobKind> job_kinds() {
-  std::vector<JobKind> kinds{
-      {"train_loaders.py", 4, 8}, {"train_ahead.py", 3}, {"finetune.py", 2}, {"decode_eager.py"},
-      {"decode_graphed.py"},      {"serve_pageable.py"}, {"infer_eager.py"}, {"overlap_copies.py"},
-      {"poll_event.py"},          {"threads.py"},        {"solver"},         {"loop.py --ending jax"}};
+  std::vector<JobKind> kinds{{"train_loaders.py", 4, 8, 8},
+                             {"train_ahead.py", 3},
+                             {"finetune.py", 2},
+                             {"decode_eager.py"},
+                             {"decode_graphed.py"},
+                             {"serve_pageable.py"},
+                             {"infer_eager.py"},
+                             {"overlap_copies.py"},
+                             {"poll_event.py"},
+                             {"threads.py"},
+                             {"solver"},
+                             {"loop.py --ending jax"}};
   // On an H100 or H200 the sizes give steps of about 0.4 and 1.2 ms.
   for (const char* ending : {"item", "cpu", "event", "synchronize", "cupy"}) {
     for (const int size : {2048, 3072}) kinds.push_back({fmt::format("loop.py --ending {} --size {}", ending, size)});
@@ -72,7 +84,8 @@ struct WrappedJob {
     window *= kind.windows;
     const Progress from =
         progress_after(std::chrono::steady_clock::now().time_since_epoch() + window * settling_of_window);
-    const Progress to = progress_after(from.time + window);
+    Progress to = progress_after(from.time + window);
+    while (std::fmod(to.steps - from.steps, kind.burst) != 0) to = progress_after(to.time);
     return {(to.steps - from.steps) / (to.time - from.time).count(), (to.cpu - from.cpu) / (to.time - from.time)};
   }
 
@@ -91,7 +104,7 @@ class JobsCommand {
   explicit JobsCommand(CLI::App& command) {
     command.add_option("--only", only_, "Only the jobs whose command lines this regular expression finds");
     command.add_option("--time", window_text_, "One window")->capture_default_str();
-    command.add_option("--repeats", repeats_, "Windows of each wait; half as many for the loops")
+    command.add_option("--repeats", repeats_, "Windows of each wait; half as many for the loops on a shared core")
         ->check(CLI::Range(4, 1000))
         ->capture_default_str();
     command.add_option("--folder", folder_, "Where the jobs' scripts are")->capture_default_str();
@@ -141,10 +154,11 @@ class JobsCommand {
 
     Comparison found;
     std::array order{preload::Mode{WaitMode::adaptive}, preload::off};
-    for (int round = 0; round < (job.kind.is_loop() ? repeats_ / 2 : repeats_);
-         ++round, std::swap(order[0], order[1])) {
+    const int parts = neighbours == 0 && job.kind.windows == 1 ? parts_of_idle_window : 1;
+    const int rounds = parts * (job.kind.is_loop() && neighbours > 0 ? repeats_ / 2 : repeats_);
+    for (int round = 0; round < rounds; ++round, std::swap(order[0], order[1])) {
       std::map<preload::Mode, Pace> paces;
-      for (const preload::Mode mode : order) paces[mode] = job.pace(mode, window_);
+      for (const preload::Mode mode : order) paces[mode] = job.pace(mode, window_ / parts);
       const Pace plain = paces[preload::off];
       const Pace adaptive = paces[WaitMode::adaptive];
       found.plain_steps.push_back(plain.steps_per_s);
