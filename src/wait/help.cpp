@@ -11,7 +11,11 @@ constexpr double most_per_sleep = 1.25;
 constexpr double wakeups_of_run_per_nudge = 9;
 constexpr double least_per_sleep = 0.2;
 
-// All waiters on a core try again together, when the clock passes a multiple of this.
+// Stalls come in bursts, and a thread whose nudges have mostly worked may use this many in one.
+constexpr double most_saved = 48;
+
+// All waiters on a core get a few more together, when the clock passes a multiple of the period.
+constexpr double refill = 12;
 constexpr Time refill_period = 500ms;
 
 }  // namespace
@@ -22,7 +26,7 @@ void NudgeRation::record_sleep(int nudges, Time run, Time wake_cost) {
 }
 
 void NudgeRation::record_step(const Step& step) {
-  if (spent() && step.passes_multiple_of(refill_period)) left_ = most_saved / 2;
+  if (spent() && step.passes_multiple_of(refill_period)) left_ = refill;
 }
 
 }  // namespace hostpace::wait

@@ -20,9 +20,9 @@ class NudgeRation {
   void record_step(const Step& step);
 
  private:
-  static constexpr double most_saved = 24;
+  static constexpr double first_ration = 20;
 
-  double left_ = most_saved;
+  double left_ = first_ration;
 };
 
 }  // namespace hostpace::wait

@@ -160,7 +160,7 @@ class Wait {
     const Time due = elapsed_ + move.length;
     const Time run = history_.host_time() + (window_ ? window_->width() / 2 : Time{});
     const Time wake_cost = experience_.oversleep.wake_cost();
-    const Help help = experience_.neighbours.help(wake_cost);
+    const Help help = experience_.neighbours.help(run, wake_cost);
     thread_.sleep_until(start_ + due, help, run);
     end_pause(thread_.now());
     if (help != Help::none) experience_.neighbours.record_helped_sleep(thread_.nudges(), run, wake_cost);

@@ -21,6 +21,8 @@ constexpr Time help_length = 2s;
 // takes the thread over its fair share of the core, which is worse than no help.
 constexpr double wakeups_for_nudge = 5;
 constexpr double wakeups_for_slice = 14;
+// A slice for a longer run is too long to be picked first, and still interrupts the waiters beside it.
+constexpr Time longest_run_for_slice = 350us;
 
 }  // namespace
 
@@ -32,11 +34,12 @@ double Neighbours::cpu_price() const {
   return std::min(std::max({seen, crowding * crowding * crowding, least}), highest_price);
 }
 
-Help Neighbours::help(Time wake_cost) const {
+Help Neighbours::help(Time run, Time wake_cost) const {
   // On a full core, help would only take turns from the other waiters.
   if (!contended() || yielding_.may_be_saturated() || nudges_.spent()) return Help::none;
   if (needed_ < wake_cost * wakeups_for_nudge * steps_) return Help::none;
-  return needed_ < wake_cost * wakeups_for_slice * steps_ ? Help::nudge : Help::nudge_and_slice;
+  const bool slice_pays = needed_ >= wake_cost * wakeups_for_slice * steps_ && run <= longest_run_for_slice;
+  return slice_pays ? Help::nudge_and_slice : Help::nudge;
 }
 
 void Neighbours::record_stall(Time length, bool yielded) {

@@ -16,8 +16,8 @@ class Neighbours {
   [[nodiscard]] double cpu_price() const;
   /// Whether real work shares the core, or wake-ups lose it often enough to be worth the cost of helping them.
   [[nodiscard]] bool contended() const { return help_left_ > Time{} && !yielding_.crowded(); }
-  /// The most help that this thread's steps are long enough to pay for.
-  [[nodiscard]] Help help(Time wake_cost) const;
+  /// The most help that this thread's steps are long enough to pay for, before it runs for `run`.
+  [[nodiscard]] Help help(Time run, Time wake_cost) const;
 
   void record_stall(Time length, bool yielded);
   void record_helped_sleep(int nudges, Time run, Time wake_cost) { nudges_.record_sleep(nudges, run, wake_cost); }

@@ -19,11 +19,11 @@ namespace {
 // Longer than a wake-up that succeeds takes on a busy core, even in a virtual machine.
 constexpr Time nudge_delay = 50us;
 // Putting a nudge off programs the hardware's timer twice. For a run shorter than this, it is set late enough at once.
-constexpr Time longest_run_awaited = 250us;
+constexpr Time longest_run_awaited = 80us;
 constexpr Time run_within_delay = 20us;
 // Another waiter that holds the core will run for about as long as this one does, and nudges cannot shorten that.
 constexpr Time nudge_interval = 100us;
-constexpr double nudges_per_run = 2;
+constexpr double interval_of_run = 0.7;
 // A thread that is still waiting after these has used up its share, or has stopped waiting for good.
 constexpr int most_nudges = 8;
 
@@ -126,7 +126,7 @@ void Nudger::nudge_after(Time due) {
   if (const int cpu = sched_getcpu(); std::exchange(cpu_, cpu) != cpu) move_to_cpu(helper_, cpu);
   nudges_left_ = most_nudges;
   first_nudge_ = due + nudge_delay;
-  set_timer(timer_, first_nudge_, std::max(nudge_interval, run_ / nudges_per_run));
+  set_timer(timer_, first_nudge_, std::max(nudge_interval, run_ * interval_of_run));
 }
 
 }  // namespace hostpace::wait

@@ -37,6 +37,9 @@ constexpr double stale_sleep_of_elapsed = 0.5;
 constexpr Time shortest_poll = 20us;
 constexpr double poll_of_elapsed = 0.25;
 
+// Among other waiters, a wake-up breaks into one's host work and spoils their turns, unless that work is this rare.
+constexpr double most_host_time_for_sleep = 1.0 / 8;
+
 // In a throng each waiter sleeps this long for every waiter, so that their wake-ups leave most of the core free.
 constexpr Time sleep_per_waiter = 12us;
 
@@ -46,10 +49,13 @@ struct Watch {
   Time period;      ///< When napping: the time between looks. Zero to poll.
 };
 
+/// Whether polling could start late, or would have to start now.
+enum class Start { late, now };
+
 // For ends spread evenly over `width`, polling from quantile q makes a wait late by q²·width/2 and burns
 // (1-q)²·width/2; a look every p makes it late by p/2 and burns wake_cost·width/2p. Each is set as late as the
 // budget allows, but no later than the CPU saved is worth, and no earlier than contention makes best.
-Watch choose_watch(const Situation& situation, Time width, Time budget) {
+Watch choose_watch(const Situation& situation, Time width, Time budget, Start start = Start::late) {
   const Time wake_cost = situation.oversleep.wake_cost();
   const double least_price = situation.neighbours.cpu_price();
   const double most_price = std::max({1.0, situation.allowance / default_allowance, least_price});
@@ -62,8 +68,8 @@ Watch choose_watch(const Situation& situation, Time width, Time budget) {
       std::min(std::clamp(affordable, quantile_at(least_price), quantile_at(most_price)), latest_quantile);
   const Time period = std::clamp(2 * budget, period_at(least_price), period_at(most_price));
 
-  const bool naps_are_cheaper =
-      period >= wake_cost + shortest_sleep && wake_cost < period * (1 - quantile) * (1 - quantile);
+  const double polled = start == Start::now ? 1 : (1 - quantile) * (1 - quantile);
+  const bool naps_are_cheaper = period >= wake_cost + shortest_sleep && wake_cost < period * polled;
   return naps_are_cheaper ? Watch{0, period} : Watch{quantile, {}};
 }
 
@@ -89,7 +95,12 @@ Move::Kind polling(const Situation& situation) {
   return situation.neighbours.yielding().crowded() ? Move::Kind::yield : Move::Kind::spin;
 }
 
+bool keeps_turns(const Situation& situation, Time length) {
+  return situation.neighbours.yielding().crowded() && situation.host_time > length * most_host_time_for_sleep;
+}
+
 bool may_sleep_at(const Situation& situation, Time length) {
+  if (keeps_turns(situation, length)) return false;
   // Among other waiters, polling costs nothing that they could use, but each wake-up delays one of them.
   if (situation.neighbours.yielding().crowded()) return budget_at(situation, length) >= situation.oversleep.wake_cost();
   return situation.allowance > 0 || situation.neighbours.cpu_price() > price_for_no_margin;
@@ -148,6 +159,7 @@ Move next_move(const Situation& situation) {
   // Past every window, or ahead of one that may have moved, only the time so far hints at the time to come.
   Time width = elapsed;
   Time lateness = budget_at(situation, elapsed);
+  Start start = Start::now;
   if (window) {
     const Time budget = budget_at(situation, window->first());
     const Time planned = planned_part(situation, budget);
@@ -160,12 +172,13 @@ Move next_move(const Situation& situation) {
     if (window->head_start() == Time{} || elapsed >= window->first()) {
       width = window->width();
       lateness = planned;
+      start = Start::late;
     }
   }
 
-  const Time period = choose_watch(situation, width, lateness).period;
+  const Time period = choose_watch(situation, width, lateness, start).period;
   const bool naps_disturb = crowded && window && period * 2 > budget_at(situation, elapsed);
-  if (period > Time{} && !naps_disturb) {
+  if (period > Time{} && !naps_disturb && !keeps_turns(situation, elapsed)) {
     const Time aim = std::min(period, longest_sleep(elapsed));
     return {Move::Kind::nap, std::max(aim - situation.oversleep.at(aim).typical, shortest_sleep), aim};
   }

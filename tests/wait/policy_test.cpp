@@ -307,6 +307,26 @@ TEST_CASE("beside real work, waking behind another waiter is no reason to stop s
   CHECK(totals.cpu / 300 < 15us);
 }
 
+TEST_CASE("among waiters with much host work it keeps its turn, and sleeps only when that work is rare") {
+  const auto sleeps = [](Time host_work) {
+    SimulatedThread thread;
+    thread.host_work = host_work;
+    thread.surroundings.yield = 20us;
+    return settled(thread, {3ms}).sleeps;
+  };
+  CHECK(sleeps(800us) == 0);
+  CHECK(sleeps(50us) >= 300);
+}
+
+TEST_CASE("where CPU time is dear, a wait that outlasts its forecast naps") {
+  SimulatedThread thread;
+  thread.host_work = 450us;
+  thread.surroundings = {.oversleep = 15us, .yield = 4ms, .lost_wakeups = 0.6, .help_works = false};
+  settled(thread, {100us});
+  thread.surroundings.lost_wakeups = 0;
+  CHECK(thread.step(420us).cpu < 150us);
+}
+
 TEST_CASE("a process that was stopped goes on as before, with its core kept warm") {
   SimulatedThread thread;
   thread.surroundings.deep_idle_exit = 200us;
