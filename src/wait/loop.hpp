@@ -111,6 +111,8 @@ class Wait {
  private:
   /// A yield that returns sooner than this ran nobody else.
   static constexpr Time shortest_handover = 1us;
+  /// Too few interrupts last this long for them to pass for a crowd.
+  static constexpr Time plain_handover = 5us;
 
   /// Longer than any period of a CPU quota. The process was stopped, which says nothing about its neighbours.
   static constexpr Time shortest_suspension = 1100ms;
@@ -152,7 +154,9 @@ class Wait {
     if (away > longest_handover()) return after;
     yielding_ += away;
     // An interrupt makes a yield slow too, so the first one is checked with the kernel.
-    if (away > shortest_handover && (handed_over_ > Time{} || thread_.was_switched_out())) handed_over_ += away;
+    const bool expected =
+        handed_over_ > Time{} || (away > plain_handover && experience_.neighbours.yielding().crowded());
+    if (away > shortest_handover && (expected || thread_.was_switched_out())) handed_over_ += away;
     return after;
   }
 
