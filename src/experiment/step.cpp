@@ -8,8 +8,8 @@ namespace {
 
 // The driver stops a thread that has this many launches queued.
 constexpr int launch_queue = 1024;
-// Work that is still queued when a trial's window ends is counted as done, so there must be little of it. This much
-// lasts through a few of the scheduler's turns.
+// A trial waits at both its ends for the work that is queued, so there must be little of it. This much lasts through a
+// few of the scheduler's turns.
 constexpr Duration most_work_ahead = 16ms;
 
 /// The size of one of `parts` that share `total` as evenly as whole numbers can.

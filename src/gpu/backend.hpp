@@ -43,6 +43,8 @@ class Lane {
   virtual void synchronize_blocking_event() = 0;
   virtual void wait_adaptively() = 0;
   [[nodiscard]] virtual bool finished() = 0;
+  /// Waits for all that is queued.
+  virtual void drain() const = 0;
 
   /// How long the kernels that counted really ran. It waits for them.
   [[nodiscard]] virtual Duration busy_time() = 0;

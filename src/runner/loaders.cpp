@@ -5,22 +5,29 @@
 namespace hostpace {
 namespace {
 
+// Brief beside a trial, and long beside the error of a sleep.
+constexpr Duration part_length = 10ms;
 constexpr int batches_ahead = 2;
 // So that a thread which sleeps notices when the trial is stopped.
 constexpr Duration longest_loader_sleep = 100ms;
 
+int parts_of_batch(const Config& config) {
+  const auto parts = static_cast<int>((config.loader_work + config.loader_wait) / part_length);
+  return config.loaders > 0 ? std::max(parts, 1) : 1;
+}
+
 }  // namespace
 
-LoaderThreads::LoaderThreads(const Config& config, const Board& board) : config_(config), board_(board) {
+LoaderThreads::LoaderThreads(const Config& config, const Board& board)
+    : config_(config), board_(board), parts_(parts_of_batch(config)) {
   try {
-    while (std::ssize(loaders_) < config.loaders) {
-      Loader& loader = loaders_.emplace_back();
-      loader.thread = std::thread{[this, &loader] {
-        while (take_one(loader, loader.ordered)) {
-          prepare_batch();
-          add(loader, loader.ready, 1);
+    while (std::ssize(threads_) < config.loaders) {
+      threads_.emplace_back([this] {
+        while (take(ordered_)) {
+          prepare_part();
+          add(ready_, 1);
         }
-      }};
+      });
     }
   } catch (...) {
     stop();
@@ -29,42 +36,37 @@ LoaderThreads::LoaderThreads(const Config& config, const Board& board) : config_
 }
 
 void LoaderThreads::take_batch() {
-  if (loaders_.empty()) return prepare_batch();
-  if (taken_ == 0) {
-    for (Loader& loader : loaders_) add(loader, loader.ordered, batches_ahead);
-  }
-  Loader& next = loaders_[taken_++ % loaders_.size()];
-  if (take_one(next, next.ready)) add(next, next.ordered, 1);
+  if (threads_.empty()) return prepare_part();
+  if (!std::exchange(has_begun_, true)) add(ordered_, batches_ahead * parts_ + config_.loaders);
+  if (take(ready_)) add(ordered_, parts_);
 }
 
-bool LoaderThreads::take_one(Loader& loader, int& count) const {
-  std::unique_lock lock{loader.mutex};
-  while (count == 0 && !stopped()) loader.changed.wait_for(lock, longest_loader_sleep);
+bool LoaderThreads::take(Stock& stock) {
+  std::unique_lock lock{mutex_};
+  while (stock.parts < stock.taken_at_once && !stopped()) stock.enough.wait_for(lock, longest_loader_sleep);
   if (stopped()) return false;
-  --count;
+  stock.parts -= stock.taken_at_once;
   return true;
 }
 
-void LoaderThreads::add(Loader& loader, int& count, int more) {
-  {
-    const std::scoped_lock lock{loader.mutex};
-    count += more;
-  }
-  loader.changed.notify_all();
+void LoaderThreads::add(Stock& stock, int parts) {
+  std::unique_lock lock{mutex_};
+  stock.parts += parts;
+  const int takers = std::min(parts, stock.parts / stock.taken_at_once);
+  lock.unlock();
+  for (int taker = 0; taker < takers; ++taker) stock.enough.notify_one();
 }
 
-void LoaderThreads::prepare_batch() const {
-  for (const auto read = Clock::now() + config_.loader_wait; Clock::now() < read && !stopped();)
+void LoaderThreads::prepare_part() const {
+  for (const auto read = Clock::now() + config_.loader_wait / parts_; Clock::now() < read && !stopped();)
     std::this_thread::sleep_until(std::min(read, Clock::now() + longest_loader_sleep));
-  burn(config_.loader_work, [&] { return stopped(); });
+  burn(config_.loader_work / parts_, [&] { return stopped(); });
 }
 
 void LoaderThreads::stop() {
   stop_ = true;
-  for (Loader& loader : loaders_) add(loader, loader.ordered, 0);
-  for (Loader& loader : loaders_) {
-    if (loader.thread.joinable()) loader.thread.join();
-  }
+  add(ordered_, config_.loaders);
+  for (std::thread& thread : threads_) thread.join();
 }
 
 }  // namespace hostpace

@@ -1,15 +1,17 @@
-// The threads that prepare one GPU's batches. Like PyTorch's, they keep two batches ahead each, and are taken in turn.
+// The threads that prepare one GPU's batches.
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "runner/board.hpp"
 
 namespace hostpace {
 
+/// They share the parts of each batch. Were each to make whole ones, as PyTorch's do, the mean rate would be the same,
+/// but batches would come in bursts, and a trial would need many seconds to find it.
 class LoaderThreads : boost::noncopyable {
  public:
   /// They run where the calling thread may, and do nothing until the first batch is asked for.
@@ -20,25 +22,27 @@ class LoaderThreads : boost::noncopyable {
   void take_batch();
 
  private:
-  struct Loader {
-    std::mutex mutex;
-    std::condition_variable changed;
-    int ordered = 0;
-    int ready = 0;
-    std::thread thread;
+  struct Stock {
+    int taken_at_once = 1;
+    int parts = 0;
+    std::condition_variable enough;
   };
   [[nodiscard]] bool stopped() const { return stop_.load(std::memory_order_relaxed) || board_.stopped(); }
-  /// Waits until `count`, one of the loader's, is above zero, and lowers it. False if the trial stopped first.
-  bool take_one(Loader& loader, int& count) const;
-  static void add(Loader& loader, int& count, int more);
-  void prepare_batch() const;
+  /// Waits until there is enough. False if the trial stopped first.
+  bool take(Stock& stock);
+  void add(Stock& stock, int parts);
+  void prepare_part() const;
   void stop();
 
   const Config& config_;
   const Board& board_;
+  const int parts_;  ///< Of a batch.
   std::atomic<bool> stop_{false};
-  std::deque<Loader> loaders_;
-  std::size_t taken_ = 0;
+  std::mutex mutex_;
+  Stock ordered_;
+  Stock ready_{parts_};
+  bool has_begun_ = false;
+  std::vector<std::thread> threads_;
 };
 
 }  // namespace hostpace

@@ -26,12 +26,9 @@ constexpr int quota_window_periods = 5;
 constexpr Duration command_warm_up = 300ms;
 constexpr Duration command_window = 500ms;
 
-/// A window is stretched until every worker has had three rounds, or one if that has a step for each of as many
-/// loaders.
-int least_rounds(const Config& config) {
-  constexpr int usual = 3;
-  return config.loaders < usual ? usual : 1;
-}
+/// A window is stretched until every worker has begun so many rounds. Loaders first get as far ahead as they will stay.
+int least_rounds(const Config& config) { return config.loaders > 0 ? 6 : 3; }
+int warm_up_rounds(const Config& config) { return config.loaders > 0 ? 4 : 1; }
 
 // The coordinator may share the workers' cores, so it looks less and less often as a wait goes on.
 constexpr Duration shortest_poll = 500us;
@@ -108,7 +105,9 @@ class Coordinator {
     const bool limited = config_.quota > 0 || quota_in_force(files_, cgroups_).value_or(config_.cores) < config_.cores;
     const Timing timing = timing_for(config_, window, limited);
     board_.phase() = Phase::warming_up;
-    if (!wait_until(Clock::now() + timing.warm_up) || !wait_for_all(WorkerReport::State::ready, 1)) return std::nullopt;
+    if (!wait_until(Clock::now() + timing.warm_up) ||
+        !wait_for_all(WorkerReport::State::ready, warm_up_rounds(config_)))
+      return std::nullopt;
 
     const EnergyReading energy_before = read_energy(cards_);
     board_.phase() = Phase::measuring;
@@ -225,7 +224,7 @@ Seconds expected_trial_time(const Config& config, Duration window) {
       std::max<Seconds>(std::max<Seconds>(kernel * config.depth + copies, launching) + config.host_work * sharing,
                         batch) *
       steps_per_round(config);
-  return set_up + std::max<Seconds>(timing.warm_up, round) +
+  return set_up + std::max<Seconds>(timing.warm_up, round * warm_up_rounds(config)) +
          std::max<Seconds>(timing.window, round * least_rounds(config));
 }
 

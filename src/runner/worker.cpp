@@ -2,7 +2,6 @@
 
 #include <sys/resource.h>
 
-#include <numeric>
 #include <thread>
 
 #include "experiment/step.hpp"
@@ -66,11 +65,20 @@ class StepLoop {
     }
   }
 
+  /// What a thread that runs ahead has queued belongs to the time in which the GPU does it.
+  void catch_up() {
+    if (steps_ahead(config_) == 0) return;
+    for (Driven& gpu : gpus_) gpu.lane->drain();
+    step_start_ = Clock::now();
+  }
+
   void measure() {
+    catch_up();
     announce(WorkerReport::State::measuring);
     const rusage before = thread_usage();
     const auto start = step_start_ = Clock::now();
     run_until(Phase::closing, true);
+    catch_up();
     const rusage after = thread_usage();
     const auto share = static_cast<double>(gpus_.size());
     for (auto& [lane, waiter, report, loaders] : gpus_) {
@@ -175,8 +183,6 @@ void report_failure(const Board& board, int worker, std::string_view reason) {
   report.state = WorkerReport::State::failed;
 }
 
-int steps_per_round(const Config& config) {
-  return std::lcm(config.other_kernel > Duration{} ? 2 * config.phase : 1, std::max(config.loaders, 1));
-}
+int steps_per_round(const Config& config) { return config.other_kernel > Duration{} ? 2 * config.phase : 1; }
 
 }  // namespace hostpace

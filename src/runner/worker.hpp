@@ -22,7 +22,7 @@ void work(const Job& job, std::span<const int> workers, const CpuSet& cpus) noex
 
 void report_failure(const Board& board, int worker, std::string_view reason);
 
-/// A window holds whole rounds, so that both kernel lengths weigh the same in it, and so do all loaders.
+/// A window holds whole rounds, so that both kernel lengths weigh the same in it.
 int steps_per_round(const Config& config);
 
 }  // namespace hostpace

@@ -30,6 +30,7 @@ class CudaLane final : public Lane {
   void synchronize_blocking_event() override;
   void wait_adaptively() override;
   bool finished() override;
+  void drain() const override;
 
   Duration busy_time() override;
   [[nodiscard]] DeviceFlag device_flag() const override;
@@ -42,7 +43,6 @@ class CudaLane final : public Lane {
   void bind() const {
     if (config_.driver == DriverKind::single) device_.bind();
   }
-  void drain() const;
   void launch_kernel(bool counts);
   Owned<CUgraphExec> capture(int kernels, bool counts);
   void prepare_copies();

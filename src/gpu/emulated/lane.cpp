@@ -164,6 +164,10 @@ bool EmulatedLane::finished() {
   return reached(idle_at_ + completion_latency);
 }
 
+void EmulatedLane::drain() const {
+  while (!reached(kernels_end_)) std::this_thread::sleep_until(std::min(kernels_end_, Clock::now() + longest_block));
+}
+
 void EmulatedLane::wait_as_flag_says(Clock::time_point time) {
   if (behaviour_ == DeviceFlag::blocking) return block_until(time);
   while (!reached(time + completion_latency)) {

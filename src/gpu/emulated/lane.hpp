@@ -29,6 +29,7 @@ class EmulatedLane final : public Lane {
   void synchronize_blocking_event() override;
   void wait_adaptively() override;
   bool finished() override;
+  void drain() const override;
 
   Duration busy_time() override { return busy_; }
   [[nodiscard]] DeviceFlag device_flag() const override { return traits_of(config_.wait).flag; }
