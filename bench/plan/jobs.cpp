@@ -15,32 +15,54 @@
 namespace hostpace::bench {
 namespace {
 
+/// The job's own clock, over several visits.
+struct Visits {
+  double steps = 0;
+  double seconds = 0;
+  std::vector<double> rates;
+
+  void add(const Reading& visit) {
+    rates.push_back(std::stod(visit.at("steps_per_s")));
+    seconds += std::stod(visit.at("seconds"));
+    steps += std::stod(visit.at("seconds")) * rates.back();
+  }
+  [[nodiscard]] double rate() const { return steps / seconds; }
+};
+
 /// A job's saved step in one set of conditions, and what the job itself did there. A job's first is as it was saved.
 struct JobReading {
   Cell step;
   std::string group;
-  /// As saved, its steps in a second. Otherwise, for each visit, its share of the speed in the baselines on either
-  /// side.
-  std::vector<double> speeds;
+  double baseline = 1;
+  Visits visits;
   std::optional<double> gpu_busy;
 };
 
+/// There the same job makes very different rates, by where the scheduler happens to leave it.
+bool is_left_to_chance(const Config& step) {
+  return step.cores > 1 && step.load >= step.cores && step.loaders == 0 && !step.pins_to_cores();
+}
+
 void add_readings(std::vector<JobReading>& readings, std::filesystem::path file) {
   const std::vector<Reading> visits = load_readings(file);
-  const auto rate = [&](std::size_t visit) { return std::stod(visits.at(visit).at("steps_per_s")); };
   const Config saved = cells_on(load_experiment(file.replace_extension("toml")), {}).front().config;
   const auto first = std::ssize(readings);
-  for (std::size_t index = 0; index < visits.size(); ++index) {
-    const Reading& visit = visits[index];
-    if (visit.at("role") == "baseline") continue;
+  Visits baseline;
+  for (const Reading& visit : visits) {
+    const std::string role = visit.contains("role") ? visit.at("role") : "";
+    // A job with loaders has only one other visit to its baseline.
+    if (role == "baseline" || (role == "saved" && saved.loaders > 0)) baseline.add(visit);
+    if (role == "baseline") continue;
     Config step = saved;
     set_axes(step, visit);
     auto same = std::find_if(readings.begin() + first, readings.end(),
                              [&](const JobReading& reading) { return reading.step.config == step; });
-    if (same == readings.end()) same = readings.insert(same, {{file.stem(), step}, file.parent_path().filename()});
-    same->speeds.push_back(index == 0 ? rate(0) : 2 * rate(index) / (rate(index - 1) + rate(index + 1)));
+    const std::string group = is_left_to_chance(step) ? "left to chance" : file.parent_path().filename().string();
+    if (same == readings.end()) same = readings.insert(same, {{file.stem(), step}, group});
+    same->visits.add(visit);
     if (visit.contains("gpu_busy")) same->gpu_busy = std::stod(visit.at("gpu_busy"));
   }
+  for (JobReading& reading : std::span{readings}.subspan(first + 1)) reading.baseline = baseline.rate();
 }
 
 Result predicted_for(std::span<const JobReading> readings) {
@@ -91,24 +113,30 @@ class JobsCommand {
     const std::array shown{&axis_named("cores"), &axis_named("load"), &axis_named("pin"), &axis_named("link"),
                            &axis_named("wait")};
     std::map<std::string, JobErrors> groups;
-    const CellResult* base = nullptr;
-    for (std::size_t index = 0; index < readings.size(); ++index) {
-      const auto& [step, group, speeds, busy] = readings[index];
-      const CellResult& cell = result.cells.at(index);
-      const bool as_saved = base == nullptr || base->sweep != cell.sweep;
-      if (as_saved) base = &cell;
-      if (!cell.has_figures() || !base->has_figures()) continue;
-      const double real = estimate_mean(speeds).value;
+    const auto cell_for = [&](const Cell& step) {
+      return std::ranges::find_if(result.cells, [&](const CellResult& cell) {
+        return cell.has_figures() && cell.sweep == step.sweep &&
+               describe(cell.config, shown) == describe(step.config, shown);
+      });
+    };
+    for (const auto& [step, group, baseline, visits, busy] : readings) {
+      const Cell& saved = std::ranges::find(readings, step.sweep, [](auto& one) { return one.step.sweep; })->step;
+      const bool as_saved = &saved == &step;
+      const auto base = cell_for(saved);
+      // A run that was stopped lacks some cells.
+      if (base == result.cells.end() || cell_for(step) == result.cells.end()) continue;
+      const CellResult& cell = *cell_for(step);
+      const double real = visits.rate() / baseline;
       const double ours = cell[Metric::steps_per_s].value / (as_saved ? 1 : (*base)[Metric::steps_per_s].value);
       const double busy_error = cell[Metric::gpu_busy].value - busy.value_or(0);
       for (JobErrors* errors : {&groups["all"], &groups[group]}) {
         (as_saved ? errors->own_rate : errors->slowdown).push_back(std::abs(ours / real - 1));
         if (busy) errors->busy.push_back(std::abs(busy_error));
       }
-      const auto [least, most] = std::ranges::minmax(speeds);
+      const auto [least, most] = std::ranges::minmax(visits.rates);
       rows.rows.push_back({step.sweep, as_saved ? "as saved, in steps/s" : describe(step.config, shown), rounded(real),
-                           as_saved ? "" : fmt::format("{:.2f}, {:.2f}", least, most), rounded(ours),
-                           fmt::format("{:+.1f}%", 100 * (ours / real - 1))});
+                           as_saved ? "" : fmt::format("{:.2f}, {:.2f}", least / baseline, most / baseline),
+                           rounded(ours), fmt::format("{:+.1f}%", 100 * (ours / real - 1))});
       if (busy) {
         rows.rows.push_back({step.sweep, "as saved, GPU busy", percent(*busy), "",
                              percent(cell[Metric::gpu_busy].value), fmt::format("{:+.1f}", 100 * busy_error)});

@@ -17,20 +17,20 @@
 namespace hostpace::bench {
 namespace {
 
-constexpr Duration survey_length = 1s;
+constexpr Duration survey_length = 1500ms;
 
-struct Visit {
-  Seconds settling;
-  Seconds window;
-  int steps;  ///< The fewest in the window.
-};
-// A host's speed drifts by tens of percent within seconds, so each visit to a condition lies between two brief ones to
-// the baseline. Each has new load, which the balancer places anew.
-constexpr Visit to_baseline{20ms, 100ms, 2};
-constexpr Visit to_condition{80ms, 250ms, 4};
+// A host's speed drifts by tens of percent, from one CPU and one second to the next. So the conditions and the baseline
+// are visited by turns, briefly and often, and each time on other CPUs.
+constexpr Seconds settling = 50ms;
 constexpr Seconds adaptive_learning = 300ms;
-// Two are fetched ahead, and more arrive while those are used up.
-constexpr int rounds_to_empty_queues = 3;
+constexpr Seconds window = 200ms;
+constexpr int window_steps = 3;
+constexpr int cpus_moved = 3;
+// Batches that were fetched ahead would hide a shortage, so a job with loaders has one long visit to each condition.
+// Its table has the one with the fewest cores first, which empties the queues.
+constexpr int rounds_to_empty_queues = 2;
+// Until the driver's queue is full again, a job that runs ahead seems faster than it is.
+constexpr int steps_to_fill_queue = 4;
 
 /// A job that starts at once, and waits at its gate for its turn on the card.
 class MeasuredJob {
@@ -50,15 +50,14 @@ class MeasuredJob {
     job_.keep_on(host_.allowed());
     job_.open_gate();
     save();
-    const Reading ample{{"cores", std::to_string(host_.cpus().size())}};
-    visit(ample, "baseline", to_baseline);
-    std::vector<Seconds> left;
-    for (const Reading& condition : conditions_) left.emplace_back(std::stod(condition.at("seconds")));
-    while (std::ranges::max(left) > 0s) {
-      for (std::size_t index = 0; index < left.size(); ++index) {
-        if (left[index] <= 0s) continue;
-        left[index] -= visit(conditions_[index], "condition", to_condition);
-        visit(ample, "baseline", to_baseline);
+    std::vector<Reading> turns = conditions_;
+    const auto seconds = [](const Reading& condition) { return Seconds{std::stod(condition.at("seconds"))}; };
+    std::vector<Seconds> left = mapped(turns, seconds);
+    left.push_back(std::ranges::max(left));
+    turns.push_back({{"role", "baseline"}, {"cores", std::to_string(host_.cpus().size())}});
+    while (std::ranges::max(left) > window / 2) {
+      for (std::size_t turn = 0; turn < turns.size(); ++turn) {
+        if (left[turn] > window / 2) left[turn] -= visit(turns[turn], round_ > 1 ? left[turn] : window);
       }
     }
     write();
@@ -87,8 +86,8 @@ class MeasuredJob {
   }
 
   void write() const {
-    OutputFile{stem_ + ".csv"}.write(readings_text(
-        readings_, {"role", "cores", "load", "pin", "wait", "link", "steps_per_s", "cpu_cores", "gpu_busy"}));
+    OutputFile{stem_ + ".csv"}.write(readings_text(readings_, {"role", "cores", "load", "pin", "wait", "link",
+                                                               "seconds", "steps_per_s", "cpu_cores", "gpu_busy"}));
   }
 
   /// As `wrap --save` does, but from a shorter survey.
@@ -101,11 +100,12 @@ class MeasuredJob {
     OutputFile{stem_ + ".json"}.write(job_answer({}, *profile, {}, {}).fields().at("job").dump(1));
     const StepCounts& counts = profile->usual.ranks.front().counts;
     launching_ = counts.threads;
+    runs_ahead_ = counts.waits < counts.steps / 2.0;
     round_ = profile->time.ranks.front().loaders.are_processes ? loader_cycle(profile->usual) : 1;
-    has_spare_batches_ = round_ > 1 && !profile->time.ranks.front().loaders.saturated;
     const auto [rate, length] = whole_rounds(job_.await_progress({.time = counts.start}), counts.length * 0.9, 1);
     readings_.push_back({{"role", "saved"},
                          {"cores", std::to_string(host_.cpus().size())},
+                         {"seconds", figure(length.count())},
                          {"steps_per_s", figure(rate)},
                          {"cpu_cores", figure(profile->usual.seen.cpu_cores())}});
   }
@@ -118,10 +118,12 @@ class MeasuredJob {
   }
 
   /// Returns the length of its window.
-  Seconds visit(Reading reading, const char* role, Visit visit) {
+  Seconds visit(Reading reading, Seconds least) {
     Config config{.pin = Pin::none};
     set_axes(config, reading);
-    const Placement placement = place(host_.cpus(), std::array{CpuSet{}}, config.cores, config.load, config.pin);
+    std::ranges::rotate(cpus_, cpus_.begin() + cpus_moved % std::ssize(cpus_));
+    const Placement placement = place(config.cores < std::ssize(cpus_) ? cpus_ : host_.cpus(), std::array{CpuSet{}},
+                                      config.cores, config.load, config.pin);
     job_.keep_on(placement.cell);
     for (const pid_t thread : launching_) set_affinity(thread, placement.workers.front());
     tally_.switch_to(mode_for(config.wait));
@@ -133,17 +135,19 @@ class MeasuredJob {
       record_.stop();
     }};
 
-    if (config.wait == WaitMode::adaptive && config.load > 0) visit.settling = adaptive_learning;
-    const bool is_short_of_cpu = placement.cell != host_.allowed();
-    const int rounds = has_spare_batches_ && is_short_of_cpu ? rounds_to_empty_queues : 1;
+    const bool learns = config.wait == WaitMode::adaptive && config.load > 0;
+    const int steps = round_ > 1                        ? round_ * (readings_.size() == 1 ? rounds_to_empty_queues : 1)
+                      : runs_ahead_ && config.load == 0 ? steps_to_fill_queue
+                                                        : 0;
     TreeSampler sampler{{}, job_.pid()};
-    const auto now = job_.await_progress({.time = monotonic_now()});
-    const auto first = job_.await_progress({now.steps + round_ * rounds, now.time + visit.settling});
+    const Seconds now = monotonic_now();
+    const double begun = job_.await_progress({.time = now}).steps;
+    const auto first = job_.await_progress({begun + steps, now + (learns ? adaptive_learning : settling)});
     sampler.sample(monotonic_now());
-    const auto [rate, length] = whole_rounds(first, visit.window, std::max(visit.steps, round_ * visit.steps / 2));
+    const auto [rate, length] = whole_rounds(first, least, window_steps);
     sampler.sample(monotonic_now());
-    reading.insert(
-        {{"role", role}, {"steps_per_s", figure(rate)}, {"cpu_cores", figure(sampler.observation().cpu_cores())}});
+    reading["seconds"] = figure(length.count());
+    reading.insert({{"steps_per_s", figure(rate)}, {"cpu_cores", figure(sampler.observation().cpu_cores())}});
     readings_.push_back(std::move(reading));
     return length;
   }
@@ -157,7 +161,9 @@ class MeasuredJob {
   JobObserver observer_{record_, job_.pid(), [this] { return job_.has_ended(); }};
   std::set<pid_t> launching_;
   int round_ = 1;
-  bool has_spare_batches_ = false;
+  bool runs_ahead_ = false;
+  /// All but the last, which is the benchmark's own.
+  std::vector<Cpu> cpus_{host_.cpus().begin(), host_.cpus().end() - 1};
   std::vector<Reading> readings_;
 };
 
