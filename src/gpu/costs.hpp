@@ -21,15 +21,16 @@ struct CudaCosts {
   Micros launch_lock = 1.19;
   double contention = 0.44;
 
+  /// As fast as one core copies pageable memory: 11 GB/s in a PyTorch job and 14 in the stand-in. It is not fitted.
+  double staged_bytes_per_us = 12'000;
+
   // These were timed by themselves, or cannot be told from a launch by throughput, and so are not fitted.
   static constexpr Micros query = 1.3;
   static constexpr Micros copy_start = 3;
   /// For a kernel to start, and for its end to be seen.
   static constexpr Micros round_trip = 4;
-  /// The driver moves pageable memory through pinned buffers of this size, as fast as one core copies:
-  /// 11 GB/s in a PyTorch job and 14 in the stand-in.
+  /// The driver moves pageable memory through pinned buffers of this size.
   static constexpr Bytes staging_buffer{1 << 20};
-  static constexpr double staged_bytes_per_us = 12'000;
 
   /// The cores from which one process calls the driver.
   static int launching_cores(const Config& config) {

@@ -15,7 +15,7 @@ constexpr double once_a_step_tolerance = 0.2;
 
 // NVML counts the setting up of each kernel as use: 1.4 to 2.9 us, for PyTorch jobs on an H200.
 constexpr Duration nvml_excess_per_kernel = 1750ns;
-constexpr double staged_gbps = CudaCosts::staged_bytes_per_us / 1e3;
+constexpr double staged_gbps = CudaCosts{}.staged_bytes_per_us / 1e3;
 // A thread that spends this much of its time in a full queue has never let the GPU run dry.
 constexpr double queue_stays_full_from = 0.2;
 

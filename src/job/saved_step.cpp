@@ -91,7 +91,7 @@ void add_loaders(Config& step, const RankTime& time, Seconds period) {
 
 }  // namespace
 
-Config step_of(const JobProfile& profile) {
+Config step_of(const JobProfile& profile, double cpu_speed) {
   const std::size_t index = profile.time.slowest.value_or(0);
   const Rank& rank = profile.usual.ranks.at(index);
   const RankTime& time = profile.time.ranks.at(index);
@@ -107,15 +107,20 @@ Config step_of(const JobProfile& profile) {
       .driver = !one_process                                 ? DriverKind::processes
                 : rank.cards.size() > 1 && counts.loops == 1 ? DriverKind::single
                                                              : DriverKind::threads,
-      .card = card.name};
+      .card = card.name,
+      .cpu_speed = cpu_speed};
   add_gpu_work(step, rank);
   const Seconds period = counts.length / counts.steps;
   add_loaders(step, time, period);
   step.lockstep = step.gpus > 1 && step.all_reduce.count == 0 && profile.time.in_lockstep && profile.time.slowest;
   step.cores = std::max(step.own_threads(), 1);
 
+  Box box = box_for(card.name);
+  box.timed_cpu_speed = cpu_speed;
+  const Microseconds staging{counts.staged_in_waits / costs_in({}, step, cpu_speed).staged_bytes_per_us};
+  const double working =
+      (profile.was_brief ? 1 - time.waiting : time.working_cores) + std::min(staging / counts.length, time.waiting);
   // Time that the thread was kept from a CPU is no part of its work, or of the step on ample cores.
-  const double working = profile.was_brief ? 1 - time.waiting : time.working_cores;
   double kept = 0;
   for (const Cause cause : {Cause::cores, Cause::quota, Cause::neighbours})
     kept += time.losses.contains(cause) ? time.losses.at(cause) : 0;
@@ -123,16 +128,15 @@ Config step_of(const JobProfile& profile) {
                   {.period = std::chrono::round<Duration>(std::clamp<Seconds>(
                        (step.loader_work + step.loader_wait) / std::max(step.loaders, 1), period * (1 - kept), period)),
                    .thread_work = std::chrono::round<Duration>(period * working / step.gpus_per_thread())},
-                  box_for(card.name));
+                  box);
   for (Duration* fitted : {&step.kernel, &step.host_work, &step.launch_work, &step.loader_work, &step.loader_wait})
     *fitted = short_time(*fitted);
   return step;
 }
 
 std::string saved_step_text(const JobProfile& profile, const Host& host, const std::string& program) {
-  Config step = step_of(profile);
+  Config step = step_of(profile, std::round(measured_cpu_speed()));
   step.cpu = host.cpu_model();
-  step.cpu_speed = std::round(measured_cpu_speed());
   std::vector<const Axis*> shown;
   for (const Axis& axis : axes()) {
     const bool always = axis.name == "gpus" || axis.name == "wait";

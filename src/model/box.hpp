@@ -25,8 +25,10 @@ struct Box {
   /// A kernel's time here over its time on the card that the step was timed on, and the same for the CPU.
   Estimate kernel_stretch{1, 1, 1};
   Estimate host_stretch{1, 1, 1};
+  /// The speed of that CPU, where the step records it.
+  double timed_cpu_speed = 0;
   /// Which of their values to predict with, and of an exchange's time.
-  double Estimate::* end = &Estimate::value;
+  double Estimate::*end = &Estimate::value;
 };
 
 Box box_of(const Topology& topology);

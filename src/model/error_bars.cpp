@@ -33,14 +33,11 @@ bool meets_load(const Config& config) {
   return config.load > 0 && (config.pin == Pin::stacked || config.own_threads() + config.load > config.cores);
 }
 
-/// The balancer may leave workers beside the load, or gather them on cores of their own, and short steps feel that.
-/// Where threads do not divide evenly, it leaves a worker with the fewer or with the more for seconds at a time.
+/// The balancer may leave workers beside the load, or gather them on cores of their own. While the machine has idle
+/// CPUs outside the cell, it leaves them so for seconds at a time, even where they could be spread evenly.
 bool left_to_balancer(const Config& config) {
-  if (!meets_load(config) || config.pins_to_cores() || config.cores == 1) return false;
-  if (config.loaders == 0 && (config.driving_threads() + config.load) % config.cores != 0)
-    return config.wait != WaitMode::adaptive || config.launch_work > Duration{};
-  return config.gpus > 1 && config.wait != WaitMode::adaptive &&
-         config.kernel * config.depth < as_duration(HostCosts{}.tick);
+  return meets_load(config) && !config.pins_to_cores() && config.cores > 1 && config.loaders == 0 &&
+         (config.wait != WaitMode::adaptive || config.launch_work > Duration{});
 }
 
 double error_of_form(const Config& config) {

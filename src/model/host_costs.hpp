@@ -27,18 +27,21 @@ struct HostCosts : CudaCosts {
   double adaptive_price = 0.35;
   double adaptive_loaded_late = 1.19;
 
+  /// Of the CPU that the costs of calls belong to. Zero if they are the planned host's own.
+  double cpu_speed = 1700;
   /// The factor by which all the times above but the tick may be off on the host in question.
   double doubt = 1.6;
   /// No error bar is narrower. It is set where the model failed to fit that host.
   double least_error = 0;
 };
 
-/// What calls cost in this cell, whose other threads may hold the driver's locks.
-HostCosts contended(HostCosts costs, const Config& config);
+/// What calls cost in this cell, whose other threads may hold the driver's locks, on a CPU of this speed if it is
+/// known.
+HostCosts costs_in(HostCosts costs, const Config& config, double cpu_speed);
 
 struct HostConstant {
   std::string_view name;
-  double HostCosts::* member;
+  double HostCosts::*member;
   bool is_time;
   double first_guess;  ///< Where the fit of the shipped value starts.
   std::string_view meaning;

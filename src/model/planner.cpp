@@ -36,7 +36,7 @@ class CellModel {
         box_(box),
         operations_(operations_of(config)),
         threads_(config.driving_threads()),
-        costs_(contended(costs, config)),
+        costs_(costs_in(costs, config, box.timed_cpu_speed)),
         exchange_(exchange_time(config, box)),
         slowdown_(box.host_stretch.*box.end),
         link_times_(config.gpus),

@@ -46,7 +46,7 @@ class StepFit {
     step.depth = depth;
     step.kernel = alone_.kernel * alone_.depth / depth;
     step.other_kernel = alone_.other_kernel * alone_.depth / depth;
-    const StepShape bare = step_shape(step, operations_of(step), {}, contended({}, step));
+    const StepShape bare = step_shape(step, operations_of(step), {}, costs_in({}, step, box_.timed_cpu_speed));
     const Micros own = kept * std::max(thread_work_ - bare.cpu() * bare.waits, 0.0) / step.gpus_per_thread();
     step.host_work = as_duration(own * share);
     step.launch_work = as_duration(own * (1 - share) / (step.graphs ? bare.waits : depth));

@@ -105,7 +105,7 @@ class Timeline {
       return enqueue(copies_end(), CudaCosts::copy_start + on_link, costs_.kernel_gap);
 
     // The CPU fills one buffer while the link empties another, so only the first buffer's worth of the quicker counts.
-    const Micros staging = bytes / CudaCosts::staged_bytes_per_us * timings_.slowdown;
+    const Micros staging = bytes / costs_.staged_bytes_per_us * timings_.slowdown;
     const double first_buffer = std::min(1.0, static_cast<double>(CudaCosts::staging_buffer.count) / bytes);
     const bool holds_thread = !up || size > CudaCosts::staging_buffer;
     enqueue(copies_end(),

@@ -27,8 +27,16 @@ Micros followed_period(const StepShape& step, Micros on, Micros off) {
   for (int done = 1; done <= steps_followed; ++done) {
     draw += std::numbers::phi - (draw + std::numbers::phi >= 2 ? 2 : 1);
     pass(step.host, on);
-    const Micros work_ends = cycles * cycle + into_turn + step.away + step.spread * (2 * draw - 1);
+    const Micros away = step.away + step.spread * (2 * draw - 1);
+    const Micros next_turn = (cycles + 1) * cycle;
+    const Micros left_for_it = step.hidden - (on - into_turn);
+    Micros work_ends = cycles * cycle + into_turn + away;
     pass(step.hidden, on);
+    // Kernels that are launched in a later turn cannot run before it. The first or the last such turn decides.
+    if (left_for_it > 0) {
+      work_ends = std::max(
+          {work_ends, next_turn + away * left_for_it / step.hidden, cycles * cycle + away * into_turn / step.hidden});
+    }
     pass(std::max(work_ends - cycles * cycle - into_turn, 0.0), cycle);
     if (into_turn < on) continue;
     into_turn = 0;

@@ -123,6 +123,13 @@ TEST_CASE("brief steps lose their time to the waits, and pageable batches to cop
     CHECK(step_of(scene.profile).upload == Bytes{32 << 20});
     CHECK(step_of(scene.profile).host_memory == HostMemory::pageable);
   }
+  SECTION("staging is work, though it is done inside a call that waits") {
+    rank.counts.uploaded = rank.counts.pageable = rank.counts.staged_in_waits = 10 * 240e6;
+    rank.counts.waited = 0.5s;
+    scene.cause();
+    const Config step = step_of(scene.profile);
+    CHECK(Seconds{step.host_work + step.launch_work * step.depth}.count() == Approx(0.05).epsilon(0.03));
+  }
 }
 
 TEST_CASE("ranks that wait in an exchange wait for the slowest, which is named with its own limit") {

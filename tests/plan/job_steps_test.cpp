@@ -30,6 +30,16 @@ TEST_CASE("no wait helps a thread whose own work fills its share of a core, or h
   CHECK(step_ms("kernel=100us depth=800 launch-work=15us load=2 waits=0 wait=" + wait) == near_to(82));
 }
 
+TEST_CASE("kernels that a thread launches in a later turn on its core cannot run before it") {
+  // Its 8 ms of launching take two turns, so that the last half of the kernels begins 20 ms into the step.
+  CHECK(step_ms("kernel=100us depth=200 launch-work=36us load=4") > 29);
+}
+
+TEST_CASE("the driver's calls and its staging take longer on the slower CPU that a step was timed on") {
+  const std::string job = GENERATE("kernel=1us depth=1000", "kernel=1us upload=100MB host-memory=pageable");
+  CHECK(step_ms(job, {.timed_cpu_speed = HostCosts{}.cpu_speed / 2}) == near_to(2 * step_ms(job)));
+}
+
 TEST_CASE("each wait exposes a round trip, and running ahead hides the host's work") {
   CHECK(step_ms("kernel=10us depth=100 waits=100") > 1.5 * step_ms("kernel=10us depth=100"));
   CHECK(step_ms("kernel=10ms host-work=5ms") == near_to(15));

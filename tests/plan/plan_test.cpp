@@ -157,7 +157,8 @@ TEST_CASE("a card scales kernels from the one that a step records, and a CPU sca
   CHECK(light[0] == Approx(rates(eager, "")[0]));
   CHECK(light[1] == Approx(light[0]).epsilon(0.01));
   CHECK(light[2] / light[0] == Approx(2.3).epsilon(0.15));
-  CHECK(rates(eager + "cpu_speed = 3000", " --cpu 13900k")[0] == Approx(light[0]).epsilon(0.03));
+  CHECK(rates(eager + "cpu_speed = 3000", " --cpu 13900k")[0] ==
+        Approx(rates(eager + "cpu_speed = 3000", "")[0]).epsilon(0.01));
   CHECK(planned("--cpu 7950x --kernel 1ms --wait auto").cells.at(0).config.cores == 32);
 }
 

@@ -145,6 +145,8 @@ Box Carrier::carry(Config& step, const Build& build, std::vector<std::string>& a
       std::tie(box.cpus, box.whole_cores, box.name) = std::tie(build.box.cpus, build.box.whole_cores, build.box.name);
     }
   }
+  const cards::Processor* timed_on = known_cpu(step.cpu);
+  box.timed_cpu_speed = step.cpu_speed == 0 && timed_on != nullptr ? timed_on->speed : step.cpu_speed;
   if (build.cpu != nullptr) {
     box.host_stretch = host_stretch(step, *build.cpu, assumed);
     step.cpu = build.cpu->name;
