@@ -17,10 +17,13 @@ inline constexpr const char* record_name = "hostpace-record-2";
 /// Calls that the program made, and then what a trace saw the card do.
 enum class Deed : std::uint8_t { launch, graph, upload, download, exchange, wait, kernel_ran, copy_ran, exchange_ran };
 
+/// The queue has 1022 places (driver 580), and events and memsets take some.
+inline constexpr int least_calls_to_fill_queue = 700;
+
 /// Times are nanoseconds of CLOCK_MONOTONIC.
 struct Event {
   std::int64_t start = 0;
-  std::int64_t length = 0;
+  std::int64_t length = 0;  ///< Zero for a launch that came too soon after a wait to find the queue full.
   std::int64_t amount = 0;  ///< The bytes of a copy or an exchange.
   /// Equal for calls of the same kernel, graph or size of copy.
   std::uint32_t signature = 0;

@@ -27,16 +27,21 @@ namespace {
 // program's cycle is likely to share.
 constexpr std::uint32_t waits_per_cpu_reading = 7;
 constexpr std::uint32_t calls_per_card_reading = 61;
+// Reading its CPU time makes the scheduler end a thread's turn early, which on a shared core costs it a millisecond.
+constexpr std::int64_t cpu_reading_interval = 60'000'000;
 // Queries further apart than this are checks between other work, and no loop that waits.
 constexpr std::int64_t longest_poll_interval = 20'000'000;
 constexpr std::uint64_t entries_fetched_ahead = 3;
 
 constinit std::array<char, 64> record_path{};
 constinit ProcessRecord* claimed = nullptr;
+/// The number of the latest wait among the events.
+constinit std::atomic<std::uint64_t> latest_wait{0};
 
 struct ThreadRecord {
   std::int64_t polling_since = 0;
   std::int64_t polled_at = 0;
+  std::int64_t next_cpu_reading = 0;
   std::int32_t id = 0;
   std::uint32_t calls = 0;
   std::uint32_t waits = 0;
@@ -51,14 +56,16 @@ std::int64_t nanoseconds_of(clockid_t clock) {
   return time.tv_sec * std::int64_t{1'000'000'000} + time.tv_nsec;
 }
 
-std::int64_t sampled_cpu_time() {
-  return own_thread.waits++ % waits_per_cpu_reading == 0 ? nanoseconds_of(CLOCK_THREAD_CPUTIME_ID) : -1;
+std::int64_t sampled_cpu_time(std::int64_t now) {
+  if (own_thread.waits++ % waits_per_cpu_reading != 0 || now < own_thread.next_cpu_reading) return -1;
+  own_thread.next_cpu_reading = now + cpu_reading_interval;
+  return nanoseconds_of(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void* map_record(std::size_t offset, std::size_t size) {
   const int file = open_launcher_file(record_path.data(), record_name, record_bytes);
   if (file < 0) return nullptr;
-  // Otherwise the job would take a page fault in every 85 calls, just while it is being timed.
+  // Otherwise the job would take a page fault in every 70 calls, just while it is being timed.
   void* memory =
       mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file, static_cast<off_t>(offset));
   close(file);
@@ -143,7 +150,7 @@ bool Recorded::begin(Deed deed, const void* work, CUstream stream, std::size_t b
   own_thread.polling_since = 0;
   if (deed == Deed::wait) {
     event_.signature = wait_signature();
-    event_.cpu = sampled_cpu_time();
+    event_.cpu = sampled_cpu_time(now);
     return true;
   }
   event_.signature = own_thread.latest_work =
@@ -158,14 +165,18 @@ void Recorded::begin(const Copy& copy, CUstream stream, bool holds_host) {
   if (!crossing || !begin(crossing->is_upload ? Deed::upload : Deed::download, nullptr, stream, copy.bytes)) return;
   event_.pageable = crossing->is_pageable;
   event_.holds_host = holds_host;
-  if (holds_host) event_.cpu = sampled_cpu_time();
+  if (holds_host) event_.cpu = sampled_cpu_time(event_.start);
   stream_ = stream;
   held_for_ = begin_slow_copy(stream, event_.amount, holds_host);
 }
 
 void Recorded::end() {
   if (held_for_ > 0) end_slow_copy(stream_, held_for_, event_.deed == Deed::upload, event_.holds_host);
-  event_.length = record_clock() - event_.start;
+  const std::uint64_t number = claimed->written.load(std::memory_order_relaxed);
+  if (event_.deed == Deed::wait) latest_wait.store(number, std::memory_order_relaxed);
+  // The clock is half of what recording costs.
+  if (event_.deed != Deed::launch || number - latest_wait.load(std::memory_order_relaxed) >= least_calls_to_fill_queue)
+    event_.length = record_clock() - event_.start;
   if (event_.cpu >= 0) event_.cpu = nanoseconds_of(CLOCK_THREAD_CPUTIME_ID) - event_.cpu;
   append(event_);
 }
