@@ -12,6 +12,7 @@ namespace {
 
 using preload::Deed;
 using preload::Event;
+using preload::least_calls_to_fill_queue;
 
 constexpr std::size_t least_occurrences = 4;
 // A call is regular if intervals that are within this share of its usual one hold most of the thread's calls.
@@ -38,8 +39,6 @@ constexpr double other_work_factor = 1.5;
 constexpr double full_queue_factor = 4;
 constexpr double quick_launch_quantile = 0.05;
 constexpr Duration slowest_quick_launch = 5us;
-// The queue has 1022 places (driver 580), and events and memsets take some.
-constexpr int least_calls_to_fill_queue = 700;
 constexpr int calls_in_graph = 8;
 
 struct Repetition {
@@ -49,7 +48,8 @@ struct Repetition {
   Duration period{};
   double coverage = 0;
   bool marked = false;
-  long threads = 1;       ///< How many make this call as often.
+  long threads = 1;  ///< How many make this call as often.
+  int cycle = 1;
   std::size_t first = 0;  ///< Where an interval of the usual size starts and ends.
   std::size_t last = 0;
 };
@@ -64,6 +64,8 @@ class Sequence {
     marks_before_.push_back(marks_before_.back() + (event.deed == Deed::wait || event.is_copy() ? 1 : 0));
   }
 
+  [[nodiscard]] bool launches() const { return std::ranges::any_of(events_, &Event::is_launch); }
+  [[nodiscard]] bool waits() const { return calls() < static_cast<double>(events_.size()); }
   [[nodiscard]] double calls() const { return calls_before_.back(); }
 
   [[nodiscard]] std::optional<Repetition> step(const Sequence& process) const {
@@ -81,6 +83,19 @@ class Sequence {
     std::ranges::sort(regular, {}, [](const Repetition& one) {
       return std::tuple{one.calls, one.threads, -std::lround(one.coverage * 50), one.deed, one.first};
     });
+    Repetition step = step_among(regular);
+    const auto drain = std::ranges::find_if(
+        regular, [](const Repetition& one) { return one.deed == Deed::wait || one.deed == Deed::download; });
+    if (drain != regular.end() && step.calls < least_calls_to_fill_queue) {
+      const auto is_inside = [&](std::size_t place) { return place >= drain->first && place < drain->last; };
+      step.cycle = std::max(static_cast<int>(std::ranges::count_if(places_.at(step.signature), is_inside)), 1);
+    }
+    return step;
+  }
+
+ private:
+  /// They are sorted, the shortest first.
+  [[nodiscard]] Repetition step_among(std::span<const Repetition> regular) const {
     const auto marked = std::ranges::find_if(regular, &Repetition::marked);
     if (marked == regular.end())
       return *std::ranges::lower_bound(regular, regular.back().calls, {}, &Repetition::calls);
@@ -93,13 +108,13 @@ class Sequence {
       const bool only_logged =
           own_kinds <= most_logging_kinds && (inner->deed == Deed::graph || kinds_in(*inner) >= varied_period_kinds);
       if (!large && !only_logged) break;
-      inner->marked = true;
-      return *inner;
+      Repetition step = *inner;
+      step.marked = true;
+      return step;
     }
     return *marked;
   }
 
- private:
   [[nodiscard]] Repetition repetition(std::span<const std::size_t> places) const {
     std::vector<double> sizes;
     for (std::size_t index = 1; index < places.size(); ++index)
@@ -137,17 +152,19 @@ class Sequence {
   std::unordered_map<std::uint32_t, std::vector<std::size_t>> places_;
 };
 
-/// Training launches its backward pass from a second thread, which neither waits nor copies.
+/// Training launches its backward pass from a second thread, which does not wait.
 std::optional<Repetition> step_of_best_thread(Events events, const Sequence& process) {
   std::map<pid_t, Sequence> threads;
   for (const Event& event : events) threads[event.thread].add(event);
   std::optional<Repetition> best;
-  std::pair<bool, double> best_claim;
+  std::tuple<bool, bool, double> best_claim;
   for (const auto& [id, thread] : threads) {
     const double fair_share = process.calls() / static_cast<double>(threads.size());
-    const auto step = thread.calls() >= fair_share * least_share_of_calls ? thread.step(process) : std::nullopt;
+    if (thread.calls() < fair_share * least_share_of_calls || thread.launches() != process.launches()) continue;
+    const auto step = thread.step(process);
     if (!step) continue;
-    if (const std::pair claim{step->marked, step->marked ? thread.calls() : Seconds{step->period}.count()};
+    if (const std::tuple claim{step->marked, thread.waits(),
+                               step->marked ? thread.calls() : Seconds{step->period}.count()};
         claim > best_claim) {
       best = step;
       best_claim = claim;
@@ -166,6 +183,7 @@ Seconds time_in_full_queue(Events events) {
   for (const Event& event : events) {
     queued = is_wait(event) ? 0 : queued + (event.deed == Deed::graph ? calls_in_graph : 1);
     if (!event.is_launch()) continue;
+    if (event.length == 0) continue;
     lengths.push_back(static_cast<double>(event.length));
     if (queued >= least_calls_to_fill_queue) far_from_wait.push_back(lengths.back());
   }
@@ -254,9 +272,11 @@ std::optional<StepPattern> find_steps(Events events) {
   for (const Event& event : events) process.add(event);
   if (process.calls() == 0) return std::nullopt;
   auto step = step_of_best_thread(events, process);
-  if (!step) step = process.step(process);
+  // JAX leaves its copies to other threads.
+  if (const auto whole = step && step->marked ? std::nullopt : process.step(process); whole && (!step || whole->marked))
+    step = whole;
   if (!step) return std::nullopt;
-  StepPattern pattern{.anchor = step->signature, .marked = step->marked};
+  StepPattern pattern{.anchor = step->signature, .marked = step->marked, .cycle = step->cycle};
   const StepCounts counts = count_steps(events, pattern, step_times(events, pattern));
   pattern.calls = counts.calls / counts.steps;
   for (const Event& event : events) pattern.kinds.insert(event.signature);

@@ -22,6 +22,8 @@ struct StepPattern {
   double calls = 0;
   /// Whether a wait or a copy bears it out. Without one, it may be only a layer of a much longer step.
   bool marked = false;
+  /// The steps from one wait to the next. A job that runs ahead launches them in a burst, so only all give its rate.
+  int cycle = 1;
   /// The signatures of all their calls.
   std::set<std::uint32_t> kinds;
 

@@ -112,6 +112,36 @@ TEST_CASE("a kernel that both passes launch once does not halve the step") {
   CHECK(script.counts().steps == 19);
 }
 
+TEST_CASE("a step is one graph, though other threads copy for it and read a loss now and then") {
+  const bool uploads = GENERATE(true, false);
+  Script script;
+  for (int step = 1; step <= 100; ++step) {
+    script.thread = 2 + step % 3 % 2;
+    if (uploads) script.call(Deed::upload, 7);
+    script.thread = 1;
+    script.call(Deed::graph, 8);
+    script.thread = 2;
+    if (step % 10 == 0) script.call(Deed::download, 9);
+  }
+  CHECK(script.counts().steps == 99);
+  CHECK(find_steps(script.events).value_or(StepPattern{}).cycle == 10);
+}
+
+TEST_CASE("a backward pass that copies each layer's gradients does not make a layer a step") {
+  Script script;
+  for (int step = 0; step < 20; ++step) {
+    script.thread = 2;
+    for (int layer = 0; layer < 4; ++layer) {
+      script.kernels(200, 8);
+      script.call(Deed::download, 9);
+    }
+    script.thread = 1;
+    script.kernels(1, 10);
+    script.wait();
+  }
+  CHECK(script.counts().steps == 19);
+}
+
 TEST_CASE("threads that run the same loop add their steps up") {
   Script script;
   for (int turn = 0; turn < 40; ++turn) {
