@@ -2,24 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 namespace hostpace {
-namespace {
-
-// How far NVML's use can be above the kernels' own time.
-constexpr double most_nvml_excess = 0.2;
-
-/// Whether the job's own kernels are all that NVML saw on the card, so that any other program there is idle.
-bool explains_use(const JobProfile& profile, const std::string& bus_id) {
-  const auto card = std::ranges::find(profile.time.cards, bus_id, &CardTime::bus_id);
-  const auto use = profile.usual.utilisation.find(bus_id);
-  return busy_method(profile.usual) == BusyMethod::trace && card != profile.time.cards.end() &&
-         use != profile.usual.utilisation.end() &&
-         use->second < card->busy + share_lost(card->losses, Cause::peers) + most_nvml_excess;
-}
-
-}  // namespace
 
 std::vector<Finding> job_caveats(const JobProfile& profile) {
   std::vector<Finding> caveats;
@@ -38,10 +21,10 @@ std::vector<Finding> job_caveats(const JobProfile& profile) {
         "measured.");
   }
   for (const auto& [bus_id, card] : profile.around.cards) {
-    if (card.other_processes > 0 && !explains_use(profile, bus_id)) {
+    if (card.other_processes > 0) {
       add("gpu-in-use", Weight::warning,
-          fmt::format("The GPU at {} has other programs on it. If they run kernels, the job takes turns with them, and "
-                      "that time is blamed on the host.",
+          fmt::format("Other programs use the GPU at {}. The job takes turns with their kernels, which may be taken "
+                      "for its own, or blamed on the host.",
                       bus_id));
     }
   }

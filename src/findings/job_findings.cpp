@@ -143,12 +143,12 @@ class JobAdvice {
                           rounded(step() * time_.asleep)),
               "Fetching ahead, with " + counted(wanted, "loader") + ",", fix};
     }
-    const std::string evidence = fmt::format("a batch takes {} of CPU time", rounded(step() * loaders.cpu_cores));
+    const std::string evidence = fmt::format("a batch takes {} of CPU time", rounded(step() * loaders.own_cores));
     if (cause == Cause::loaders)
       return {fmt::format("{}, and it has {}", evidence, counted(loaders.count, "loader")), counted(wanted, "loader"),
               fix};
     return {fmt::format("{}, and {} asleep", evidence,
-                        rounded(step() * std::max(loaders.count - loaders.cpu_cores - loaders.queued, 0.0))),
+                        rounded(step() * std::max(loaders.count - loaders.own_cores - loaders.queued, 0.0))),
             fmt::format("Faster storage, or {} in place of {},", counted(wanted, "loader"), loaders.count), fix};
   }
 
@@ -179,6 +179,8 @@ class JobAdvice {
                                  "If it called CUDA's wait there, the adaptive wait could free that core.",
                                  percent(time_.waiting))};
     }
+    if (time_.hidden_waiting >= least_waiting_share && time_.hidden_waiting * 2 > time_.waiting)
+      return Finding{"no-difference", "No wait can help: the job already sleeps while its GPU works."};
     if (time_.waiting < least_waiting_share) {
       return Finding{"no-difference", fmt::format("No wait can help: the job waits for its GPU only {} of the time.",
                                                   percent(time_.waiting))};

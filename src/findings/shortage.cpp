@@ -10,6 +10,7 @@ namespace {
 constexpr std::size_t most_neighbours_named = 3;
 // A pool has at least this many busy threads.
 constexpr int least_pool = 3;
+constexpr std::array mpi_launchers{"mpirun", "mpiexec", "orterun", "prterun"};
 
 }  // namespace
 
@@ -22,6 +23,11 @@ Fix shortage_fix(Cause cause, const Observation& seen, const JobSurroundings& ar
       neighbours.push_back({other.id, around.shares_group.at(other.id)});
     return neighbours_fix(around.allotment, cores, neighbours);
   }
+  const auto binds_ranks = [&](const ProcessActivity& process) {
+    return std::ranges::count(mpi_launchers, process.name) > 0 && process.allowed.size() > seen.allowed.size();
+  };
+  if (std::ranges::any_of(seen.processes, binds_ranks))
+    return {"MPI's launcher has bound each rank, and so its loaders too.", "mpirun --bind-to none ARGUMENTS"};
   CpuSet near;
   for (const auto& [bus_id, card] : around.cards) near.insert(card.near.begin(), card.near.end());
   return cores_fix(around.allotment, std::max(cores, static_cast<int>(seen.allowed.size()) + 1), near);
@@ -29,9 +35,13 @@ Fix shortage_fix(Cause cause, const Observation& seen, const JobSurroundings& ar
 
 std::optional<Finding> pool_finding(const Observation& seen, const JobSurroundings& around, int ranks) {
   if (!around.uses_openmp || seen.processes.empty()) return std::nullopt;
+  // A pool's threads have one name.
   const auto pool_of = [](const ProcessActivity& process) {
-    return std::ranges::count_if(process.threads,
-                                 [](const auto& thread) { return thread.demand() >= least_busy_demand; });
+    std::map<std::string, int> busy;
+    int most = 0;
+    for (const ThreadActivity& thread : process.threads)
+      most = std::max(most, busy[thread.name] += thread.demand() >= least_busy_demand ? 1 : 0);
+    return most;
   };
   const auto pool = pool_of(std::ranges::max(seen.processes, {}, pool_of));
   const int budget = std::max(around.allotment.budget() / ranks, 1);

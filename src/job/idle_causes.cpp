@@ -12,6 +12,10 @@ constexpr double least_neighbours_share = 0.05;
 constexpr double loaders_saturated_from = 0.6;
 // From a kernel's end to the start of the next, for a thread that spins and launches at once.
 constexpr Duration spinning_round_trip = 6us;
+// A framework's time for one launch, in which the kernels before it run.
+constexpr Duration framework_launch = 20us;
+// From a kernel's end until a thread that a host callback wakes is running.
+constexpr Duration callback_round_trip = 300us;
 // Ranks whose rates are this close go in lockstep, or as good as.
 constexpr double lockstep_tolerance = 0.04;
 // Of the time: how much less the slowest rank must wait than the others.
@@ -57,6 +61,21 @@ double share_of(const Rank& rank, Seconds GpuTime::* part) {
   return sum.count() * rank.counts.rate() / static_cast<double>(std::max<std::size_t>(rank.cards.size(), 1));
 }
 
+/// JAX waits for a callback from the driver, which is no wait of CUDA's. So where a job seldom waits by name, its sleep
+/// is taken for waiting, as far as its GPU works meanwhile.
+void find_hidden_waits(const Observation& seen, const Rank& rank, RankTime& time) {
+  const StepCounts& counts = rank.counts;
+  if (counts.waits * 2 >= counts.steps || seen.is_throttled() || (time.loaders.saturated && time.loaders.are_processes))
+    return;
+  const double at_work =
+      share_of(rank, &GpuTime::kernels) + share_of(rank, &GpuTime::gaps) + share_of(rank, &GpuTime::copies);
+  const double launching = std::min(framework_launch * counts.launches / counts.length, time.running);
+  const double round_trips = callback_round_trip * counts.steps / counts.length;
+  time.hidden_waiting = std::clamp(at_work + round_trips - launching - time.waiting, 0.0, time.asleep);
+  time.asleep -= time.hidden_waiting;
+  time.waiting += time.hidden_waiting;
+}
+
 /// The time that a rank could spare: in exchanges, or asleep with no loader to blame.
 double slack_of(const Rank& rank, const RankTime& time) {
   return share_of(rank, &GpuTime::exchanges) + (time.loaders.saturated ? 0 : time.asleep);
@@ -99,7 +118,8 @@ Losses rank_losses(const Observation& seen, const Rank& rank, const RankTime& ti
 
   const double round_trips = take_from(idle, rank.counts.waits * (spinning_round_trip / rank.counts.length));
   // Only a wait can be late, so without any the rest is launching.
-  const double own = rank.counts.waits > 0 ? std::max(1 - time.waiting - time.asleep, 0.0) : 1;
+  const double own =
+      rank.counts.waits > 0 || time.hidden_waiting > 0 ? std::max(1 - time.waiting - time.asleep, 0.0) : 1;
   losses[Cause::launching] = take_from(idle, own);
   losses[Cause::waiting] = round_trips + idle;
   return losses;
@@ -170,6 +190,7 @@ Loaders loaders_of(const Observation& seen, pid_t rank, const std::set<pid_t>& r
   double demand = 0;
   for (const Activity* loader : counted) {
     demand += loader->demand() / loaders.count;
+    loaders.own_cores += loader->cpu_cores;
     loaders.on_storage += loader->on_storage / loaders.count;
     loaders.allowed.insert(loader->allowed.begin(), loader->allowed.end());
   }
@@ -182,7 +203,7 @@ JobTime job_time(const JobWindow& window) {
   std::map<std::string, double> busy;
   std::map<std::string, int> users;
   for (const Rank& rank : window.ranks) {
-    job.ranks.push_back(thread_time(window, rank.counts));
+    find_hidden_waits(window.seen, rank, job.ranks.emplace_back(thread_time(window, rank.counts)));
     for (const auto& [bus_id, time] : rank.cards) {
       busy[bus_id] = std::min(busy[bus_id] + time.kernels.count() * rank.counts.rate(), 1.0);
       ++users[bus_id];

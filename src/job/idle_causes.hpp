@@ -16,6 +16,7 @@ struct Loaders {
   /// Of all the rank's threads that do not launch, and of all its descendants.
   double cpu_cores = 0;
   double queued = 0;
+  double own_cores = 0;   ///< Of the loaders alone.
   double on_storage = 0;  ///< The mean share of their time.
   /// They work without a break, so whoever waits for them waits for their work, and not for their input.
   bool saturated = false;
@@ -31,6 +32,7 @@ struct RankTime {
   double queued = 0;
   double asleep = 0;  ///< Outside CUDA's waits.
   double waiting = 0;
+  double hidden_waiting = 0;  ///< The part of that in which it sleeps, in no call of CUDA's.
   /// What the launching threads take outside their waits, in cores.
   double working_cores = 0;
   CpuSet allowed;

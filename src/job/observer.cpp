@@ -1,11 +1,11 @@
 #include "job/observer.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <thread>
 
 #include "job/idle_causes.hpp"
 #include "job/sampler.hpp"
-#include "results/estimate.hpp"
 #include "system/interrupt.hpp"
 
 namespace hostpace {
@@ -16,8 +16,6 @@ constexpr Duration tick_interval = 25ms;
 constexpr Duration search_interval = 250ms;
 constexpr int rest_per_search = 4;
 constexpr Duration tree_interval = 400ms;
-// NVML gives the use over its latest period alone, and loaders that are late make a GPU work in bursts.
-constexpr Duration nvml_interval = 45ms;
 
 // Steadiness is sought over the first span, and then over spans twice as long, up to the last.
 constexpr Duration first_span = 1500ms;
@@ -106,17 +104,10 @@ bool JobObserver::await_steps() {
       const CallLog& log = record_.logs().at(id);
       if (const auto times = step_times(log.calls, pattern, start - span); times.size() > 1)
         longest_usual_step_ = std::max(longest_usual_step_, count_steps(log.calls, pattern, times).longest_step);
-      // Starting NVML takes CPU time, which must not fall into a window.
-      for (const auto& [device, bus_id] : log.bus_ids) nvml_card(bus_id);
     }
     return true;
   }
   return false;
-}
-
-const std::optional<NvmlCard>& JobObserver::nvml_card(const std::string& bus_id) {
-  if (!cards_.contains(bus_id)) cards_.emplace(bus_id, NvmlCard::find(bus_id));
-  return cards_.at(bus_id);
 }
 
 bool JobObserver::await_more_steps(int steps, Duration limit, std::optional<Duration> stall) {
@@ -136,6 +127,7 @@ std::optional<Rank> JobObserver::rank_window(pid_t id, Duration from, Duration l
   const CallLog& log = record_.logs().at(id);
   const auto times = step_times(log.calls, patterns_.at(id), from);
   if (times.empty()) return std::nullopt;
+  cycle = std::lcm(cycle, patterns_.at(id).cycle);
   const auto long_enough = std::ranges::lower_bound(times, times.front() + length) - times.begin();
   const auto steps = (std::max<std::ptrdiff_t>(long_enough, least_window_steps) + cycle - 1) / cycle * cycle;
   if (steps >= std::ssize(times)) return std::nullopt;
@@ -165,19 +157,11 @@ std::optional<JobWindow> JobObserver::attempt_window(Duration length, int cycle)
   sampler.sample(monotonic_now());
   const Duration from = monotonic_now();
   std::map<pid_t, Rank> ranks;
-  std::map<std::string, std::map<Duration, double>> utilisations;
-  Duration asked_nvml{};
   for (Duration sampled = from; ranks.size() < patterns_.size();) {
     if (!tick()) return std::nullopt;
     changed_ = has_stopped_stepping(from);
     if (changed_) return std::nullopt;
     const Duration now = monotonic_now();
-    if (now - asked_nvml >= nvml_interval) {
-      asked_nvml = now;
-      for (const auto& [bus_id, card] : cards_) {
-        if (const auto share = card ? card->utilisation() : std::nullopt) utilisations[bus_id][now] = *share;
-      }
-    }
     for (const auto& [id, pattern] : patterns_) {
       const auto rank =
           now - from > length && !ranks.contains(id) ? rank_window(id, from, length, cycle) : std::nullopt;
@@ -189,15 +173,6 @@ std::optional<JobWindow> JobObserver::attempt_window(Duration length, int cycle)
   }
   JobWindow window{.seen = sampler.observation()};
   for (auto& [id, rank] : ranks) window.ranks.push_back(std::move(rank));
-  // Over whole steps, so that it does not matter how late NVML's figure is.
-  const StepCounts& first = window.ranks.front().counts;
-  for (const auto& [bus_id, samples] : utilisations) {
-    std::vector<double> shares;
-    for (const auto& [time, share] : samples) {
-      if (time >= first.start && time <= first.start + first.length) shares.push_back(share);
-    }
-    if (!shares.empty()) window.utilisation[bus_id] = estimate_mean(shares).value;
-  }
   return window;
 }
 
@@ -237,7 +212,8 @@ std::optional<JobWindow> JobObserver::window(Duration length, int cycle) {
       return std::nullopt;
     }
     if (!met_pause(*taken)) return taken;
-    if (++pauses >= most_retakes || (pauses > 1 && taken->seen.length * pauses >= longest_retakes)) return taken;
+    ++pauses;
+    if (pauses >= most_retakes || (pauses > 1 && taken->seen.length * pauses >= longest_retakes)) return taken;
   }
 }
 

@@ -5,7 +5,6 @@
 
 #include "job/shared_record.hpp"
 #include "job/window.hpp"
-#include "system/nvml.hpp"
 
 namespace hostpace {
 
@@ -44,13 +43,11 @@ class JobObserver {
   [[nodiscard]] Duration patience(Duration seen_for) const;
   [[nodiscard]] bool met_other_work(const JobWindow& window) const;
   [[nodiscard]] bool met_pause(const JobWindow& window) const;
-  const std::optional<NvmlCard>& nvml_card(const std::string& bus_id);
 
   SharedRecord& record_;
   pid_t root_;
   std::function<bool()> should_stop_;
   std::map<pid_t, StepPattern> patterns_;
-  std::map<std::string, std::optional<NvmlCard>> cards_;
   Duration shortest_span_;
   Duration found_at_{};
   Seconds longest_usual_step_{};

@@ -5,15 +5,15 @@
 #include <algorithm>
 
 #include "job/tracing.hpp"
+#include "system/nvml.hpp"
 
 namespace hostpace {
 namespace {
 
 // Taken first, in case the job ends before the whole window does.
 constexpr Duration first_glance = 300ms;
-// Steps that come in few bursts are looked at for longer: NVML sees only a part of the time.
-constexpr int least_bursts = 20;
-constexpr int bursty_factor = 3;
+// NVML's samples come every 1/6 s to 1 s.
+constexpr Duration patience_for_nvml = 1100ms;
 
 std::map<std::string, int> users_of(const JobWindow& window) {
   std::map<std::string, int> users;
@@ -21,6 +21,20 @@ std::map<std::string, int> users_of(const JobWindow& window) {
     for (const auto& [bus_id, time] : rank.cards) ++users[bus_id];
   }
   return users;
+}
+
+/// Over the window's whole steps. The sample that covers their end is waited for, up to `patience`.
+void add_utilisation(JobWindow& window, JobObserver& observer, Duration patience) {
+  const StepCounts& first = window.ranks.front().counts;
+  const Seconds end = first.start + first.length;
+  for (const auto& [bus_id, ranks] : users_of(window)) {
+    const auto card = NvmlCard::find(bus_id);
+    if (!card) continue;
+    UseSamples use = card->recent_use();
+    while (!use.empty() && use.rbegin()->first < end && monotonic_now() < end + patience && observer.tick())
+      use = card->recent_use();
+    if (const auto share = mean_use(use, first.start, end)) window.utilisation[bus_id] = *share;
+  }
 }
 
 }  // namespace
@@ -42,8 +56,8 @@ JobSurroundings surroundings_of(const Host& host, const Observation& seen, pid_t
     if (!nvml) continue;
     card.name = nvml->name().value_or("");
     card.link = nvml->best_link();
-    const auto processes = nvml->compute_processes().value_or(std::vector<unsigned>{});
-    card.other_processes = std::max(static_cast<int>(processes.size()) - ranks, 0);
+    const auto present = static_cast<int>(nvml->compute_processes().value_or(std::vector<unsigned>{}).size());
+    card.other_processes = std::max(nvml->busy_processes(seen.length).value_or(present) - ranks, 0);
   }
   return around;
 }
@@ -51,22 +65,17 @@ JobSurroundings surroundings_of(const Host& host, const Observation& seen, pid_t
 std::optional<JobProfile> survey_job(const Host& host, JobObserver& observer, Duration length,
                                      const std::function<void()>& once_steady) {
   std::optional<JobProfile> profile;
-  const auto take = [&](JobWindow window) {
+  const auto take = [&](JobWindow window, Duration patience = {}) {
     const auto around = surroundings_of(host, window.seen, window.ranks.front().counts.process, users_of(window));
+    add_utilisation(window, observer, patience);
     profile = {std::move(window), around, observer.was_steady()};
   };
   while (observer.await_steps()) {
     once_steady();
     if (auto glance = observer.window(std::min(first_glance, length))) {
       take(std::move(*glance));
-      if (auto whole = observer.window(length, loader_cycle(profile->usual))) take(std::move(*whole));
-      const StepCounts& counts = profile->usual.ranks.front().counts;
-      const bool is_bursty =
-          counts.longest_step > counts.median_step * 2 && counts.longest_step * least_bursts > counts.length;
-      auto longer = is_bursty && !observer.has_changed()
-                        ? observer.window(length * bursty_factor, loader_cycle(profile->usual))
-                        : std::nullopt;
-      if (longer) take(std::move(*longer));
+      if (auto whole = observer.window(length, loader_cycle(profile->usual)))
+        take(std::move(*whole), patience_for_nvml);
     }
     if (!observer.has_changed()) break;
   }

@@ -13,7 +13,7 @@ struct JobCard {
   std::string name;  ///< Empty without NVML.
   CpuSet near;
   std::optional<Link> link;
-  /// Processes that use it and are no rank of the job.
+  /// Processes that ran kernels on it and are no rank of the job.
   int other_processes = 0;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "system/nvml.hpp"
+
 namespace hostpace {
 namespace {
 

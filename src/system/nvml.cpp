@@ -5,6 +5,9 @@
 
 #include <array>
 #include <bit>
+#include <set>
+#include <span>
+#include <utility>
 
 #include "input/words.hpp"
 
@@ -25,6 +28,15 @@ struct NvmlProcess {
   unsigned long long memory;
   unsigned gpu_instance, compute_instance;
 };
+struct NvmlSample {
+  unsigned long long microseconds;
+  alignas(8) unsigned value;
+};
+struct NvmlProcessSample {
+  unsigned pid;
+  unsigned long long microseconds;
+  unsigned kernel_percent, memory_percent, encoder_percent, decoder_percent;
+};
 struct NvmlField {
   unsigned id, scope;
   long long timestamp, latency;
@@ -33,6 +45,7 @@ struct NvmlField {
 };
 constexpr unsigned nvml_instant_power = 186;
 constexpr int nvml_unsigned_type = 1;
+constexpr int nvml_use_samples = 1;
 constexpr int nvml_sm_clock = 1;
 constexpr int nvml_memory_clock = 2;
 
@@ -71,7 +84,22 @@ std::optional<Link> read_link(void* handle, const std::string& which) {
   return Link{static_cast<int>(*generation), static_cast<int>(*lanes)};
 }
 
+/// The clock of NVML's samples.
+Duration time_of_day() { return std::chrono::system_clock::now().time_since_epoch(); }
+
 }  // namespace
+
+std::optional<double> mean_use(const UseSamples& samples, Seconds from, Seconds to) {
+  Seconds covered{};
+  Seconds used{};
+  Seconds begin = Seconds::max();
+  for (const auto& [end, share] : samples) {
+    const Seconds part = std::max<Seconds>(std::min<Seconds>(end, to) - std::max(std::exchange(begin, end), from), 0s);
+    covered += part;
+    used += part * share;
+  }
+  return covered > 0s ? std::optional{used / covered} : std::nullopt;
+}
 
 std::optional<NvmlCard> NvmlCard::find(const std::string& bus_id) {
   const auto handle = nvml_read<void*>("HandleByPciBusId_v2", bus_id.c_str());
@@ -130,6 +158,30 @@ std::optional<std::uint64_t> NvmlCard::clock_reasons() const {
 std::optional<double> NvmlCard::utilisation() const {
   const auto rates = nvml_read<NvmlUtilisation>("UtilizationRates", handle_);
   return rates ? std::optional{rates->gpu_percent / 100.0} : std::nullopt;
+}
+
+UseSamples NvmlCard::recent_use() const {
+  std::array<NvmlSample, 512> samples{};
+  unsigned count = samples.size();
+  int type = 0;
+  if (!nvml_get("Samples", handle_, nvml_use_samples, 0ULL, &type, &count, samples.data())) return {};
+  const Duration offset = std::chrono::steady_clock::now().time_since_epoch() - time_of_day();
+  UseSamples use;
+  for (const NvmlSample& sample : std::span{samples}.first(count))
+    use[std::chrono::microseconds{sample.microseconds} + offset] = sample.value / 100.0;
+  return use;
+}
+
+std::optional<int> NvmlCard::busy_processes(Seconds lately) const {
+  std::array<NvmlProcessSample, 256> samples{};
+  unsigned count = samples.size();
+  const auto since = static_cast<unsigned long long>(Microseconds{time_of_day() - lately}.count());
+  if (!nvml_get("ProcessUtilization", handle_, samples.data(), &count, since)) return std::nullopt;
+  std::set<unsigned> busy;
+  for (const NvmlProcessSample& sample : std::span{samples}.first(count)) {
+    if (sample.kernel_percent > 0) busy.insert(sample.pid);
+  }
+  return busy.size();
 }
 
 std::optional<std::vector<unsigned>> NvmlCard::compute_processes() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,11 @@
 #include "system/system_files.hpp"
 
 namespace hostpace {
+
+/// The share of time in which a kernel ran, since the sample before. Times are the monotonic clock's.
+using UseSamples = std::map<Duration, double>;
+/// Over as much of that time as they cover; unset if that is none.
+std::optional<double> mean_use(const UseSamples& samples, Seconds from, Seconds to);
 
 /// Each reading is unset where the card, the driver or the user's rights do not give it.
 class NvmlCard {
@@ -39,8 +45,12 @@ class NvmlCard {
   [[nodiscard]] std::optional<unsigned> performance_state() const;
   /// NVML's bit mask of what holds the clocks down.
   [[nodiscard]] std::optional<std::uint64_t> clock_reasons() const;
-  /// The share of the last sampling period in which a kernel ran.
+  /// The share of a recent moment in which a kernel ran. On an H200 that is 100 ms in every 200.
   [[nodiscard]] std::optional<double> utilisation() const;
+  /// These leave no gaps. An H200 has one for each 200 ms of the last 14 s.
+  [[nodiscard]] UseSamples recent_use() const;
+  /// How many processes have run kernels lately.
+  [[nodiscard]] std::optional<int> busy_processes(Seconds lately) const;
   /// The processes that have a compute context on it, by their ids outside any container.
   [[nodiscard]] std::optional<std::vector<unsigned>> compute_processes() const;
 

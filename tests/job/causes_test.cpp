@@ -1,6 +1,7 @@
 #include "findings/job_findings.hpp"
 #include "findings/job_needs.hpp"
 #include "job/saved_step.hpp"
+#include "system/nvml.hpp"
 #include "tests/support/check.hpp"
 
 namespace hostpace::test {
@@ -106,6 +107,31 @@ TEST_CASE("a thread that sleeps waits for whatever holds its loaders back") {
   CHECK(step.loaders == 4);
   CHECK(Seconds{step.loader_work}.count() == Approx(0.4 * ran));
   CHECK(Seconds{step.loader_wait}.count() == Approx(cause == "storage" ? 0.32 : 0));
+}
+
+TEST_CASE("a job that never waits by name sleeps for its GPU, and only beyond that for its input") {
+  const auto [ran, cause] = GENERATE(table<double, std::string>({{0.4, "launching"}, {0.05, "storage"}}));
+  Scene scene;
+  StepCounts& counts = scene.rank(0.6, 0, ran).counts;
+  counts.waits = 0;
+  counts.launches = 10;
+  CHECK(scene.cause() == cause);
+  CHECK_THAT(scene.advice(), has("already sleeps while its GPU works"));
+}
+
+TEST_CASE("ranks that mpirun has bound are told to be set free") {
+  Scene scene{1};
+  scene.seen.processes.push_back({{.id = 1, .name = "mpirun", .allowed = {0, 1, 2, 3}}});
+  scene.rank(0.3, 0.5, 0.33, 0.67);
+  scene.loaders(2, 0.33, 0.67);
+  CHECK_THAT(scene.advice(), has("mpirun --bind-to none"));
+}
+
+TEST_CASE("NVML's samples count by how much of a window they cover") {
+  const UseSamples samples{{1s, 1}, {2s, 0.2}, {3s, 0.8}, {4s, 1}};
+  CHECK(mean_use(samples, 1.5s, 3s).value_or(0) == Approx(0.6));
+  CHECK(mean_use(samples, 0s, 2s).value_or(0) == Approx(0.2));
+  CHECK_FALSE(mean_use(samples, 4s, 5s));
 }
 
 TEST_CASE("brief steps lose their time to the waits, and pageable batches to copies") {

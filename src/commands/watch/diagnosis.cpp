@@ -103,7 +103,7 @@ class RankDiagnosis {
           {.kind = "loaders",
            .text = fmt::format("It looks to be waiting for its loaders: process {} has {}, which took {} CPUs, "
                                "while it slept.",
-                               rank_.id, loaders_.count, rounded(loaders_.cpu_cores)),
+                               rank_.id, loaders_.count, rounded(loaders_.own_cores)),
            .cause = Cause::loaders},
           more);
     }
@@ -213,6 +213,13 @@ Finding watch_verdict(const Watched& watched, const WatchedRank& rank, std::span
       use ? fmt::format("{} GPU was busy {} of the time. ",
                         watched.ranks.size() > 1 ? fmt::format("Process {}'s", rank.id) : "Its", percent(*use))
           : "";
+  if (use >= gpu_full_from && watched.ranks.size() > 1) {
+    return {"verdict",
+            gpu +
+                "That includes the time in which ranks exchange data or wait for each other, which cannot be told "
+                "apart from outside.",
+            "hostpace --stop -- COMMAND"};
+  }
   if (use >= gpu_full_from)
     return {.kind = "verdict", .text = gpu + "Nothing on the host looks to limit it.", .cause = Cause::gpu};
   const auto first = std::ranges::find_if(findings, [](const Finding& finding) { return finding.cause.has_value(); });

@@ -7,8 +7,8 @@
 #include "commands/watch/watched.hpp"
 #include "job/sampler.hpp"
 #include "output/progress.hpp"
-#include "results/estimate.hpp"
 #include "system/interrupt.hpp"
+#include "system/nvml.hpp"
 
 namespace hostpace {
 namespace {
@@ -74,15 +74,13 @@ Watched observe(pid_t id, Duration length) {
   TreeSampler sampler{{}, id};
   const Duration start = monotonic_now();
   sampler.sample({});
-  std::map<std::string, std::vector<double>> utilisations;
+  std::map<std::string, UseSamples> use;
   ProgressBar progress{length};
   for (Duration elapsed{}; elapsed < length && !interrupted(); progress.tick()) {
     std::this_thread::sleep_for(std::min(sample_interval, length - elapsed));
     elapsed = monotonic_now() - start;
     if (!sampler.sample(elapsed)) break;
-    for (const auto& [bus_id, card] : cards) {
-      if (const auto share = card.utilisation()) utilisations[bus_id].push_back(*share);
-    }
+    for (const auto& [bus_id, card] : cards) use[bus_id].merge(card.recent_use());
   }
 
   Watched watched{sampler.observation()};
@@ -91,7 +89,8 @@ Watched observe(pid_t id, Duration length) {
   for (const WatchedRank& rank : watched.ranks) {
     for (const std::string& bus_id : rank.cards) {
       ++users[bus_id];
-      if (utilisations.contains(bus_id)) watched.utilisation[bus_id] = estimate_mean(utilisations[bus_id]).value;
+      if (const auto share = mean_use(use[bus_id], start - sample_interval, monotonic_now()))
+        watched.utilisation[bus_id] = *share;
     }
   }
   watched.around = surroundings_of(Host{}, watched.seen, watched.ranks.front().id, users);

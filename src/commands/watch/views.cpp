@@ -44,7 +44,7 @@ Table process_table(const Watched& watched) {
                           percent(process.on_storage), cpu_list(process.allowed)});
     const Loaders loaders = watched.loaders_of(rank);
     if (!loaders.are_processes) continue;
-    table.rows.push_back({"", "its " + counted(loaders.count, "loader"), "", "", rounded(loaders.cpu_cores),
+    table.rows.push_back({"", "its " + counted(loaders.count, "loader"), "", "", rounded(loaders.own_cores),
                           percent_if_known(loaders.queued / loaders.count), percent_if_known(loaders.on_storage),
                           cpu_list(loaders.allowed)});
   }
