@@ -40,8 +40,8 @@ struct Examination {
 std::vector<Examination> examinations() {
   using enum Examination::Kind;
   return {{"link-pinned", sweep, "overlap_copies.py", "--link native,gen3x4 --wait auto --repeats 2"},
-          {"cost-python", cost, "infer_eager.py"},
-          {"cost-cpp", cost, "solver --rows 1 --sweeps 200"},
+          {"cost-python", cost, "small_kernels.py"},
+          {"cost-cpp", cost, "solver --rows 1 --sweeps 60"},
           {"try-waits", sweep, "loop.py", "--cores 1,2 --load 0,2 --wait auto,blocking,adaptive"},
           // Eight loaders make about 16 batches a second there, and the card takes 35.
           {"train", advice, "train_loaders.py", "loaders"},
@@ -56,6 +56,7 @@ std::vector<Examination> examinations() {
           {"overlap", figures, "overlap_copies.py", "gpu"},
           {"poll", figures, "poll_event.py", "gpu"},
           {"solver", cause, "solver", "gpu"},
+          {"jax", cause, "loop.py --ending jax --size 8192", "gpu"},
           {"graphed", figures, "decode_graphed.py", "gpu"},
           {"infer", figures, "infer_eager.py", "launching"},
           {"neighbours", advice, "loop.py --size 3072", "neighbours", 1, 2},
@@ -65,8 +66,6 @@ std::vector<Examination> examinations() {
           {"traced-serve", traced, "serve_pageable.py", "copies"},
           {"traced-finetune", traced, "finetune.py", "gpu"}};
 }
-
-constexpr Seconds window_afterwards = 500ms;
 
 class AnswersCommand {
  public:
@@ -118,7 +117,6 @@ class AnswersCommand {
     std::optional<Json> answer;
     Seconds answer_time{};
     double own_rate = 0;
-    double rate_afterwards = 0;
     bool is_profiled = false;
   };
 
@@ -139,6 +137,7 @@ class AnswersCommand {
   [[nodiscard]] Launch launch_of(const Turn& turn) const {
     Launch launch = job_launch(job_.empty() ? turn.examination.job : job_, "bench/jobs", "1e9");
     if (turn.examination.kind != Examination::Kind::cost) return launch;
+    append(launch.arguments, words_of("--every 0"));
     launch.environment = preload_environment({preload::off}, turn.tally.path());
     launch.environment.insert(turn.record.variable());
     return launch;
@@ -173,14 +172,13 @@ class AnswersCommand {
       return fmt::print("\ntry {} -- {}: {} once steady\n{}", examination.expected, examination.job,
                         rounded(turn.answer_time),
                         sweep_report(host_, turn.job, result_from(answer, examination.name),
-                                     {.passes = passes_, .has_loaders = rank.at("loaders") > 0}));
+                                     {.passes = passes_, .loaders = rank.at("loaders")}));
     }
 
     turn.answer = answer;
     turn.own_rate = turn.job.own_rate(from, Seconds{rank.at("window_s").at(1).get<double>()});
     if (examination.kind == cause) return;
     if (examination.kind != traced) {
-      turn.rate_afterwards = turn.job.own_rate(now, now + window_afterwards);
       neighbours.reset();
       turn.job.keep_on(host_.allowed());
       kill(rank.at("id"), SIGUSR1);
@@ -199,7 +197,6 @@ class AnswersCommand {
                  {"from"},
                  {"profiler", true},
                  {"NVML", true},
-                 {"speed afterwards", true},
                  {"time", true}}};
     for (const Turn& turn : turns_) {
       if (!turn.answer) continue;
@@ -211,9 +208,7 @@ class AnswersCommand {
                             turn.examination.expected, rounded(rate), signed_percent(rate / turn.own_rate - 1),
                             points(job.at("gpu_busy")), job.at("gpu_busy_from"),
                             kernels ? points(kernels->count() * turn.own_rate) : "-",
-                            points(job.at("gpus").at(0).value("utilisation", 0.0)),
-                            turn.rate_afterwards > 0 ? signed_percent(turn.rate_afterwards / turn.own_rate - 1) : "-",
-                            rounded(turn.answer_time)});
+                            points(job.at("gpus").at(0).value("utilisation", 0.0)), rounded(turn.answer_time)});
     }
     fmt::print("\nMeasured. The time is from the start of the steady window to the answer.\n{}", terminal_table(table));
   }
@@ -223,7 +218,7 @@ class AnswersCommand {
   std::string out_ = "answers";
   double seconds_ = 1e9;
   int passes_ = 3;
-  double cost_seconds_ = 10;
+  double cost_seconds_ = 4;
   std::string job_;
   std::list<Turn> turns_;
 };

@@ -11,25 +11,24 @@
 #include "output/text.hpp"
 #include "results/estimate.hpp"
 #include "runner/load_threads.hpp"
-#include "system/nvml.hpp"
 
 namespace hostpace::bench {
 namespace {
 
 constexpr Duration cost_warm_up = 500ms;
-constexpr Duration cost_turn = 30ms;
+// A host's own speed changes by tens of percent within a tenth of a second.
+constexpr Duration cost_turn = 4ms;
 // A job reads its clock up to this late, and the next turn must not show in the reading.
-constexpr Duration reading_lag = 8ms;
-// About as often as the observer reads them.
-constexpr int turns_per_nvml_reading = 2;
-constexpr int turns_per_tree_reading = 16;
+constexpr Duration reading_lag = 1ms;
+// As often as the observer reads it.
+constexpr int turns_per_tree_reading = 100;
 
 constexpr Seconds held_settling = 250ms;
 constexpr Seconds held_learning = 1s;
 constexpr Seconds held_window = 600ms;
 // Loaders' queues take seconds to empty, and batches come in bursts.
 constexpr Seconds held_loader_settling = 1500ms;
-constexpr Seconds held_loader_window = 2s;
+constexpr Seconds held_loader_window = 1500ms;
 
 double rate_in_windows(const ExaminedJob& job, const CellResult& cell) {
   std::vector<double> rates;
@@ -40,15 +39,20 @@ double rate_in_windows(const ExaminedJob& job, const CellResult& cell) {
   return estimate_mean(rates).value;
 }
 
-double rate_when_held(const Host& host, const ExaminedJob& job, const CellResult& cell, bool has_loaders) {
+double rate_when_held(const Host& host, const ExaminedJob& job, const CellResult& cell, int loaders) {
   const Config& config = cell.config;
   const CpuSet cpus = parse_cpu_list(cell.read_back.at("cell_cpus").at(0));
   job.keep_on(cpus);
   job.tally().switch_to(mode_for(config.wait));
   const LoadThreads load{host, std::vector(config.load, cpus), LoadKind::cpu, LoadPriority::normal, 1};
   const bool learns = config.wait == WaitMode::adaptive && config.load > 0;
-  const Seconds from = monotonic_now() + (has_loaders ? held_loader_settling : learns ? held_learning : held_settling);
-  return job.own_rate(from, from + (has_loaders ? held_loader_window : held_window));
+  const auto first = job.await_progress({.time = monotonic_now() + (loaders > 0 ? held_loader_settling
+                                                                    : learns    ? held_learning
+                                                                                : held_settling)});
+  auto last = job.await_progress({first.steps + 1, first.time + (loaders > 0 ? held_loader_window : held_window)});
+  // Loaders hand their batches over in turn, so only whole rounds of them give the rate.
+  if (loaders > 0) last = job.await_progress({first.steps + std::ceil((last.steps - first.steps) / loaders) * loaders});
+  return (last.steps - first.steps) / (last.time - first.time).count();
 }
 
 /// For each cell, a rate from each pass.
@@ -60,8 +64,11 @@ std::vector<std::vector<double>> held_rates(const Host& host, const ExaminedJob&
   std::mt19937 random{result.settings.seed};
   for (int pass = 0; pass < holding.passes; ++pass) {
     std::ranges::shuffle(order, random);
-    for (const std::size_t index : order)
-      rates[index].push_back(rate_when_held(host, job, result.cells[index], holding.has_loaders));
+    for (const std::size_t index : order) {
+      // A cell without load varies far less.
+      if (pass % 2 == 0 || result.cells[index].config.load > 0 || holding.loaders > 0)
+        rates[index].push_back(rate_when_held(host, job, result.cells[index], holding.loaders));
+    }
   }
   return rates;
 }
@@ -82,19 +89,16 @@ std::string ratio_errors(const std::string& reference, const std::vector<double>
 std::string signed_percent(double share) { return fmt::format("{:+.1f}%", share * 100); }
 
 std::string cost_of_observing(const ExaminedJob& job, SharedRecord& record, Seconds length) {
-  const auto cards = NvmlCard::all();
   TreeSampler sampler{{}, job.pid()};
   std::this_thread::sleep_for(cost_warm_up);
   std::vector<Seconds> times{monotonic_now()};
   for (int turn = 0; times.back() - times.front() < length; ++turn) {
     record.read();
     if (turn % turns_per_tree_reading == 0) sampler.sample(monotonic_now());
-    for (const NvmlCard& card : cards) {
-      if (turn % turns_per_nvml_reading == 0) static_cast<void>(card.utilisation());
-    }
     std::this_thread::sleep_for(cost_turn);
     record.stop();
     times.emplace_back(monotonic_now());
+    record.forget(Duration::max());
     std::this_thread::sleep_for(cost_turn);
     times.emplace_back(monotonic_now());
   }

@@ -15,7 +15,7 @@ std::string cost_of_observing(const ExaminedJob& job, SharedRecord& record, Seco
 
 struct Holding {
   int passes = 0;
-  bool has_loaders = false;
+  int loaders = 0;
 };
 
 /// Each cell's rate beside two readings of the job's clock. The first is over the trials' own windows, and so checks

@@ -18,6 +18,8 @@ constexpr int settling_steps = 2;
 constexpr double settling_calls = 2500;
 constexpr Duration longest_settling = 10s;
 constexpr Duration longest_queue_settling = 1s;
+// On shared cores a job has good and bad spells of some tenths of a second, and settling takes longer too.
+constexpr int shared_trial_factor = 2;
 // A quota starts with a full allowance, and acts once in each period.
 constexpr int quota_settling_periods = 2;
 constexpr int quota_trial_periods = 5;
@@ -123,6 +125,12 @@ LiveTrials::LiveTrials(JobStage& stage, JobRun& run, JobObserver& observer, cons
   }
 }
 
+bool LiveTrials::shares_cores(const Config& config) const {
+  const Observation& seen = usual_.seen;
+  return config.has_load() || config.cores < seen.cpu_cores() - least_loader_cores ||
+         shortage_on(seen, seen.allowed).contains(Cause::neighbours);
+}
+
 bool LiveTrials::may_starve_loaders(const Config& config) const {
   const double cores = config.quota > 0 ? std::min<double>(config.cores, config.quota) : config.cores;
   const bool as_usual = config.cores == std::ssize(place_.cpus) && config.quota == 0 && !config.has_load();
@@ -146,10 +154,7 @@ bool LiveTrials::settle(const Config& config) {
   Duration least = !config.load_command.empty() ? command_settling
                    : config.load > 0            ? load_settling
                                                 : shortest_settling;
-  const Observation& seen = usual_.seen;
-  const bool shares_cores = config.has_load() || config.cores < seen.cpu_cores() - least_loader_cores ||
-                            shortage_on(seen, seen.allowed).contains(Cause::neighbours);
-  if (config.wait == WaitMode::adaptive && shares_cores) least = learning_time;
+  if (config.wait == WaitMode::adaptive && shares_cores(config)) least = learning_time;
   if (config.quota > 0) least = std::max(least, quota_settling_periods * quota_period);
   const Duration start = monotonic_now();
   const StepCounts& usual = usual_.ranks.front().counts;
@@ -165,6 +170,7 @@ std::optional<JobTrial> LiveTrials::run(const Config& config, Duration length, s
   if (may_starve_loaders(config) && !queues_are_empty_ && !empty_queues(confinement)) return std::nullopt;
   Conditions conditions{stage_, place_, config, seed};
   conditions.impose_on(run_);
+  if (shares_cores(config)) length *= shared_trial_factor;
   if (cycle_ > 1 && loader_cores_ >= least_loader_cores) length = std::max(length, shortest_loader_trial);
   if (config.quota > 0 || usual_.seen.is_throttled())
     length = std::max<Duration::rep>((length + quota_period - 1ns) / quota_period, quota_trial_periods) * quota_period;

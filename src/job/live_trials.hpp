@@ -26,6 +26,7 @@ class LiveTrials {
   std::optional<JobTrial> run(const Config& config, Duration length, std::uint64_t seed);
 
  private:
+  [[nodiscard]] bool shares_cores(const Config& config) const;
   [[nodiscard]] bool may_starve_loaders(const Config& config) const;
   bool empty_queues(Confinement& confinement);
   bool settle(const Config& config);

@@ -11,8 +11,8 @@ namespace hostpace {
 namespace {
 
 // Without a --time-limit, no cell gets a third trial or more after this long.
-constexpr Duration time_for_each_cell = 3300ms;
-constexpr Duration least_time_for_cells = 8s;
+constexpr Duration time_for_each_cell = 4s;
+constexpr Duration least_time_for_cells = 24s;
 constexpr Duration first_reminder = 90s;
 constexpr std::size_t trials_for_comparing = 2;
 constexpr int whole_run_repeats = 5;

@@ -15,7 +15,7 @@ namespace hostpace {
 namespace {
 
 // Long enough for NVML to give a figure, should the kernels not be traced.
-constexpr Duration try_survey = 800ms;
+constexpr Duration try_survey = 1500ms;
 
 std::string pool_sweep(int threads) { return threads > 0 ? fmt::format("pool {}", threads) : "own pool"; }
 
