@@ -10,11 +10,12 @@ const std::regex& before_secret() {
   static const std::string name =
       "(?:key|token|secret|pass(?:word|wd|phrase)?|_pwd?|credentials?|auth(?:orization)?|cookie|sig(?:nature)?)";
   static const std::regex pattern{
-      name + R"(\\?["']?(?: ?= ?(?=["'])|=|: ?)(?:(?:bearer|basic|token) )?)"  // API_KEY=, Authorization: Bearer
-          + R"(|(?:^|\s)-[\w-]{0,40})" + name + R"(\s{1,8}(?!--))"             // --token
-          + R"(|\s(?:-u|--user)[ =]["']?[\w.@-]{1,64}:)"                       // curl's user and password
-          + R"(|(://[^\s/:@]{0,64}:)(?=[^\s/]{1,200}@))"                       // The same in a URL
-          + R"(|\b(?=(?:sk-|hf_|gh[ops]_|github_pat_|glpat-|xox[abp]-|AKIA)[\w-]{15,60}))",
+      name + R"(\\?["']?(?: ?= ?(?=["'])|=|: ?)(?:(?:bearer|basic|token) )?)"    // API_KEY=, Authorization: Bearer
+          + R"(|(?:^|\s)-[\w-]{0,40})" + name + R"(\s{1,8}(?!-))"                // --token
+          + R"(|\s(?:-u|--user)[ =](?!\d{1,6}:\d{1,6}\s)["']?[\w.@-]{1,64}:)"    // curl's password, and no uid:gid
+          + R"(|(://[^\s/:@]{0,64}:)(?=[^\s/]{1,200}@))"                         // The same in a URL
+          + R"(|\b(?=(?:gh[ops]_|github_pat_|glpat-|xox[abp]-|AKIA)[\w-]{15}))"  // Services' tokens
+          + R"(|\b(?=(?:sk-[\w-]{0,60}|hf_)[a-z\d]{15}))",                       // And no hf_data_loader.py
       std::regex::icase};
   return pattern;
 }
@@ -29,11 +30,10 @@ std::size_t value_length(std::string_view text) {
   return std::min(length + (quoted ? 1 : 0), text.size());
 }
 
-/// The shell fills in "$API_KEY" when the command runs, and "sort --key 2" hides nothing.
+/// The shell fills in "$API_KEY" when the command runs, and "sort --key 2", a switch or a key's path hides nothing.
 bool is_harmless(std::string_view value) {
-  constexpr std::size_t longest_plain_number = 3;
-  return value.starts_with('$') || value.starts_with("\"$") ||
-         (value.size() <= longest_plain_number && value.find_first_not_of("0123456789") == std::string_view::npos);
+  static const std::regex harmless{R"("?[$`]|[.~]/|(\d{0,3}|true|false|yes|no|on|off)$)", std::regex::icase};
+  return std::regex_search(value.begin(), value.end(), harmless, std::regex_constants::match_continuous);
 }
 
 }  // namespace
