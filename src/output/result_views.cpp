@@ -45,11 +45,7 @@ Withheld private_words_of(const Result& result) {
   Withheld withheld{.foreign = {result.machine.kernel}};
   for (const CellResult& cell : result.cells) {
     withheld.foreign.insert(cell.error);
-    if (cell.config.load_command.empty()) continue;
-    const std::string shown = without_secrets(cell.config.load_command);
-    withheld.add(shown, "COMMAND");
-    // The findings of version 0.1 have it whole.
-    withheld.stand_ins.emplace(cell.config.load_command, withheld.stand_ins.at(shown));
+    if (!cell.config.load_command.empty()) withheld.add(without_secrets(cell.config.load_command), "COMMAND");
   }
   std::vector<std::string> harmless = shipped_names("topologies");
   harmless.insert(harmless.end(), {"this machine", "machine", "topology", "pasted"});

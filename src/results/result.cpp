@@ -1,6 +1,9 @@
 #include "results/result.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+
+#include "input/secrets.hpp"
 
 namespace hostpace {
 
@@ -29,6 +32,22 @@ void CellResult::fail(std::string reason) {
 bool Result::went_well() const {
   return complete &&
          std::ranges::none_of(cells, [](const CellResult& cell) { return !cell.error.empty() && !cell.refused; });
+}
+
+void guard_secrets(Result& result) {
+  std::map<std::string, std::vector<std::string>> alike;
+  for (CellResult& cell : result.cells) {
+    const std::string whole = cell.config.load_command;
+    if (whole.empty()) continue;
+    auto& seen = alike[without_secrets(whole)];
+    const auto place = std::ranges::find(seen, whole) - seen.begin();
+    if (place > 0) cell.config.load_command += fmt::format(" #{}", place + 1);
+    const std::string shown = in_quotes(without_secrets(cell.config.load_command));
+    boost::replace_all(cell.error, in_quotes(whole), shown);
+    if (place < std::ssize(seen)) continue;
+    seen.push_back(whole);
+    for (Finding& finding : result.findings) boost::replace_all(finding.text, in_quotes(whole), shown);
+  }
 }
 
 CellGroup group_of(std::span<const CellResult> cells) {

@@ -93,6 +93,10 @@ struct Result {
   [[nodiscard]] bool went_well() const;
 };
 
+/// Readies a new or a loaded result to be shown without its secrets. Load commands that would then look alike get a
+/// shell comment, " #2" and so on, and a message that quotes a command whole, as version 0.1's did, loses the secret.
+void guard_secrets(Result& result);
+
 using CellGroup = std::vector<const CellResult*>;
 
 CellGroup group_of(std::span<const CellResult> cells);

@@ -150,6 +150,7 @@ Result read_result(const Json& json) {
     }
   }
   result.unknown_axes = std::move(configs.unknown);
+  guard_secrets(result);
   return result;
 }
 

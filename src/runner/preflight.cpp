@@ -90,6 +90,7 @@ Result prepare_result(const Bench& bench, const Experiment& experiment) {
   for (auto& [sweep, config] : expand(experiment, capacity_of(bench))) {
     result.cells.push_back({.sweep = std::move(sweep), .config = std::move(config)});
   }
+  guard_secrets(result);
   check_cells(bench, result.cells);
   return result;
 }

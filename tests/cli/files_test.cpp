@@ -183,6 +183,42 @@ TEST_CASE("a load command's secret reaches the load and no file, and is given ag
   CHECK_THAT(folder.read("r.json"), !has("hunter2"));
 }
 
+TEST_CASE("load commands that differ only in what looks like a secret stay apart") {
+  const Scratch folder;
+  folder.write("load.sh", "touch $2; exec sleep 100\n");
+  folder.write("two.toml",
+               "[sweep.a]\nload_command = 'sh load.sh --sort-key name'\n"
+               "[sweep.b]\nload_command = 'sh load.sh --sort-key size'\n");
+  REQUIRE(typed_in(folder, "hostpace " + tiny_run + "two.toml --allow-commands --json r.json").status == 0);
+
+  const std::string again = "hostpace run --again r.json --dry-run";
+  const std::string first = " --load-command 'sh load.sh --sort-key name'";
+  const std::string second = " --load-command 'sh load.sh --sort-key size #2'";
+  CHECK_THAT(typed_in(folder, "hostpace run --again r.json" + first).err, has("<secret> #2") && has("give it again"));
+  CHECK_THAT(typed_in(folder, again + second + first).out, has("--sort-key name\"") && has("--sort-key size #2"));
+  CHECK(typed_in(folder, "hostpace " + tiny_run + first + second).status == 2);
+
+  // As version 0.1 saved it.
+  folder.write("old.json", typed_in(folder, "sed 's/<secret> #2/size/; s/<secret>/name/' r.json").out);
+  CHECK_THAT(typed_in(folder, "hostpace report old.json r.json").out, has("among 4 figures") && !has("no match"));
+}
+
+TEST_CASE("report says that an old result holds a secret, and repeats it nowhere") {
+  const Scratch folder;
+  const std::string error = "the load command 'API_KEY=SECRET private-loader' exited";
+  const Result failed{
+      .cells = {{.config = {.kernel = 1ms, .load_command = "API_KEY=@ private-loader"}, .error = error}},
+      .findings = {{"failed", "It failed, as " + error}}};
+  folder.write("r.json", result_text(failed));
+  const Outcome outcome = typed_in(folder,
+                                   "sed 's/<secret>\\|SECRET/hunter2/' r.json > old.json && "
+                                   "hostpace report old.json --csv r.csv --html r.html --markdown r.md");
+  CHECK_THAT(outcome.out, has("still holds") && has("'API_KEY=<secret> private-loader' exited") && !has("hunter2"));
+  for (const char* file : {"r.csv", "r.html", "r.md"}) CHECK(folder.read(file).find("hunter2") == std::string::npos);
+  CHECK_THAT(folder.read("r.md"), !has("private-loader"));
+  CHECK_THAT(typed_in(folder, "hostpace report r.json").out, !has("still holds"));
+}
+
 TEST_CASE("typing one of a result's load commands is no leave to run its others") {
   const Scratch folder;
   Result pending{.settings = {.backend = BackendKind::emulated}, .complete = false};

@@ -5,6 +5,7 @@
 #include "commands/probe/probe.hpp"
 #include "findings/findings.hpp"
 #include "input/files.hpp"
+#include "input/secrets.hpp"
 #include "results/result_file.hpp"
 
 namespace hostpace::review {
@@ -21,6 +22,19 @@ void warn_of_unknown_axes(const Result& result, std::vector<Finding>& findings) 
   findings.push_back({.kind = "unknown-axes",
                       .text = fmt::format("The tables leave out axes that only a later hostpace knows: {}.",
                                           fmt::join(result.unknown_axes, ", ")),
+                      .weight = Weight::warning});
+}
+
+/// What is shown as a secret may be anything, in someone else's file.
+void warn_of_secrets(const Result& result, std::vector<Finding>& findings) {
+  const auto hides = [](const std::string& command) { return without_secrets(command) != command; };
+  if (std::ranges::none_of(result.cells, hides, [](const CellResult& cell) { return cell.config.load_command; }) ||
+      std::ranges::count(findings, "holds-secret", &Finding::kind) > 0)
+    return;
+  findings.push_back({.kind = "holds-secret",
+                      .text = "The JSON file still holds what is shown here as <secret>. Read its load commands whole "
+                              "before you share it or measure it again.",
+                      .fix = "hostpace run --again FILE --dry-run",
                       .weight = Weight::warning});
 }
 
@@ -63,6 +77,7 @@ Answer saved_answer(const Saved& saved) {
     if (has_view)
       restore_view(answer, saved.json, result != nullptr ? std::span{result->cells} : std::span<const CellResult>{});
     if (result != nullptr && !result->unknown_axes.empty()) warn_of_unknown_axes(*result, answer.document.findings);
+    if (result != nullptr) warn_of_secrets(*result, answer.document.findings);
     return answer;
   });
 }

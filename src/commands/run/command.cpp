@@ -24,6 +24,7 @@ class RunCommand {
   explicit RunCommand(CLI::App& command) : options_(command), settings_(command), outputs_(command), consent_(command) {
     command.add_option("--machine", machine_, "Emulate GPUs on the links of this machine: " + machine_help())
         ->type_name("FILE|NAME");
+    command.get_option("--load-command")->take_all();
     command.add_flag("--dry-run", dry_run_, "Show the cells and the time that they would take, and stop");
     auto* resume = command.add_option("--resume", resume_, "Continue an interrupted result, and save it in place");
     auto* again = command.add_option("--again", again_, "Measure the cells of a result anew, on this machine");
@@ -73,8 +74,12 @@ class RunCommand {
   }
 
   [[nodiscard]] std::optional<Result> load_saved() const {
-    if (resume_.empty() && again_.empty()) return std::nullopt;
     const Axis& load_command = axis_named("load-command");
+    if (resume_.empty() && again_.empty()) {
+      if (options_.typed(load_command).size() > 1)
+        throw InputError("--load-command: give one, or put each in a sweep of an experiment file");
+      return std::nullopt;
+    }
     if (options_.given(&load_command))
       throw InputError("a saved result fixes the cells; leave out the experiment and the axes");
     Result saved = load_result(again_.empty() ? resume_ : again_);
