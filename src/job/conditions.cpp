@@ -25,6 +25,16 @@ Placement placement_for(const Host& host, const JobPlace& job, const Config& con
   return place(enough ? own : host.cpus(), near_of(job), config.cores, config.load, config.pin);
 }
 
+/// Linux leaves three busy threads on two CPUs as they happened to start, so a job would have a core to itself in some
+/// trials, or in all. Load that can take every CPU therefore does.
+Placement with_even_load(Placement placement, const Config& config) {
+  const std::vector<int> cpus{placement.cell.begin(), placement.cell.end()};
+  if (config.pin != Pin::none || placement.load.size() < cpus.size()) return placement;
+  for (std::size_t thread = 0; thread < placement.load.size(); ++thread)
+    placement.load[thread] = {cpus[thread % cpus.size()]};
+  return placement;
+}
+
 }  // namespace
 
 JobPlace place_of(const Host& host, const JobWindow& usual) {
@@ -45,7 +55,10 @@ std::optional<std::string> job_refusal(const Host& host, const JobPlace& place, 
 }
 
 Conditions::Conditions(JobStage& stage, JobPlace place, const Config& config, std::uint64_t seed)
-    : stage_(stage), place_(std::move(place)), config_(config), placement_(placement_for(stage.host, place_, config)) {
+    : stage_(stage),
+      place_(std::move(place)),
+      config_(config),
+      placement_(with_even_load(placement_for(stage.host, place_, config), config)) {
   // As in `run`, the load is inside the limit.
   if (config.quota > 0) quota_.emplace(config.quota, config.has_load());
   load_threads_.emplace(stage.host, placement_.load, config.load_kind, config.load_priority, seed);
@@ -56,12 +69,15 @@ Conditions::Conditions(JobStage& stage, JobPlace place, const Config& config, st
 
 Conditions::~Conditions() {
   stage_.tally.switch_to(mode_for(WaitMode::automatic));
-  if (record_ != nullptr) record_->imitate(std::nullopt);
+  if (record_ == nullptr) return;
+  record_->imitate(std::nullopt);
+  record_->spare_cpu_clocks(false);
 }
 
 void Conditions::impose_on(JobRun& run) {
   record_ = &run.record();
   record_->imitate(config_.link);
+  record_->spare_cpu_clocks(true);
   stage_.tally.switch_to(mode_for(config_.wait));
   if (!quota_) return;
   for (const TaskStat& process : process_tree({}, run.pid())) quota_->admit(process.id);

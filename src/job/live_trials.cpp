@@ -89,7 +89,11 @@ void set_trials(CellResult& cell, std::span<const JobTrial> trials, const JobPro
   for (auto [trial, window] : trials) {
     for (std::size_t index = 0; index < window.ranks.size(); ++index) {
       Rank& rank = window.ranks[index];
-      rank.cards = profile.usual.ranks.at(index % profile.usual.ranks.size()).cards;
+      const Rank& usual = profile.usual.ranks.at(index % profile.usual.ranks.size());
+      rank.cards = usual.cards;
+      // A trial does not read it.
+      const WaitMode wait = cell.config.wait;
+      rank.counts.waiting_cpu = wait == WaitMode::automatic ? usual.counts.waiting_cpu : traits_of(wait).polls ? 1 : 0;
       if (!cell.config.link) continue;
       const auto bytes = static_cast<std::uint64_t>(rank.counts.copied() / rank.counts.steps) / rank.cards.size();
       for (auto& [bus_id, time] : rank.cards)

@@ -43,6 +43,8 @@ class SharedRecord : boost::noncopyable {
   [[nodiscard]] bool saw_cuda() const { return saw_cuda_; }
 
   void imitate(std::optional<Link> link);
+  /// While it is set, waits have no CPU time.
+  void spare_cpu_clocks(bool spares) { head_->spares_cpu_clocks = spares; }
   void ask_for_trace(Duration length);
   /// Until the next `read`.
   void stop();

@@ -12,7 +12,7 @@ namespace hostpace::preload {
 
 inline constexpr const char* record_variable = "HOSTPACE_RECORD";
 /// The name of the memory file. Its number changes with the layout below.
-inline constexpr const char* record_name = "hostpace-record-2";
+inline constexpr const char* record_name = "hostpace-record-3";
 
 /// Calls that the program made, and then what a trace saw the card do.
 enum class Deed : std::uint8_t { launch, graph, upload, download, exchange, wait, kernel_ran, copy_ran, exchange_ran };
@@ -72,6 +72,8 @@ struct alignas(record_alignment) RecordHead {
   std::atomic<std::int64_t> link_ns_per_mb;
   /// For how long each process is to trace its kernels, once.
   std::atomic<std::int64_t> trace_for;
+  /// Set in trials, whose rates a reading of a thread's CPU clock would lower.
+  std::atomic<bool> spares_cpu_clocks;
   /// Whose record each of those after this head is; zero for a free one.
   std::array<std::atomic<pid_t>, most_processes> owners;
 };

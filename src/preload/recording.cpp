@@ -58,6 +58,7 @@ std::int64_t nanoseconds_of(clockid_t clock) {
 
 std::int64_t sampled_cpu_time(std::int64_t now) {
   if (own_thread.waits++ % waits_per_cpu_reading != 0 || now < own_thread.next_cpu_reading) return -1;
+  if (record_head->spares_cpu_clocks.load(std::memory_order_relaxed)) return -1;
   own_thread.next_cpu_reading = now + cpu_reading_interval;
   return nanoseconds_of(CLOCK_THREAD_CPUTIME_ID);
 }

@@ -89,6 +89,15 @@ TEST_CASE("try changes the cores, the wait and the link inside one run, and repo
   CHECK_THAT(run_hostpace("run --again " + scratch / "try.json").err, has("real job"));
 }
 
+TEST_CASE("try leaves a job no core to itself beside a load thread for each") {
+  SKIP_UNLESS_WRAPPING();
+  SKIP_UNLESS(affinity_of(0).size() >= 2, "needs two CPUs");
+  const Json answer = answer_for("try --stop --repeats 2 --time 20ms --cores 2 --load 2 --wait auto", "");
+  const Json& given = answer.at("cells").at(0).at("read_back");
+  const CpuSet cell = parse_cpu_list(given.at("cell_cpus").at(0).get<std::string>());
+  CHECK(given.at("load_cpus") == Json(mapped(cell, [](int cpu) { return std::to_string(cpu); })));
+}
+
 TEST_CASE("watch finds the ranks under a launcher, with their loaders, and counts none of them as load") {
   SKIP_UNLESS_WRAPPING();
   const Running job{trainer("ranks=2 loaders=2 loader_work=50000 own_cpu=" + std::to_string(*affinity_of(0).begin())),
