@@ -62,7 +62,7 @@ double share_of(const Rank& rank, Seconds GpuTime::* part) {
 }
 
 /// JAX waits for a callback from the driver, which is no wait of CUDA's. So where a job seldom waits by name, its sleep
-/// is taken for waiting, as far as its GPU works meanwhile.
+/// is taken for waiting, as far as its GPU works meanwhile, or its threads that stage copies.
 void find_hidden_waits(const Observation& seen, const Rank& rank, RankTime& time) {
   const StepCounts& counts = rank.counts;
   if (counts.waits * 2 >= counts.steps || seen.is_throttled() || (time.loaders.saturated && time.loaders.are_processes))
@@ -71,7 +71,8 @@ void find_hidden_waits(const Observation& seen, const Rank& rank, RankTime& time
       share_of(rank, &GpuTime::kernels) + share_of(rank, &GpuTime::gaps) + share_of(rank, &GpuTime::copies);
   const double launching = std::min(framework_launch * counts.launches / counts.length, time.running);
   const double round_trips = callback_round_trip * counts.steps / counts.length;
-  time.hidden_waiting = std::clamp(at_work + round_trips - launching - time.waiting, 0.0, time.asleep);
+  const double staging = time.loaders.are_processes || time.loaders.saturated ? 0 : time.loaders.cpu_cores;
+  time.hidden_waiting = std::clamp(at_work + staging + round_trips - launching - time.waiting, 0.0, time.asleep);
   time.asleep -= time.hidden_waiting;
   time.waiting += time.hidden_waiting;
 }
@@ -118,8 +119,7 @@ Losses rank_losses(const Observation& seen, const Rank& rank, const RankTime& ti
 
   const double round_trips = take_from(idle, rank.counts.waits * (spinning_round_trip / rank.counts.length));
   // Only a wait can be late, so without any the rest is launching.
-  const double own =
-      rank.counts.waits > 0 || time.hidden_waiting > 0 ? std::max(1 - time.waiting - time.asleep, 0.0) : 1;
+  const double own = rank.counts.waits > 0 ? std::max(1 - time.waiting - time.asleep, 0.0) : 1;
   losses[Cause::launching] = take_from(idle, own);
   losses[Cause::waiting] = round_trips + idle;
   return losses;
