@@ -39,16 +39,16 @@ struct Examination {
 
 std::vector<Examination> examinations() {
   using enum Examination::Kind;
-  return {{"link-pinned", sweep, "overlap_copies.py", "--link native,gen3x4 --wait auto --repeats 2"},
+  return {{"try-waits", sweep, "loop.py", "--cores 1,2 --load 0,2 --wait auto,blocking,adaptive"},
           {"cost-python", cost, "small_kernels.py"},
           {"cost-cpp", cost, "solver --rows 1 --sweeps 60"},
-          {"try-waits", sweep, "loop.py", "--cores 1,2 --load 0,2 --wait auto,blocking,adaptive"},
-          // Eight loaders make about 16 batches a second there, and the card takes 35.
+          {"cost-loop", cost, "loop.py"},
+          // Eight loaders make about 14 batches a second there, and the card takes 35.
           {"train", advice, "train_loaders.py", "loaders"},
+          {"neighbours", advice, "loop.py --size 3072", "neighbours", 1, 2},
           {"serve", figures, "serve_pageable.py", "copies"},
           {"decode", figures, "decode_eager.py", "launching"},
           {"try-loaders", sweep, "train_loaders.py", "--cores cpus,4 --wait auto"},
-          {"link-pageable", sweep, "serve_pageable.py", "--link native,gen3x4 --wait auto --repeats 3"},
           {"finetune", figures, "finetune.py", "gpu"},
           {"ahead", figures, "train_ahead.py", "gpu"},
           // They take turns at Python's lock.
@@ -56,15 +56,16 @@ std::vector<Examination> examinations() {
           {"overlap", figures, "overlap_copies.py", "gpu"},
           {"poll", figures, "poll_event.py", "gpu"},
           {"solver", cause, "solver", "gpu"},
-          {"jax", cause, "loop.py --ending jax --size 8192", "gpu"},
+          {"jax", cause, "train_jax.py", "gpu"},
           {"graphed", figures, "decode_graphed.py", "gpu"},
-          {"infer", figures, "infer_eager.py", "launching"},
-          {"neighbours", advice, "loop.py --size 3072", "neighbours", 1, 2},
           {"few-cores", cause, "train_loaders.py", "cores", 4},
           {"few-loaders", figures, "train_loaders.py --loaders 2", "loaders"},
           {"slow-storage", cause, "train_loaders.py --storage 0.004", "storage"},
+          {"traced-graphed", traced, "decode_graphed.py", "gpu"},
+          {"link-pinned", sweep, "overlap_copies.py", "--link native,gen3x4 --wait auto --repeats 2"},
+          {"infer", figures, "infer_eager.py", "launching"},
           {"traced-serve", traced, "serve_pageable.py", "copies"},
-          {"traced-finetune", traced, "finetune.py", "gpu"}};
+          {"link-pageable", sweep, "serve_pageable.py", "--link native,gen3x4 --wait auto --repeats 3"}};
 }
 
 class AnswersCommand {
@@ -217,8 +218,8 @@ class AnswersCommand {
   std::string only_;
   std::string out_ = "answers";
   double seconds_ = 1e9;
-  int passes_ = 3;
-  double cost_seconds_ = 4;
+  int passes_ = 4;
+  double cost_seconds_ = 2.5;
   std::string job_;
   std::list<Turn> turns_;
 };

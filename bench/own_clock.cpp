@@ -23,9 +23,10 @@ constexpr Duration reading_lag = 1ms;
 // As often as the observer reads it.
 constexpr int turns_per_tree_reading = 100;
 
+constexpr Seconds held_freedom = 20ms;
 constexpr Seconds held_settling = 250ms;
 constexpr Seconds held_learning = 1s;
-constexpr Seconds held_window = 600ms;
+constexpr Seconds held_window = 700ms;
 // Loaders' queues take seconds to empty, and batches come in bursts.
 constexpr Seconds held_loader_settling = 1500ms;
 constexpr Seconds held_loader_window = 1500ms;
@@ -42,9 +43,14 @@ double rate_in_windows(const ExaminedJob& job, const CellResult& cell) {
 double rate_when_held(const Host& host, const ExaminedJob& job, const CellResult& cell, int loaders) {
   const Config& config = cell.config;
   const CpuSet cpus = parse_cpu_list(cell.read_back.at("cell_cpus").at(0));
+  // Threads stay where they are put, so the last cell must not decide that for this one.
+  job.keep_on(host.allowed());
+  std::this_thread::sleep_for(held_freedom);
+  const LoadThreads load{
+      host, mapped(value_in(cell.read_back, "load_cpus"), [](const auto& list) { return parse_cpu_list(list); }),
+      LoadKind::cpu, LoadPriority::normal, 1};
   job.keep_on(cpus);
   job.tally().switch_to(mode_for(config.wait));
-  const LoadThreads load{host, std::vector(config.load, cpus), LoadKind::cpu, LoadPriority::normal, 1};
   const bool learns = config.wait == WaitMode::adaptive && config.load > 0;
   const auto first = job.await_progress({.time = monotonic_now() + (loaders > 0 ? held_loader_settling
                                                                     : learns    ? held_learning
@@ -66,7 +72,7 @@ std::vector<std::vector<double>> held_rates(const Host& host, const ExaminedJob&
     std::ranges::shuffle(order, random);
     for (const std::size_t index : order) {
       // A cell without load varies far less.
-      if (pass % 2 == 0 || result.cells[index].config.load > 0 || holding.loaders > 0)
+      if (pass % 2 == 0 || result.cells[index].config.load > 0)
         rates[index].push_back(rate_when_held(host, job, result.cells[index], holding.loaders));
     }
   }
