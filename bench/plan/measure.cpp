@@ -17,7 +17,7 @@
 namespace hostpace::bench {
 namespace {
 
-constexpr Duration survey_length = 1500ms;
+constexpr Duration shortest_survey = 1500ms;
 
 // A host's speed drifts by tens of percent, from one CPU and one second to the next. So the conditions and the baseline
 // are visited by turns, briefly and often, and each time on other CPUs.
@@ -32,6 +32,11 @@ constexpr int rounds_to_empty_queues = 2;
 // Until the driver's queue is full again, a job that runs ahead seems faster than it is.
 constexpr int steps_to_fill_queue = 4;
 
+std::string stem_in(const std::filesystem::path& folder, const Reading& job) {
+  std::filesystem::create_directories(folder / job.at("group"));
+  return folder / job.at("group") / job.at("job");
+}
+
 /// A job that starts at once, and waits at its gate for its turn on the card.
 class MeasuredJob {
  public:
@@ -39,7 +44,7 @@ class MeasuredJob {
   MeasuredJob(const Host& host, const std::string& folder, std::vector<Reading> conditions)
       : host_(host),
         conditions_(std::move(conditions)),
-        stem_(folder + "/" + conditions_.front().at("job")),
+        stem_(stem_in(folder, conditions_.front())),
         job_(stem_, {}, launch()) {}
 
   void await_start() const { job_.await_start(); }
@@ -49,11 +54,11 @@ class MeasuredJob {
   void measure() {
     job_.keep_on(host_.allowed());
     job_.open_gate();
-    save();
     std::vector<Reading> turns = conditions_;
     const auto seconds = [](const Reading& condition) { return Seconds{std::stod(condition.at("seconds"))}; };
     std::vector<Seconds> left = mapped(turns, seconds);
     left.push_back(std::ranges::max(left));
+    save(std::max(shortest_survey, std::chrono::round<Duration>(left.back())));
     turns.push_back({{"role", "baseline"}, {"cores", std::to_string(host_.cpus().size())}});
     while (std::ranges::max(left) > window / 2) {
       for (std::size_t turn = 0; turn < turns.size(); ++turn) {
@@ -90,9 +95,9 @@ class MeasuredJob {
                                                                "seconds", "steps_per_s", "cpu_cores", "gpu_busy"}));
   }
 
-  /// As `wrap --save` does, but from a shorter survey.
-  void save() {
-    auto profile = survey_job(host_, observer_, survey_length);
+  /// As `wrap --save` does, but mostly from a shorter survey.
+  void save(Duration survey) {
+    auto profile = survey_job(host_, observer_, survey);
     if (!profile || profile->was_brief) throw std::runtime_error("it has ended");
     complete_profile(*profile, observer_);
     record_.stop();
@@ -172,13 +177,12 @@ class MeasureCommand {
   explicit MeasureCommand(CLI::App& command) {
     command.add_option("CONDITIONS", conditions_, "A table of jobs and conditions, such as bench/plan/jobs.csv")
         ->required();
-    command.add_option("FOLDER", folder_, "For each job's output, saved step and readings")->required();
+    command.add_option("FOLDER", folder_, "For each job's output, saved step and readings, by group")->required();
     command.add_option("--seconds", seconds_, "Begin no job after this long");
   }
 
   [[nodiscard]] int run() const {
     const Duration start = monotonic_now();
-    std::filesystem::create_directories(folder_);
     const Host host;
     std::list<MeasuredJob> jobs;
     const std::vector<Reading> rows = load_readings(conditions_);
