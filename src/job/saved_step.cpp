@@ -74,6 +74,11 @@ Box box_for(const std::string& card) {
   return known.size() == 1 ? plain_box(*known.front()) : Box{};
 }
 
+bool waits_asleep(const StepCounts& counts, const RankTime& time) {
+  return time.hidden_waiting > std::max(time.waiting / 2, least_saved_share) ||
+         (counts.waiting_cpu < blocking_cpu_below && time.queued < blocking_cpu_below / 2);
+}
+
 void add_loaders(Config& step, const RankTime& time, Seconds period) {
   const Loaders& loaders = time.loaders;
   const bool input_limits = time.losses.contains(Cause::storage) && time.losses.at(Cause::storage) >= least_saved_share;
@@ -98,17 +103,14 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
   const StepCounts& counts = rank.counts;
   const JobCard& card = profile.around.cards.begin()->second;
   const bool one_process = profile.usual.ranks.size() == 1;
-  Config step{
-      .gpus = static_cast<int>(profile.time.cards.size()),
-      .wait = !profile.was_brief && counts.waiting_cpu < blocking_cpu_below && time.queued < blocking_cpu_below / 2
-                  ? WaitMode::blocking
-                  : WaitMode::automatic,
-      .pin = Pin::none,
-      .driver = !one_process                                 ? DriverKind::processes
-                : rank.cards.size() > 1 && counts.loops == 1 ? DriverKind::single
-                                                             : DriverKind::threads,
-      .card = card.name,
-      .cpu_speed = cpu_speed};
+  Config step{.gpus = static_cast<int>(profile.time.cards.size()),
+              .wait = !profile.was_brief && waits_asleep(counts, time) ? WaitMode::blocking : WaitMode::automatic,
+              .pin = Pin::none,
+              .driver = !one_process                                 ? DriverKind::processes
+                        : rank.cards.size() > 1 && counts.loops == 1 ? DriverKind::single
+                                                                     : DriverKind::threads,
+              .card = card.name,
+              .cpu_speed = cpu_speed};
   add_gpu_work(step, rank);
   const Seconds period = counts.length / counts.steps;
   add_loaders(step, time, period);
@@ -142,12 +144,19 @@ std::string saved_step_text(const JobProfile& profile, const Host& host, const s
     const bool always = axis.name == "gpus" || axis.name == "wait";
     if (axis.name != "cores" && (always || axis.field(step) != axis.field({}))) shown.push_back(&axis);
   }
+  const Rank& first = profile.usual.ranks.front();
+  const std::string merged =
+      first.counts.loops > std::ssize(first.cards)
+          ? fmt::format(". Its {} launching threads are saved as one for each GPU, which gets less of a shared core",
+                        first.counts.loops)
+          : "";
   const BusyMethod method = busy_method(profile.usual);
-  return experiment_text(fmt::format("The mean step of {}, which made {} steps/s with the GPU {} busy ({})", program,
+  return experiment_text(fmt::format("The mean step of {}, which made {} steps/s with the GPU {} busy ({}){}", program,
                                      rounded(profile.time.ranks.front().rate), percent(profile.time.busy),
                                      method == BusyMethod::trace  ? "traced"
                                      : method == BusyMethod::nvml ? "estimated from NVML"
-                                                                  : "estimated from its waits"),
+                                                                  : "estimated from its waits",
+                                     merged),
                          step, shown);
 }
 

@@ -27,7 +27,7 @@ constexpr Duration command_warm_up = 300ms;
 constexpr Duration command_window = 500ms;
 
 /// A window is stretched until every worker has begun so many rounds. Loaders first get as far ahead as they will stay.
-int least_rounds(const Config& config) { return config.loaders > 0 ? 6 : 3; }
+int least_rounds(const Config& config) { return config.loaders > 0 ? 12 : 3; }
 int warm_up_rounds(const Config& config) { return config.loaders > 0 ? 4 : 1; }
 
 // The coordinator may share the workers' cores, so it looks less and less often as a wait goes on.

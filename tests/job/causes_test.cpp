@@ -134,6 +134,16 @@ TEST_CASE("NVML's samples count by how much of a window they cover") {
   CHECK_FALSE(mean_use(samples, 4s, 5s));
 }
 
+TEST_CASE("a job that sleeps until the driver calls it back is saved as one that blocks") {
+  Scene scene;
+  const bool is_called_back = GENERATE(true, false);
+  scene.rank(0.9, is_called_back ? 0 : 0.9, is_called_back ? 0.1 : 1).counts.waits = is_called_back ? 0 : 10;
+  scene.cause();
+  const Config step = step_of(scene.profile);
+  CHECK(step.wait == (is_called_back ? WaitMode::blocking : WaitMode::automatic));
+  CHECK(step.waits == 1);
+}
+
 TEST_CASE("brief steps lose their time to the waits, and pageable batches to copies") {
   Scene scene;
   Rank& rank = scene.rank(0.6, 0.85);
