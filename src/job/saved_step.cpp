@@ -22,6 +22,8 @@ constexpr double largest_saved_copy = 4.0 * (1 << 30);
 constexpr double least_saved_copy = 4096;
 // Of a step.
 constexpr double least_saved_share = 0.02;
+// Of a step. A thread loses less than this to loaders that keep up, as it shares Python's lock with their helpers.
+constexpr double loaders_limit_from = 0.1;
 // A wait that is on a CPU for less of its time blocks.
 constexpr double blocking_cpu_below = 0.5;
 
@@ -74,6 +76,8 @@ Box box_for(const std::string& card) {
   return known.size() == 1 ? plain_box(*known.front()) : Box{};
 }
 
+double loss_to(Cause cause, const RankTime& time) { return time.losses.contains(cause) ? time.losses.at(cause) : 0; }
+
 bool waits_asleep(const StepCounts& counts, const RankTime& time) {
   return time.hidden_waiting > std::max(time.waiting / 2, least_saved_share) ||
          (counts.waiting_cpu < blocking_cpu_below && time.queued < blocking_cpu_below / 2);
@@ -81,7 +85,8 @@ bool waits_asleep(const StepCounts& counts, const RankTime& time) {
 
 void add_loaders(Config& step, const RankTime& time, Seconds period) {
   const Loaders& loaders = time.loaders;
-  const bool input_limits = time.losses.contains(Cause::storage) && time.losses.at(Cause::storage) >= least_saved_share;
+  const bool input_limits =
+      loss_to(Cause::storage, time) >= least_saved_share || loss_to(Cause::loaders, time) >= loaders_limit_from;
   if (loaders.count == 0 || (loaders.cpu_cores < least_saved_share && !input_limits)) {
     if (input_limits) step.loader_wait = short_time(period * time.asleep);
     return;
@@ -123,9 +128,7 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
   const double working =
       (profile.was_brief ? 1 - time.waiting : time.working_cores) + std::min(staging / counts.length, time.waiting);
   // Time that the thread was kept from a CPU is no part of its work, or of the step on ample cores.
-  double kept = 0;
-  for (const Cause cause : {Cause::cores, Cause::quota, Cause::neighbours})
-    kept += time.losses.contains(cause) ? time.losses.at(cause) : 0;
+  const double kept = loss_to(Cause::cores, time) + loss_to(Cause::quota, time) + loss_to(Cause::neighbours, time);
   step = fit_step(step,
                   {.period = std::chrono::round<Duration>(std::clamp<Seconds>(
                        (step.loader_work + step.loader_wait) / std::max(step.loaders, 1), period * (1 - kept), period)),

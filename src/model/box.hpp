@@ -28,7 +28,7 @@ struct Box {
   /// The speed of that CPU, where the step records it.
   double timed_cpu_speed = 0;
   /// Which of their values to predict with, and of an exchange's time.
-  double Estimate::*end = &Estimate::value;
+  double Estimate::* end = &Estimate::value;
 };
 
 Box box_of(const Topology& topology);

@@ -70,7 +70,7 @@ HostCosts calibrate(std::span<const CellResult* const> cells, const Box& box, co
   // One constant at a time: each belongs to few causes, so they hardly pull against each other.
   for (const double of_round : leniency_by_round) {
     const double leniency = std::max(of_round, hosts == Hosts::several ? leniency_between_hosts : 1);
-    const auto misfit_with = [&](double HostCosts::*member, double value) {
+    const auto misfit_with = [&](double HostCosts::* member, double value) {
       HostCosts tried = costs;
       tried.*member = value;
       return misfit(cells, box, tried, leniency) + pull_to_start * std::pow(std::log(value / start.*member), 2);

@@ -41,7 +41,7 @@ HostCosts costs_in(HostCosts costs, const Config& config, double cpu_speed);
 
 struct HostConstant {
   std::string_view name;
-  double HostCosts::*member;
+  double HostCosts::* member;
   bool is_time;
   double first_guess;  ///< Where the fit of the shipped value starts.
   std::string_view meaning;

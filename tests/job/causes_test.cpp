@@ -98,7 +98,7 @@ TEST_CASE("a thread that queues is short of CPU time for the reason that its sur
 
 TEST_CASE("a thread that sleeps waits for whatever holds its loaders back") {
   const auto [cpus, ran, queued, cause] = GENERATE(table<int, double, double, std::string>(
-      {{16, 1, 0, "loaders"}, {16, 0.2, 0, "storage"}, {2, 0.37, 0.63, "cores"}}));
+      {{16, 1, 0, "loaders"}, {16, 0.7, 0, "loaders"}, {16, 0.2, 0, "storage"}, {2, 0.37, 0.63, "cores"}}));
   Scene scene{cpus};
   scene.rank(0.5, 0.3, 0.5);
   scene.loaders(4, ran, queued);
@@ -106,7 +106,7 @@ TEST_CASE("a thread that sleeps waits for whatever holds its loaders back") {
   const Config step = step_of(scene.profile);
   CHECK(step.loaders == 4);
   CHECK(Seconds{step.loader_work}.count() == Approx(0.4 * ran));
-  CHECK(Seconds{step.loader_wait}.count() == Approx(cause == "storage" ? 0.32 : 0));
+  CHECK(Seconds{step.loader_wait}.count() == Approx(0.4 * (1 - ran - queued)).margin(1e-6));
 }
 
 TEST_CASE("a job that never waits by name sleeps for its GPU, and only beyond that for its input") {
