@@ -51,7 +51,10 @@ class Wait {
 
   /// Call after each look that finds the work running. Returns when it is time for the next.
   void pause() {
-    if (!paused_) elapsed_ = thread_.now() - start_;
+    if (!paused_) {
+      elapsed_ = thread_.now() - start_;
+      waiters_ = thread_.waiters();
+    }
     // One yield, while the work has only just begun, shows who else is on the core.
     if (!std::exchange(paused_, true) && yields_allowed()) return poll(Move::Kind::yield);
     if (elapsed_ < polls_until_ && sight_ != Sight::stalled) return poll(polling_);
@@ -96,7 +99,8 @@ class Wait {
                                         .awake = host_time_ + elapsed_ - away_,
                                         .yielding = yielding_,
                                         .handed_over = handed_over_,
-                                        .slice = thread_.slice()},
+                                        .slice = thread_.slice(),
+                                        .waiters = waiters_},
                                        experience_.oversleep.wake_cost());
   }
 
@@ -191,6 +195,7 @@ class Wait {
   Time yielding_{};
   Time handed_over_{};
   Time polls_until_{};
+  int waiters_ = 0;
   Move::Kind polling_ = Move::Kind::spin;
   Sight sight_ = Sight::watching;
   bool paused_ = false;

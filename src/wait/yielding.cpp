@@ -30,6 +30,8 @@ constexpr double handover_of_slice = 0.9;
 constexpr Time trust_period = 16ms;
 constexpr Time trust_length = 4s;
 constexpr double hardly_slower = 1.15;
+// A thread that sees no other waiter is more likely beside real work, where each try costs it several ticks.
+constexpr double clearly_faster = 0.9;
 // One who yields among waiters that have stopped is starved, and its pace misleads. So it tries a few times anyway.
 constexpr int tries_among_waiters = 3;
 constexpr double surely_among_waiters = 0.5;
@@ -89,11 +91,13 @@ void Yielding::consider_yielding_again(const Step& step) {
   const Time pace = without_yields_.mean;
   may_be_saturated_ =
       without_yields_.steps >= least_steps_in_pace && pace > step.slice && pace < step.host * most_waiters;
-  const bool hopeful = tries_left_ > 0 || with_yields_.mean < pace * hardly_slower;
+  const bool hopeful =
+      tries_left_ > 0 || with_yields_.mean < pace * (step.waiters > 1 ? hardly_slower : clearly_faster);
   if (may_be_saturated_ && (retries || (hopeful && step.passes_multiple_of(trust_period)))) {
     tries_left_ = std::max(tries_left_ - 1, 0);
     credit_ = most_credit;
     trust_left_ = trust_length;
+    with_yields_ = {};
   } else if (retries) {
     credit_ = retry_credit;
   }

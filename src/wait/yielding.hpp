@@ -20,6 +20,7 @@ struct Step {
   Time yielding;     ///< Spent in yields that came back promptly.
   Time handed_over;  ///< The part of that in which another thread ran.
   Time slice;        ///< The least time for which the scheduler lets real work keep the core.
+  int waiters;       ///< How many of this process's threads were waiting on the core when the wait began.
 
   [[nodiscard]] bool passes_multiple_of(Time period) const {
     return static_cast<std::int64_t>(ended / period) != static_cast<std::int64_t>((ended - length) / period);

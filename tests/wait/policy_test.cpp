@@ -238,6 +238,14 @@ TEST_CASE("it takes turns with waiters that have much host work, but not with re
   CHECK(yields_per_step(20us, 4ms, 1) < 0.02);
 }
 
+TEST_CASE("a thread that sees no other waiter does not keep trying yields that make it somewhat slower") {
+  SimulatedThread thread;
+  thread.host_work = 20ms;
+  settled(thread, {1ms});
+  thread.surroundings.yield = 3500us;
+  CHECK(run_steps(thread, 2000, {1ms}).yields < 600);
+}
+
 TEST_CASE("a throng of waiters on one core leaves most of it free, and each is at most one sleep late") {
   CHECK(rc::check([] {
     SimulatedThread thread;
