@@ -82,7 +82,7 @@ GpuTime device_time(Events spans, std::span<const Duration> times) {
 
 }  // namespace
 
-std::map<int, GpuTime> gpu_time_from_trace(Events trace, std::span<const Duration> times) {
+std::map<int, GpuTime> gpu_time_from_trace(Events trace, std::span<const Duration> times, int cycle) {
   std::map<int, std::vector<preload::Event>> devices;
   for (const preload::Event& span : trace) devices[span.thread].push_back(span);
   std::map<int, GpuTime> found;
@@ -90,7 +90,8 @@ std::map<int, GpuTime> gpu_time_from_trace(Events trace, std::span<const Duratio
     std::ranges::sort(spans, {}, &preload::Event::start);
     const auto first = std::ranges::lower_bound(times, Duration{spans.front().start});
     const auto last = std::ranges::upper_bound(times, Duration{spans.back().end()});
-    if (last - first > 1) found[device] = device_time(spans, {first, last});
+    const auto steps = (last - first - 1) / cycle * cycle;
+    if (steps > 0) found[device] = device_time(spans, {first, first + steps + 1});
   }
   return found;
 }

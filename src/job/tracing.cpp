@@ -9,6 +9,8 @@ namespace {
 
 constexpr Duration shortest_trace = 500ms;
 constexpr int traced_steps = 8;
+// The first and the last are traced only in part.
+constexpr int traced_cycles = 4;
 constexpr Duration patience_for_trace = 10s;
 // The link to assume where NVML gives none.
 constexpr Link usual_link{4, 16};
@@ -49,8 +51,10 @@ void trace(JobObserver& observer, const JobWindow& usual) {
     return log == record.logs().end() || log->second.ended || log->second.trace > preload::Trace::running;
   };
   Duration length = shortest_trace;
+  int steps = traced_steps;
+  for (const auto& [id, pattern] : observer.patterns()) steps = std::max(steps, pattern.cycle * traced_cycles);
   for (const Rank& rank : usual.ranks)
-    length = std::max(length, std::chrono::round<Duration>(rank.counts.length * traced_steps / rank.counts.steps));
+    length = std::max(length, std::chrono::round<Duration>(rank.counts.length * steps / rank.counts.steps));
   if (!observer.tick()) return;
   record.ask_for_trace(length);
   const Duration give_up = monotonic_now() + length * 2 + patience_for_trace;
@@ -76,7 +80,9 @@ std::string add_gpu_time(JobWindow& usual, JobObserver& observer, bool may_trace
     const CallLog& log = record.logs().contains(id) ? record.logs().at(id) : none;
     std::map<std::string, GpuTime> traced;
     if (log.trace == preload::Trace::done && patterns.contains(id)) {
-      for (const auto& [device, time] : gpu_time_from_trace(log.traced, step_times(log.calls, patterns.at(id)))) {
+      const StepPattern& pattern = patterns.at(id);
+      for (const auto& [device, time] :
+           gpu_time_from_trace(log.traced, step_times(log.calls, pattern), pattern.cycle)) {
         if (log.bus_ids.contains(device)) traced[log.bus_ids.at(device)] = time;
       }
     }
