@@ -228,7 +228,7 @@ TEST_CASE("a trace of steps that are launched in bursts is read in whole cycles"
   constexpr int cycle = 20;
   std::vector<preload::Event> trace;
   std::vector<Duration> times;
-  for (std::int64_t step = 0; step < 3 * cycle; ++step) {
+  for (std::int64_t step = 0; step < std::int64_t{3} * cycle; ++step) {
     times.emplace_back(step / cycle * cycle * 1'000'000 + step % cycle * 10'000);
     trace.push_back({.start = 5'000 + step * 1'000'000, .length = 900'000, .signature = 2, .deed = Deed::kernel_ran});
   }
