@@ -16,6 +16,9 @@ constexpr double loaders_at_limit = 0.95;
 constexpr double thread_at_limit = 0.9;
 // A thread that runs ahead leaves its GPU idle only for its own work. One that is this much slower waits unseen.
 constexpr double slower_than_running_ahead = 1.03;
+// A step may be this much too slow, if it then keeps all of the thread's work.
+constexpr double slower_for_all_work = 1.03;
+constexpr int most_tried = 100;
 constexpr int share_bits = 20;
 
 /// Between 0 and 1.
@@ -67,6 +70,13 @@ class StepFit {
     const int kernels = depth();
     const auto excess = [&](double share) { return period_of(with(share, kernels)) - period_; };
     if (excess(0) < 0) return with(excess(1) > 0 ? root_of(excess) : 1, kernels);
+    // Several launches hide nearly all of their work, which is worth more than the last percent of the rate.
+    if (!alone_.graphs && alone_.depth > std::max(alone_.waits, 1)) {
+      const auto period_at = [&](int depth) { return period_of(with(0, depth)); };
+      const int quickest =
+          std::ranges::min(std::views::iota(kernels, std::min(alone_.depth, kernels + most_tried) + 1), {}, period_at);
+      if (period_at(quickest) < period_ * slower_for_all_work) return with(0, quickest);
+    }
     // Work before a step's only launch is exposed, where a real thread does most of it while its graph already runs.
     const Micros enough = std::max(period_, period_of(with(0, kernels, 0))) * close_enough;
     const auto excess_keeping = [&](double kept) { return period_of(with(0, kernels, kept)) - enough; };

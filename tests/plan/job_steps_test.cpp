@@ -81,6 +81,16 @@ TEST_CASE("the work of a thread that hardly waits goes before its launches") {
   CHECK(step_ms(fitted) == Approx(7.6).epsilon(0.01));
 }
 
+TEST_CASE("a step whose kernels and copies leave no room still keeps its thread's work") {
+  const Box box{.routes = {}, .timed_cpu_speed = 1601};
+  const Config seen =
+      step_with("kernel=21.7us depth=239 upload=18816KiB download=125KiB host-memory=pageable link=gen5x16");
+  const Config fitted = fit_step(seen, {6930us, 5800us}, box);
+  CAPTURE(fitted.depth, fitted.kernel.count(), fitted.launch_work.count());
+  CHECK(fitted.launch_work * fitted.depth > 3500us);
+  CHECK(step_ms(fitted, box) == Approx(6.93).epsilon(0.03));
+}
+
 TEST_CASE("the error bars cover both cores that the balancer may leave a thread on") {
   const Config config = step_with("kernel=3us depth=240 launch-work=20us cores=2 load=2");
   const Estimate rate = predicted_cell(config)[Metric::steps_per_s];
