@@ -30,7 +30,7 @@ std::optional<Link> slowest_good_link(const Rank& rank, Seconds step) {
 double unfed_share(const Losses& losses) {
   double share = 0;
   for (const Cause cause : {Cause::loaders, Cause::storage, Cause::cores, Cause::quota, Cause::neighbours})
-    share += share_lost(losses, cause);
+    share += value_in(losses, cause);
   return share;
 }
 

@@ -232,8 +232,6 @@ JobTime job_time(const JobWindow& window) {
   return job;
 }
 
-double share_lost(const Losses& losses, Cause cause) { return losses.contains(cause) ? losses.at(cause) : 0; }
-
 Losses host_losses(Losses losses) {
   std::erase_if(losses, [](const auto& loss) { return loss.first == Cause::gpu || loss.second <= 0; });
   return losses;

@@ -68,8 +68,6 @@ struct JobTime {
 
 JobTime job_time(const JobWindow& window);
 
-/// Zero for a cause that is not among them.
-double share_lost(const Losses& losses, Cause cause);
 /// Without the entry for `gpu`, which no host could mend.
 Losses host_losses(Losses losses);
 

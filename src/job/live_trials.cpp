@@ -12,6 +12,8 @@ constexpr Duration shortest_settling = 75ms;
 constexpr Duration load_settling = 150ms;
 // The adaptive wait learns of its neighbours over about twice the quarter second in which it forgets.
 constexpr Duration learning_time = 600ms;
+// It stays cautious for up to this long once they have gone.
+constexpr Duration forgetting_time = 1s;
 constexpr Duration command_settling = 300ms;
 constexpr int settling_steps = 2;
 // A job that runs ahead first fills or empties the driver's queue of about a thousand launches.
@@ -34,7 +36,7 @@ constexpr int batches_ahead_per_loader = 3;
 constexpr int stalled_steps = 2;
 constexpr Duration stall_margin = 30ms;
 // One batch's time varies by a tenth or more.
-constexpr Duration shortest_loader_trial = 900ms;
+constexpr Duration shortest_loader_trial = 750ms;
 
 constexpr int most_moves = 3;
 
@@ -122,12 +124,15 @@ LiveTrials::LiveTrials(JobStage& stage, JobRun& run, JobObserver& observer, cons
       usual_(usual),
       place_(place_of(stage.host, usual)),
       cycle_(loader_cycle(usual)),
-      queues_are_empty_(loaders_are_saturated(usual)) {
+      queues_are_empty_(loaders_are_saturated(usual)),
+      waits_for_loaders_(queues_are_empty_ || std::ranges::any_of(job_time(usual).ranks, &RankTime::sleeps_for_input)) {
   for (const Rank& rank : usual.ranks) {
     step_ = std::max(step_, std::chrono::round<Duration>(rank.counts.length / rank.counts.steps));
     loader_cores_ += loaders_of(usual.seen, rank.counts.process, usual.rank_ids(), rank.counts.threads).cpu_cores;
   }
 }
+
+bool LiveTrials::has_busy_loaders() const { return cycle_ > 1 && loader_cores_ >= least_loader_cores; }
 
 bool LiveTrials::shares_cores(const Config& config) const {
   const Observation& seen = usual_.seen;
@@ -154,17 +159,25 @@ bool LiveTrials::empty_queues(Confinement& confinement) {
                                     step_ * stalled_steps + stall_margin);
 }
 
+/// The batch that each loader had begun was made partly under other conditions, so a whole round of them is let pass.
+int LiveTrials::steps_to_settle(const Config& config) {
+  const bool was_starved = std::exchange(was_starved_, may_starve_loaders(config));
+  // The window starts with the step after these.
+  return waits_for_loaders_ || was_starved || was_starved_ ? std::max(cycle_ - 1, settling_steps) : settling_steps;
+}
+
 bool LiveTrials::settle(const Config& config) {
   Duration least = !config.load_command.empty() ? command_settling
                    : config.load > 0            ? load_settling
                                                 : shortest_settling;
-  if (config.wait == WaitMode::adaptive && shares_cores(config)) least = learning_time;
+  if (config.wait == WaitMode::adaptive)
+    least = shares_cores(config) ? learning_time : std::max(least, neighbours_forgotten_at_ - monotonic_now());
   if (config.quota > 0) least = std::max(least, quota_settling_periods * quota_period);
   const Duration start = monotonic_now();
   const StepCounts& usual = usual_.ranks.front().counts;
   const int queue_steps =
       usual.waits < usual.steps / 2.0 ? static_cast<int>(settling_calls * usual.steps / usual.calls) : 0;
-  return observer_.await_more_steps(settling_steps, longest_settling) &&
+  return observer_.await_more_steps(steps_to_settle(config), longest_settling) &&
          observer_.await_more_steps(queue_steps, longest_queue_settling) &&
          observer_.pause(start + least - monotonic_now());
 }
@@ -175,7 +188,7 @@ std::optional<JobTrial> LiveTrials::run(const Config& config, Duration length, s
   Conditions conditions{stage_, place_, config, seed};
   conditions.impose_on(run_);
   if (shares_cores(config)) length *= shared_trial_factor;
-  if (cycle_ > 1 && loader_cores_ >= least_loader_cores) length = std::max(length, shortest_loader_trial);
+  if (has_busy_loaders()) length = std::max(length, shortest_loader_trial);
   if (config.quota > 0 || usual_.seen.is_throttled())
     length = std::max<Duration::rep>((length + quota_period - 1ns) / quota_period, quota_trial_periods) * quota_period;
   const CpuSet rest = difference(stage_.host.allowed(), conditions.cpus());
@@ -188,6 +201,8 @@ std::optional<JobTrial> LiveTrials::run(const Config& config, Duration length, s
     const WaitsSeen waits_before = stage_.tally.seen();
     auto window = observer_.window(length, cycle_);
     if (!window) return std::nullopt;
+    if (config.wait == WaitMode::adaptive && shares_cores(config))
+      neighbours_forgotten_at_ = monotonic_now() + forgetting_time;
     if (!confinement.holds()) continue;
     if (config.wait != WaitMode::automatic) require_new_wait(*window, waits_before, stage_.tally.seen());
 

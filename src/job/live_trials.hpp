@@ -24,11 +24,14 @@ class LiveTrials {
 
   /// Unset when the observer gave up. The job is as it was afterwards.
   std::optional<JobTrial> run(const Config& config, Duration length, std::uint64_t seed);
+  /// Each trial then takes two rounds of their batches or more.
+  [[nodiscard]] bool has_busy_loaders() const;
 
  private:
   [[nodiscard]] bool shares_cores(const Config& config) const;
   [[nodiscard]] bool may_starve_loaders(const Config& config) const;
   bool empty_queues(Confinement& confinement);
+  int steps_to_settle(const Config& config);
   bool settle(const Config& config);
 
   JobStage& stage_;
@@ -40,6 +43,9 @@ class LiveTrials {
   Duration step_{};
   double loader_cores_ = 0;
   bool queues_are_empty_;
+  bool waits_for_loaders_;  ///< When it is left alone.
+  bool was_starved_ = false;
+  Duration neighbours_forgotten_at_{};  ///< By the adaptive wait.
 };
 
 }  // namespace hostpace

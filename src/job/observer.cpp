@@ -1,7 +1,6 @@
 #include "job/observer.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <thread>
 
 #include "job/idle_causes.hpp"
@@ -24,7 +23,9 @@ constexpr Duration patience_for_even_rate = 20s;
 // A process with fewer of the busiest one's calls, such as a server's front end, is not a rank.
 constexpr double least_rank_calls = 0.02;
 
-constexpr int least_window_steps = 3;
+// Of its time. A job that waits in a full queue is found out by the length of each launch, and loses nothing by it.
+constexpr double least_time_in_full_queue = 0.02;
+
 // Steps count as gone once other launches have taken their place for as long as they had been seen, within these
 // bounds. So a warm-up is soon forgotten, and an evaluation is sat out. Silence, as for a checkpoint, may last the
 // longest.
@@ -85,6 +86,7 @@ std::optional<std::map<pid_t, StepPattern>> JobObserver::patterns_over(Duration 
 bool JobObserver::await_steps() {
   // A job that alternates between two kinds of step is in the end taken for the kind that lasts.
   if (changed_) shortest_span_ = std::min(shortest_span_ * 2, patience_for_even_rate);
+  record_.record_every_call();
   for (Duration rest = search_interval; pause(rest);) {
     const Duration start = monotonic_now();
     record_.forget(start - last_span * 2);
@@ -102,8 +104,11 @@ bool JobObserver::await_steps() {
     longest_usual_step_ = {};
     for (const auto& [id, pattern] : patterns_) {
       const CallLog& log = record_.logs().at(id);
-      if (const auto times = step_times(log.calls, pattern, start - span); times.size() > 1)
-        longest_usual_step_ = std::max(longest_usual_step_, count_steps(log.calls, pattern, times).longest_step);
+      const auto times = step_times(log.calls, pattern, start - span);
+      if (times.size() < 2) continue;
+      const StepCounts counts = count_steps(log.calls, pattern, times);
+      longest_usual_step_ = std::max(longest_usual_step_, counts.longest_step);
+      if (counts.queue_full / counts.length < least_time_in_full_queue) record_.record_only_steps(id, pattern);
     }
     return true;
   }
@@ -125,13 +130,13 @@ bool JobObserver::await_more_steps(int steps, Duration limit, std::optional<Dura
 
 std::optional<Rank> JobObserver::rank_window(pid_t id, Duration from, Duration length, int cycle) const {
   const CallLog& log = record_.logs().at(id);
-  const auto times = step_times(log.calls, patterns_.at(id), from);
-  if (times.empty()) return std::nullopt;
-  cycle = std::lcm(cycle, patterns_.at(id).cycle);
-  const auto long_enough = std::ranges::lower_bound(times, times.front() + length) - times.begin();
-  const auto steps = (std::max<std::ptrdiff_t>(long_enough, least_window_steps) + cycle - 1) / cycle * cycle;
-  if (steps >= std::ssize(times)) return std::nullopt;
-  return rank_of(id, log, count_steps(log.calls, patterns_.at(id), std::span{times}.first(steps + 1)));
+  const StepPattern& pattern = patterns_.at(id);
+  const auto times = step_times(log.calls, pattern, from);
+  const auto span = span_of_cycles(times, length, cycle, pattern.cycle);
+  if (!span) return std::nullopt;
+  StepCounts counts = count_steps(log.calls, pattern, std::span{times}.first(span->steps + 1));
+  counts.length = span->length;
+  return rank_of(id, log, std::move(counts));
 }
 
 bool JobObserver::has_stopped_stepping(Duration since) const {

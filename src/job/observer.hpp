@@ -23,8 +23,8 @@ class JobObserver {
   [[nodiscard]] bool has_changed() const { return changed_; }
   [[nodiscard]] const std::map<pid_t, StepPattern>& patterns() const { return patterns_; }
 
-  /// At least this long, and a multiple of `cycle` steps of each rank. One that met evaluation, a checkpoint or a
-  /// Ctrl-Z is taken again.
+  /// At least this long, and true of a job whose steps come in bursts of `cycle`. One that met evaluation, a checkpoint
+  /// or a Ctrl-Z is taken again.
   std::optional<JobWindow> window(Duration length, int cycle = 1);
   /// How many were taken again.
   [[nodiscard]] int windows_set_aside() const { return set_aside_; }

@@ -16,6 +16,14 @@ namespace {
 constexpr Duration record_lease = 3s;
 // Of one process: 100 MB.
 constexpr std::size_t most_kept_calls = 2'500'000;
+// A helper thread's late count then puts a step's calls out by no more than this part.
+constexpr double late_share_of_calls = 0.125;
+
+/// They are put just before the event that told of them. No recorded call has an even signature.
+void add_counted_launches(std::vector<preload::Event>& calls, const preload::ProcessRecord::Entry& entry) {
+  const preload::Event launch{.start = entry.event.end() - 1, .signature = 2, .thread = entry.event.thread};
+  calls.insert(calls.end(), std::min(entry.counted_launches, preload::most_counted_launches), launch);
+}
 
 }  // namespace
 
@@ -45,6 +53,7 @@ void SharedRecord::read_process(std::size_t place, CallLog& log) {
     const auto& entry = record.ring[next % record.ring.size()];
     // Its thread is still writing it, or the ring has come round.
     if (entry.stamp.load(std::memory_order_acquire) != next + 1) break;
+    add_counted_launches(log.calls, entry);
     (entry.event.is_traced() ? log.traced : log.calls).push_back(entry.event);
     saw_cuda_ = true;
   }
@@ -82,6 +91,22 @@ void SharedRecord::forget(Duration before) {
     if (log.calls.empty()) log.calls.shrink_to_fit();
   }
   std::erase_if(logs_, [](const auto& process) { return process.second.ended && process.second.calls.empty(); });
+}
+
+void SharedRecord::record_only_steps(pid_t id, const StepPattern& pattern) {
+  const auto* owner = std::ranges::find_if(head_->owners, [&](pid_t one) { return one == id; });
+  if (owner == head_->owners.end()) return;
+  preload::ProcessRecord& record = records_[owner - head_->owners.begin()];
+  record.most_counted_by_helper =
+      std::min(static_cast<std::uint32_t>(pattern.calls * late_share_of_calls), preload::most_counted_launches);
+  record.anchor = pattern.anchor;
+}
+
+void SharedRecord::record_every_call() {
+  for (std::size_t place = 0; place < head_->owners.size(); ++place) {
+    if (const pid_t owner = head_->owners[place]; owner != 0 && records_[place].anchor.exchange(0) != 0)
+      logs_[owner].whole_since = monotonic_now();
+  }
 }
 
 void SharedRecord::imitate(std::optional<Link> link) {

@@ -42,6 +42,11 @@ class SharedRecord : boost::noncopyable {
   /// Whether any process has made a call, even one that has since ended.
   [[nodiscard]] bool saw_cuda() const { return saw_cuda_; }
 
+  /// The process then counts most launches without timing or naming them, which costs it next to nothing.
+  void record_only_steps(pid_t id, const StepPattern& pattern);
+  /// As at first, so that other steps can be found. A log is whole only from now on.
+  void record_every_call();
+
   void imitate(std::optional<Link> link);
   /// While it is set, waits have no CPU time.
   void spare_cpu_clocks(bool spares) { head_->spares_cpu_clocks = spares; }

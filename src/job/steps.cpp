@@ -31,6 +31,7 @@ constexpr int most_logging_kinds = 2;
 constexpr std::size_t least_steady_steps = 6;
 constexpr double steady_tolerance = 0.08;
 constexpr int least_pauses_in_span = 4;
+constexpr int least_span_steps = 3;
 
 // A step with this many times the usual calls, or that part of them, is other work.
 constexpr double other_work_factor = 1.5;
@@ -310,6 +311,19 @@ bool is_steady(std::span<const Duration> times, Duration from, Duration to) {
     longest = std::max(longest, times[index] - times[index - 1]);
   const Seconds pause = longest * least_pauses_in_span <= to - from ? longest - first / half : 0s;
   return std::chrono::abs(first - second) <= second * steady_tolerance + pause;
+}
+
+std::optional<StepSpan> span_of_cycles(std::span<const Duration> times, Duration least, int cycle, int other_cycle) {
+  if (times.empty()) return std::nullopt;
+  const auto [shorter, longer] = std::minmax(cycle, other_cycle);
+  const auto long_enough = static_cast<int>(std::ranges::lower_bound(times, times.front() + least) - times.begin());
+  StepSpan span{.steps = (std::max(long_enough, least_span_steps) + longer - 1) / longer * longer};
+  // A multiple of both could take minutes. The mean over every start within the shorter cycle is as good.
+  const int starts = span.steps % shorter == 0 ? 1 : shorter;
+  if (span.steps + starts > std::ssize(times)) return std::nullopt;
+  for (int start = 0; start < starts; ++start)
+    span.length += Seconds{times[start + span.steps] - times[start]} / starts;
+  return span;
 }
 
 StepCounts count_steps(Events events, const StepPattern& pattern, std::span<const Duration> times) {

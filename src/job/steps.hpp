@@ -44,6 +44,14 @@ Events events_since(Events events, Duration since);
 /// Whether enough steps fill the time from `from` to `to`, as fast in its second half as in its first.
 bool is_steady(std::span<const Duration> times, Duration from, Duration to);
 
+struct StepSpan {
+  int steps = 0;
+  Seconds length{};
+};
+/// The first steps that last `least` or more, where they come in bursts of two sizes, as from a job's loaders and from
+/// its waits. The length does not depend on where in either burst they start. Unset until there are enough of them.
+std::optional<StepSpan> span_of_cycles(std::span<const Duration> times, Duration least, int cycle, int other_cycle);
+
 /// Sums over a whole number of steps.
 struct StepCounts {
   pid_t process = 0;

@@ -21,7 +21,7 @@ std::vector<Cause> causes_shown(const JobTime& time) {
   std::vector<Cause> causes;
   for (const auto& [cause, mean] : time.losses) {
     const auto shows = [&, shown = cause](const CardTime& card) {
-      return share_lost(card.losses, shown) >= least_shown_share;
+      return value_in(card.losses, shown) >= least_shown_share;
     };
     if (std::ranges::any_of(time.cards, shows)) causes.push_back(cause);
   }
@@ -35,7 +35,7 @@ Table gpu_time_table(const JobTime& time) {
   for (const Cause cause : causes) table.columns.push_back({part_name(cause), true});
   for (const CardTime& card : time.cards) {
     auto& row = table.rows.emplace_back(std::vector{card.bus_id, percent(card.busy)});
-    for (const Cause cause : causes) row.push_back(percent(share_lost(card.losses, cause)));
+    for (const Cause cause : causes) row.push_back(percent(value_in(card.losses, cause)));
   }
   return table;
 }
@@ -47,7 +47,7 @@ Bars gpu_time_bars(const JobProfile& profile) {
     bar.parts.push_back({"kernels", {card.busy * 100}, Tone::good});
     for (const Cause cause : causes_shown(profile.time))
       bar.parts.push_back(
-          {part_name(cause), {share_lost(card.losses, cause) * 100}, cause == Cause::gpu ? Tone::quiet : Tone::plain});
+          {part_name(cause), {value_in(card.losses, cause) * 100}, cause == Cause::gpu ? Tone::quiet : Tone::plain});
   }
   return bars;
 }

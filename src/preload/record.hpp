@@ -12,13 +12,16 @@ namespace hostpace::preload {
 
 inline constexpr const char* record_variable = "HOSTPACE_RECORD";
 /// The name of the memory file. Its number changes with the layout below.
-inline constexpr const char* record_name = "hostpace-record-3";
+inline constexpr const char* record_name = "hostpace-record-4";
 
 /// Calls that the program made, and then what a trace saw the card do.
 enum class Deed : std::uint8_t { launch, graph, upload, download, exchange, wait, kernel_ran, copy_ran, exchange_ran };
 
 /// The queue has 1022 places (driver 580), and events and memsets take some.
 inline constexpr int least_calls_to_fill_queue = 700;
+
+/// How many launches in a row may be counted and not recorded.
+inline constexpr std::uint32_t most_counted_launches = 30;
 
 /// Times are nanoseconds of CLOCK_MONOTONIC.
 struct Event {
@@ -48,18 +51,23 @@ inline constexpr std::size_t most_devices = 64;
 inline constexpr std::size_t record_alignment = 64 << 10;
 
 struct alignas(record_alignment) ProcessRecord {
-  struct Entry {
+  struct alignas(64) Entry {
     std::atomic<std::uint64_t> stamp;  ///< One more than the event's number, once it is whole.
     Event event;
+    std::uint32_t counted_launches;  ///< Those of the same thread, before this event, that have no entry.
   };
   /// About a second of the fastest launching.
   static constexpr std::size_t capacity = std::size_t{1} << 18;
 
   std::atomic<std::uint64_t> written;
   std::atomic<Trace> trace;
+  /// Once the observer knows the call that marks a step, most other launches are only counted. Zero until then.
+  std::atomic<std::uint32_t> anchor;
+  /// How many in a row, by a thread that makes no such call. Its count may be a step late.
+  std::atomic<std::uint32_t> most_counted_by_helper;
   /// By device number; empty for one that the process has not used.
   std::array<std::array<char, 16>, most_devices> bus_ids;
-  alignas(64) std::array<Entry, capacity> ring;
+  std::array<Entry, capacity> ring;
 };
 
 /// What the observer asks for. Each wish lapses by itself, so an observer that dies leaves the job as it was.

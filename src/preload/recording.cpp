@@ -47,6 +47,11 @@ struct ThreadRecord {
   std::uint32_t waits = 0;
   /// Of the latest work since its last wait; zero if there was none.
   std::uint32_t latest_work = 0;
+  /// Launches since its last entry, and how many more may follow on the same stream.
+  std::uint32_t counted = 0;
+  std::uint32_t may_count = 0;
+  CUstream stream = nullptr;
+  bool makes_steps = false;
 };
 constinit thread_local ThreadRecord own_thread;
 
@@ -113,6 +118,31 @@ std::uint32_t wait_signature() {
   return signature_of(std::uint64_t{std::exchange(own_thread.latest_work, 0)} << 8 | static_cast<unsigned>(Deed::wait));
 }
 
+std::uint32_t work_signature(Deed deed, const void* work, std::size_t bytes) {
+  return signature_of((reinterpret_cast<std::uintptr_t>(work) + bytes) << 4 | static_cast<unsigned>(deed));
+}
+
+/// A clock reading and an entry cost a launch of 5 µs about 3%.
+bool count_launch(const void* kernel, CUstream stream) {
+  if (own_thread.may_count == 0 || stream != own_thread.stream) return false;
+  const std::uint32_t signature = work_signature(Deed::launch, kernel, 0);
+  if (signature == claimed->anchor.load(std::memory_order_relaxed)) return false;
+  --own_thread.may_count;
+  ++own_thread.counted;
+  own_thread.latest_work = signature;
+  own_thread.polling_since = 0;
+  return true;
+}
+
+/// The first launch after any other call is recorded, so that every thread and stream that launches is seen.
+void allow_counting_after(const Event& event) {
+  const std::uint32_t anchor = claimed->anchor.load(std::memory_order_relaxed);
+  own_thread.makes_steps = anchor != 0 && (own_thread.makes_steps || event.signature == anchor);
+  own_thread.may_count = anchor == 0 || event.deed != Deed::launch ? 0
+                         : own_thread.makes_steps                  ? most_counted_launches
+                                                  : claimed->most_counted_by_helper.load(std::memory_order_relaxed);
+}
+
 }  // namespace
 
 void find_record() {
@@ -137,10 +167,13 @@ void append(const Event& event) {
   // The ring is larger than a core's caches.
   __builtin_prefetch(&claimed->ring[(number + entries_fetched_ahead) % claimed->ring.size()], 1);
   entry.event = event;
+  entry.counted_launches = std::exchange(own_thread.counted, 0);
   entry.stamp.store(number + 1, std::memory_order_release);
+  allow_counting_after(event);
 }
 
 bool Recorded::begin(Deed deed, const void* work, CUstream stream, std::size_t bytes) {
+  if (deed == Deed::launch && count_launch(work, stream)) return false;
   const std::int64_t now = record_clock();
   if (!may_record(now)) return false;
   event_ = {.start = now,
@@ -154,8 +187,8 @@ bool Recorded::begin(Deed deed, const void* work, CUstream stream, std::size_t b
     event_.cpu = sampled_cpu_time(now);
     return true;
   }
-  event_.signature = own_thread.latest_work =
-      signature_of((reinterpret_cast<std::uintptr_t>(work) + bytes) << 4 | static_cast<unsigned>(deed));
+  event_.signature = own_thread.latest_work = work_signature(deed, work, bytes);
+  own_thread.stream = stream;
   if (own_thread.calls++ % calls_per_card_reading == 0) note_card();
   if (const std::int64_t length = record_head->trace_for.load(std::memory_order_relaxed)) trace_kernels(length);
   return true;

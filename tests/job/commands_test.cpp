@@ -1,6 +1,8 @@
 // advise, try and watch on a job with ranks and loaders. What is asserted holds on a busy machine too.
 #include "experiment/file.hpp"
 #include "findings/fixes.hpp"
+#include "job/observer.hpp"
+#include "job/shared_tally.hpp"
 #include "output/answer.hpp"
 #include "output/text.hpp"
 #include "results/result_file.hpp"
@@ -37,6 +39,33 @@ TEST_CASE("advise sees each rank's steps, kernels and loaders, and saves the ste
   CHECK(step.all_reduce == Bytes{2 << 20});
   CHECK(Seconds{step.kernel * step.depth}.count() == Approx(4e-3).epsilon(0.01));
   CHECK_THAT(scratch.read("step.toml"), !has("ranks="));
+}
+
+TEST_CASE("once a job's steps are known, most of its launches are only counted, and none is lost") {
+  SKIP_UNLESS_WRAPPING();
+  const SharedTally tally;
+  SharedRecord record;
+  Environment environment = with_fake_cuda(preload_environment({preload::off}, tally.path()));
+  environment.insert(record.variable());
+  const Running job{trainer("layers=100 kernel=10"), environment};
+  JobObserver observer{record, job.pid(), [] { return false; }};
+  REQUIRE(observer.await_steps());
+  const StepCounts counts = observer.window(50ms).value().ranks.at(0).counts;
+  CHECK(counts.launches == counts.steps * 101);
+  CHECK(counts.waits == counts.steps);
+
+  const auto named_share = [&] {
+    const Duration from = monotonic_now();
+    observer.await_more_steps(10, 1min);
+    const Events calls = events_since(record.logs().at(counts.process).calls, from);
+    const auto is_named = [&](const auto& call) {
+      return observer.patterns().at(counts.process).kinds.contains(call.signature);
+    };
+    return static_cast<double>(std::ranges::count_if(calls, is_named)) / static_cast<double>(calls.size());
+  };
+  CHECK(named_share() < 0.1);
+  record.record_every_call();
+  CHECK(named_share() > 0.95);
 }
 
 TEST_CASE("a job's command line is in the fixes on a terminal, and in no file") {

@@ -56,6 +56,22 @@ TEST_CASE("a step is a token, and not one of its layers") {
   CHECK(rc::check(property));
 }
 
+TEST_CASE("steps in bursts of two sizes give their true rate without a common multiple of them") {
+  const auto property = [] {
+    const int loaders = *rc::gen::inRange(1, 17);
+    const int logged_every = *rc::gen::inRange(1, 120);
+    const int first = *rc::gen::inRange(0, 1000);
+    std::vector<Duration> times{0s};
+    for (int step = first; step < first + logged_every + 2 * loaders + 4; ++step)
+      times.push_back(times.back() + 1ms + (step % loaders == 0 ? 50ms : 0ms) + (step % logged_every == 0 ? 9ms : 0ms));
+    const auto span = span_of_cycles(times, 1ns, loaders, logged_every);
+    RC_ASSERT(span.has_value());
+    RC_ASSERT(span->length.count() / span->steps == Approx(1e-3 + 50e-3 / loaders + 9e-3 / logged_every));
+    RC_ASSERT(!span_of_cycles(std::span{times}.first(span->steps), 1ns, loaders, logged_every));
+  };
+  CHECK(rc::check(property));
+}
+
 TEST_CASE("one kernel, launched many times for each wait, makes a step for each wait") {
   Script script;
   for (int step = 0; step < 10; ++step) {

@@ -11,7 +11,8 @@ namespace hostpace {
 namespace {
 
 // Without a --time-limit, no cell gets a third trial or more after this long.
-constexpr Duration time_for_each_cell = 4s;
+constexpr Duration time_for_each_cell = 2200ms;
+constexpr Duration time_for_each_loader_cell = 4s;
 constexpr Duration least_time_for_cells = 24s;
 constexpr Duration first_reminder = 90s;
 constexpr std::size_t trials_for_comparing = 2;
@@ -120,12 +121,13 @@ void JobSession::measure_inside() {
     if (has_changed) tell("the job's steps have changed; beginning again");
     if (result_.cells.empty() || has_changed) plan_cells();
     if (profile_.was_brief || run_->is_over()) break;
+    LiveTrials live{stage_, *run_, observer, profile_.usual};
+    const Duration each = live.has_busy_loaders() ? time_for_each_loader_cell : time_for_each_cell;
     if (!request_.settings.time_limit && !request_.settings.repeats)
-      result_.settings.time_limit = std::max(least_time_for_cells, time_for_each_cell * std::ssize(result_.cells));
+      result_.settings.time_limit = std::max(least_time_for_cells, each * std::ssize(result_.cells));
     if (is_first && earlier.empty())
       tell(fmt::format("it is steady; trying {} on it", counted(std::ssize(result_.cells), "condition")));
     if (request_.last_moment) last_moment = monotonic_now() + *request_.last_moment;
-    LiveTrials live{stage_, *run_, observer, profile_.usual};
     make_trials([&](const CellResult& cell, Duration window,
                     std::uint64_t seed) { return live.run(cell.config, window, seed); },
                 [](Seconds) {});

@@ -23,11 +23,25 @@ extern "C" int cuptiSubscribe(void** handle, void* function, void* data);
 
 namespace {
 
-std::map<std::string, long> options{
-    {"ranks", 1},        {"lockstep", 0},        {"slow_rank_work", 0}, {"loaders", 0},     {"loader_work", 0},
-    {"loader_sleep", 0}, {"layers", 4},          {"kernel", 1000},      {"launch_work", 0}, {"upload", 0},
-    {"all_reduce", 0},   {"polls", 0},           {"seconds", 600},      {"steps", -1},      {"own_cpu", -1},
-    {"profiles", 0},     {"evaluates_every", 0}, {"status", 0}};
+std::map<std::string, long> options{{"ranks", 1},
+                                    {"lockstep", 0},
+                                    {"slow_rank_work", 0},
+                                    {"loaders", 0},
+                                    {"loader_work", 0},
+                                    {"loader_sleep", 0},
+                                    {"layers", 4},
+                                    {"kernel", 1000},
+                                    {"launch_work", 0},
+                                    {"upload", 0},
+                                    {"all_reduce", 0},
+                                    {"polls", 0},
+                                    {"seconds", 600},
+                                    {"steps", -1},
+                                    {"own_cpu", -1},
+                                    {"profiles", 0},
+                                    {"evaluates_every", 0},
+                                    {"status", 0},
+                                    {"prints_every", 100'000}};
 
 constexpr int batches_ahead = 2;
 constexpr int nccl_float = 7;
@@ -150,7 +164,8 @@ void run_rank(int rank, Shared& shared) {
       for (long layer = 0; layer < options["layers"]; ++layer) card.launch("evaluate", options["kernel"]);
       card.wait();
     }
-    if (const double time = now(); rank == 0 && time - printed_at >= 0.1) {
+    if (const double time = now();
+        rank == 0 && time - printed_at >= static_cast<double>(options["prints_every"]) / 1e6) {
       std::printf("%.2f steps/s, step %ld at %.6f\n", static_cast<double>(step - printed) / (time - printed_at), step,
                   time);
       printed = step;
