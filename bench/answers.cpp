@@ -48,7 +48,6 @@ std::vector<Examination> examinations() {
           {"neighbours", advice, "loop.py --size 3072", "neighbours", 1, 2},
           {"serve", figures, "serve_pageable.py", "copies"},
           {"decode", figures, "decode_eager.py", "launching"},
-          {"try-loaders", sweep, "train_loaders.py", "--cores cpus,4 --wait auto"},
           {"finetune", figures, "finetune.py", "gpu"},
           {"ahead", figures, "train_ahead.py", "gpu"},
           // They take turns at Python's lock.
@@ -65,7 +64,8 @@ std::vector<Examination> examinations() {
           {"link-pinned", sweep, "overlap_copies.py", "--link native,gen3x4 --wait auto --repeats 2"},
           {"infer", figures, "infer_eager.py", "launching"},
           {"traced-serve", traced, "serve_pageable.py", "copies"},
-          {"link-pageable", sweep, "serve_pageable.py", "--link native,gen3x4 --wait auto --repeats 3"}};
+          {"link-pageable", sweep, "serve_pageable.py", "--link native,gen3x4 --wait auto --repeats 3"},
+          {"try-loaders", sweep, "train_loaders.py", "--cores cpus,8,4 --load 0,4 --wait auto,adaptive"}};
 }
 
 class AnswersCommand {
@@ -75,6 +75,8 @@ class AnswersCommand {
     command.add_option("--out", out_, "A folder for each one's output, result and saved step")->capture_default_str();
     command.add_option("--seconds", seconds_, "Begin no examination after this long")->capture_default_str();
     command.add_option("--passes", passes_, "How often each of try's cells is held")->capture_default_str();
+    command.add_option("--loader-passes", loader_passes_, "The same for a job with loaders")->capture_default_str();
+    command.add_option("--loader-seconds", loader_seconds_, "How long each such hold is timed")->capture_default_str();
     command.add_option("--cost-seconds", cost_seconds_, "How long each cost is measured")->capture_default_str();
     command.add_option("--job", job_, "This command in place of every job's, to test the benchmark");
   }
@@ -173,7 +175,9 @@ class AnswersCommand {
       return fmt::print("\ntry {} -- {}: {} once steady\n{}", examination.expected, examination.job,
                         rounded(turn.answer_time),
                         sweep_report(host_, turn.job, result_from(answer, examination.name),
-                                     {.passes = passes_, .loaders = rank.at("loaders")}));
+                                     {.passes = rank.at("loaders") > 0 ? loader_passes_ : passes_,
+                                      .loaders = rank.at("loaders"),
+                                      .loader_time = Seconds{loader_seconds_}}));
     }
 
     turn.answer = answer;
@@ -219,7 +223,9 @@ class AnswersCommand {
   std::string out_ = "answers";
   double seconds_ = 1e9;
   int passes_ = 4;
-  double cost_seconds_ = 2.5;
+  int loader_passes_ = 1;
+  double loader_seconds_ = 3.5;
+  double cost_seconds_ = 4;
   std::string job_;
   std::list<Turn> turns_;
 };

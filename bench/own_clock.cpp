@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "job/job_run.hpp"
+#include "job/observer.hpp"
 #include "job/sampler.hpp"
 #include "output/text.hpp"
 #include "results/estimate.hpp"
@@ -15,21 +16,19 @@
 namespace hostpace::bench {
 namespace {
 
-constexpr Duration cost_warm_up = 500ms;
 // A host's own speed changes by tens of percent within a tenth of a second.
-constexpr Duration cost_turn = 4ms;
-// A job reads its clock up to this late, and the next turn must not show in the reading.
-constexpr Duration reading_lag = 1ms;
+constexpr int steps_in_cost_turn = 6;
+// A job reads its clock up to about a step late, and the next turn must not show in the reading.
+constexpr double steps_of_reading_lag = 1.2;
 // As often as the observer reads it.
-constexpr int turns_per_tree_reading = 100;
+constexpr Seconds tree_interval = 400ms;
 
 constexpr Seconds held_freedom = 20ms;
 constexpr Seconds held_settling = 250ms;
 constexpr Seconds held_learning = 1s;
 constexpr Seconds held_window = 700ms;
-// Loaders' queues take seconds to empty, and batches come in bursts.
-constexpr Seconds held_loader_settling = 1500ms;
-constexpr Seconds held_loader_window = 1500ms;
+// So many of each loader's batches may have been made, or begun, under the last cell's conditions.
+constexpr double held_loader_rounds = 1.5;
 
 double rate_in_windows(const ExaminedJob& job, const CellResult& cell) {
   std::vector<double> rates;
@@ -40,7 +39,18 @@ double rate_in_windows(const ExaminedJob& job, const CellResult& cell) {
   return estimate_mean(rates).value;
 }
 
-double rate_when_held(const Host& host, const ExaminedJob& job, const CellResult& cell, int loaders) {
+/// Loaders hand their batches over in turn, so only whole rounds of them give the rate. It is timed from each step of
+/// the first round to the same step of the last.
+double rate_over_rounds(const ExaminedJob& job, ExaminedJob::Progress first, Holding holding) {
+  const double steps = job.await_progress({.time = first.time + holding.loader_time}).steps - first.steps;
+  const double span = std::max(std::round(steps / holding.loaders) - 1, 1.0) * holding.loaders;
+  Seconds sum{};
+  for (int start = 0; start < holding.loaders; ++start)
+    sum += job.await_progress({first.steps + start + span}).time - job.await_progress({first.steps + start}).time;
+  return span * holding.loaders / sum.count();
+}
+
+double rate_when_held(const Host& host, const ExaminedJob& job, const CellResult& cell, Holding holding) {
   const Config& config = cell.config;
   const CpuSet cpus = parse_cpu_list(cell.read_back.at("cell_cpus").at(0));
   // Threads stay where they are put, so the last cell must not decide that for this one.
@@ -52,12 +62,11 @@ double rate_when_held(const Host& host, const ExaminedJob& job, const CellResult
   job.keep_on(cpus);
   job.tally().switch_to(mode_for(config.wait));
   const bool learns = config.wait == WaitMode::adaptive && config.load > 0;
-  const auto first = job.await_progress({.time = monotonic_now() + (loaders > 0 ? held_loader_settling
-                                                                    : learns    ? held_learning
-                                                                                : held_settling)});
-  auto last = job.await_progress({first.steps + 1, first.time + (loaders > 0 ? held_loader_window : held_window)});
-  // Loaders hand their batches over in turn, so only whole rounds of them give the rate.
-  if (loaders > 0) last = job.await_progress({first.steps + std::ceil((last.steps - first.steps) / loaders) * loaders});
+  const auto begun = job.await_progress({.time = monotonic_now()});
+  const auto first = job.await_progress(
+      {begun.steps + held_loader_rounds * holding.loaders, begun.time + (learns ? held_learning : held_settling)});
+  if (holding.loaders > 0) return rate_over_rounds(job, first, holding);
+  const auto last = job.await_progress({first.steps + 1, first.time + held_window});
   return (last.steps - first.steps) / (last.time - first.time).count();
 }
 
@@ -72,8 +81,10 @@ std::vector<std::vector<double>> held_rates(const Host& host, const ExaminedJob&
     std::ranges::shuffle(order, random);
     for (const std::size_t index : order) {
       // A cell without load varies far less.
-      if (pass % 2 == 0 || result.cells[index].config.load > 0)
-        rates[index].push_back(rate_when_held(host, job, result.cells[index], holding.loaders));
+      if (pass % 2 != 0 && holding.loaders == 0 && result.cells[index].config.load == 0) continue;
+      const Seconds from = monotonic_now();
+      rates[index].push_back(rate_when_held(host, job, result.cells[index], holding));
+      fmt::print(stderr, "held cell {} from {:.3f}: {} steps/s\n", index, from.count(), rounded(rates[index].back()));
     }
   }
   return rates;
@@ -90,31 +101,45 @@ std::string ratio_errors(const std::string& reference, const std::vector<double>
                      percent(quantile(pairs, 0.5)), percent(quantile(pairs, 0.9)));
 }
 
+std::string speed_while_observed(const ExaminedJob& job, SharedRecord& record, Seconds step, Seconds length) {
+  TreeSampler sampler{{}, job.pid()};
+  std::vector<Seconds> times{monotonic_now()};
+  for (Seconds sampled{}; times.back() - times.front() < length;) {
+    record.read();
+    if (times.back() - sampled > tree_interval) {
+      sampled = times.back();
+      sampler.sample(monotonic_now());
+    }
+    std::this_thread::sleep_for(step * steps_in_cost_turn);
+    record.stop();
+    times.emplace_back(monotonic_now());
+    record.forget(Duration::max());
+    std::this_thread::sleep_for(step * steps_in_cost_turn);
+    times.emplace_back(monotonic_now());
+  }
+  std::vector<double> logarithms;
+  const auto rate_in = [&](std::size_t turn) {
+    return job.own_rate(times[turn], times[turn + 1] - step * steps_of_reading_lag);
+  };
+  for (std::size_t turn = 0; turn + 2 < times.size(); turn += 2)
+    logarithms.push_back(std::log(rate_in(turn) / rate_in(turn + 1)));
+  const Estimate change = estimate_difference(logarithms);
+  return fmt::format("{:.3f} ±{:.3f} in {} turns", std::exp(change.value), change.half_width(), logarithms.size());
+}
+
 }  // namespace
 
 std::string signed_percent(double share) { return fmt::format("{:+.1f}%", share * 100); }
 
 std::string cost_of_observing(const ExaminedJob& job, SharedRecord& record, Seconds length) {
-  TreeSampler sampler{{}, job.pid()};
-  std::this_thread::sleep_for(cost_warm_up);
-  std::vector<Seconds> times{monotonic_now()};
-  for (int turn = 0; times.back() - times.front() < length; ++turn) {
-    record.read();
-    if (turn % turns_per_tree_reading == 0) sampler.sample(monotonic_now());
-    std::this_thread::sleep_for(cost_turn);
-    record.stop();
-    times.emplace_back(monotonic_now());
-    record.forget(Duration::max());
-    std::this_thread::sleep_for(cost_turn);
-    times.emplace_back(monotonic_now());
-  }
-  std::vector<double> logarithms;
-  const auto rate_in = [&](std::size_t turn) { return job.own_rate(times[turn], times[turn + 1] - reading_lag); };
-  for (std::size_t turn = 0; turn + 2 < times.size(); turn += 2)
-    logarithms.push_back(std::log(rate_in(turn) / rate_in(turn + 1)));
-  const Estimate change = estimate_difference(logarithms);
-  return fmt::format("speed while observed ÷ speed while not, {:.3f} ±{:.3f}, from {} turns", std::exp(change.value),
-                     change.half_width(), logarithms.size());
+  JobObserver observer{record, job.pid(), [&] { return job.has_ended(); }};
+  if (!observer.await_steps()) throw std::runtime_error("the job has ended");
+  const Seconds now = monotonic_now();
+  const Seconds step{1 / job.own_rate(now - 1s, now)};
+  const std::string steady = speed_while_observed(job, record, step, length);
+  record.record_every_call();
+  return fmt::format("speed while observed ÷ speed while not: {} once its steps are known; {} until then", steady,
+                     speed_while_observed(job, record, step, length / 4));
 }
 
 std::string sweep_report(const Host& host, const ExaminedJob& job, const Result& result, Holding holding) {

@@ -16,6 +16,7 @@ std::string cost_of_observing(const ExaminedJob& job, SharedRecord& record, Seco
 struct Holding {
   int passes = 0;
   int loaders = 0;
+  Seconds loader_time{};  ///< For which a cell of a job with loaders is timed, in each pass.
 };
 
 /// Each cell's rate beside two readings of the job's clock. The first is over the trials' own windows, and so checks

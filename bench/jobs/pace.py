@@ -12,6 +12,8 @@ from typing import Any
 Step = Callable[[], Any]
 DIGESTED_STEPS = 3
 PROFILED_STEPS, PROFILED_SECONDS = 4, 0.2
+# CUPTI keeps a spare buffer of its last client's, and PyTorch drops the records that land in it, in a later profile.
+PROFILES_AFTER_TRACE = 3
 
 
 def options(**defaults: Any) -> argparse.Namespace:
@@ -41,33 +43,39 @@ def digest(step: Step) -> str:
     return total.hexdigest()[:16]
 
 
-def profile(step: Step) -> None:
-    """Prints the time in each step during which a kernel ran, by PyTorch's profiler."""
+def profiled_steps(step: Step) -> tuple[Any, int]:
     torch = import_module("torch")
-    kernels = [torch.profiler.ProfilerActivity.CUDA]
-    # After another client of CUPTI, the first profile drops the records that land in that client's last buffer.
-    with torch.profiler.profile(activities=kernels):
-        step()
-        torch.cuda.synchronize()
-    with torch.profiler.profile(activities=kernels) as profiler:
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profiler:
         start, steps = time.monotonic(), 0
         while steps < PROFILED_STEPS or time.monotonic() - start < PROFILED_SECONDS:
             step()
             steps += 1
         torch.cuda.synchronize()
-        print("profiled", flush=True)
-    busy = reached = 0
-    for event in sorted(profiler.profiler.kineto_results.events(), key=lambda event: int(event.start_ns())):
-        if event.device_type().name == "CUDA" and not event.name().startswith(("Memcpy HtoD", "Memcpy DtoH", "Memset")):
-            busy += max(event.end_ns() - max(event.start_ns(), reached), 0)
-            reached = max(reached, event.end_ns())
-    print("kernel_us", busy / steps / 1000, flush=True)
+    return profiler.profiler.kineto_results, steps
+
+
+def profile(step: Step, repeats: int) -> None:
+    """Prints the time in each step during which a kernel ran, by the profile that has the most kernels in a step."""
+    profiles = [profiled_steps(step) for _ in range(repeats)]
+    print("profiled", flush=True)
+    others = ("Memcpy HtoD", "Memcpy DtoH", "Memset")
+    found = []
+    for results, steps in profiles:
+        on_card = (event for event in results.events() if event.device_type().name == "CUDA")
+        spans = sorted((event.start_ns(), event.end_ns()) for event in on_card if not event.name().startswith(others))
+        busy = reached = 0
+        for start, end in spans:
+            busy += max(end - max(start, reached), 0)
+            reached = max(reached, end)
+        found.append((len(spans) / steps, busy / steps / 1000))
+    print("kernels_in_step", *(kernels for kernels, _ in found))
+    print("kernel_us", max(found)[1], flush=True)
 
 
 def repeat(step: Step, chosen: argparse.Namespace) -> None:
     """Prints a digest of the first steps' results, and then the rate, with the monotonic clock's time.
 
-    SIGUSR1 ends it with a profile, and so does SIGINT if it has a gate.
+    SIGUSR1 ends it with a profile, and so does SIGINT if it has a gate, as after the trace of `hostpace --stop`.
     """
     signals: list[int] = []
     for ending in [signal.SIGUSR1, signal.SIGINT] if chosen.gate else [signal.SIGUSR1]:
@@ -85,4 +93,4 @@ def repeat(step: Step, chosen: argparse.Namespace) -> None:
             print(f"{(steps - printed) / (now - printed_at):.2f} steps/s, step {steps} at {now:.6f}", flush=True)
             printed, printed_at = steps, now
     if signals:
-        profile(step)
+        profile(step, PROFILES_AFTER_TRACE if signal.SIGINT in signals else 1)
