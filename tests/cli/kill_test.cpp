@@ -58,6 +58,25 @@ struct DoomedRun {
 
 }  // namespace
 
+TEST_CASE("the load command pauses with hostpace, goes on with it, and ends if it is killed meanwhile") {
+  const Running running{
+      hostpace_command("run --backend emulated --gpus 1 --time 60s --load-command", {"setsid sleep 600 & sleep 600"})};
+  std::vector<TaskStat> load;
+  const auto load_is = [&](char state) {
+    return eventually([&] {
+      load = filtered(process_tree({}, running.pid()), [](const TaskStat& process) { return process.name == "sleep"; });
+      return std::ranges::count(load, state, &TaskStat::state) == 2;
+    });
+  };
+  REQUIRE(load_is('S'));
+  for (const int signal : {SIGSTOP, SIGCONT, SIGSTOP}) {
+    kill(running.pid(), signal);
+    CHECK(load_is(signal == SIGSTOP ? 'T' : 'S'));
+  }
+  kill(running.pid(), SIGKILL);
+  for (const TaskStat& process : load) CHECK(eventually([&] { return kill(process.id, 0) != 0; }));
+}
+
 TEST_CASE("killing hostpace leaves no process, cgroup or shared memory, and a result that opens") {
   DoomedRun run;
   run.wait_for_moment(GENERATE(1, 2, 3, 4));
