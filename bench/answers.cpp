@@ -53,6 +53,8 @@ std::vector<Examination> examinations() {
           // They take turns at Python's lock.
           {"threads", figures, "threads.py", "launching", 0, 0, 4},
           {"overlap", figures, "overlap_copies.py", "gpu"},
+          {"copies-beside", figures, "overlap_copies.py --uploads 4", "copies"},
+          {"copies-in-line", figures, "overlap_copies.py --beside 0", "copies"},
           {"poll", figures, "poll_event.py", "gpu"},
           {"solver", cause, "solver", "gpu"},
           {"jax", cause, "train_jax.py", "gpu"},

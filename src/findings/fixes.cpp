@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include "input/ranges.hpp"
+
 namespace hostpace {
 namespace {
 
@@ -31,6 +33,15 @@ std::string code_for(WaitMode wait) {
   }
   return "";
 }
+
+Fix in_language(Language language, const std::map<Language, std::string>& lines) {
+  return {.lines = value_in(lines, language)};
+}
+
+// It returns at once, and copies through pinned memory on a stream of its own.
+constexpr const char* jax_upload_ahead =
+    "following = jax.device_put(next(batches))  # before this step is called\n"
+    "state = step(state, batch); batch = following";
 
 }  // namespace
 
@@ -69,40 +80,59 @@ Fix loaders_fix(int loaders) {
 }
 
 Fix pinned_memory_fix(Language language) {
-  if (language == Language::cuda) return {.lines = "cudaMallocHost(&buffer, bytes);  // in place of malloc or new"};
-  return {.lines =
-              "batch = batch.pin_memory()  # or give the DataLoader pin_memory=True\n"
-              "batch = batch.to(\"cuda\", non_blocking=True)"};
+  return in_language(language, {{Language::cuda, "cudaMallocHost(&buffer, bytes);  // in place of malloc or new"},
+                                {Language::pytorch,
+                                 "batch = batch.pin_memory()  # or give the DataLoader pin_memory=True\n"
+                                 "batch = batch.to(\"cuda\", non_blocking=True)"},
+                                {Language::cupy,
+                                 "batch = cupyx.empty_pinned(SHAPE, DTYPE)  # once, in place of numpy.empty\n"
+                                 "on_gpu.set(batch)  # and on_gpu.get(out=batch) for the way back"},
+                                {Language::jax, jax_upload_ahead}});
 }
 
 Fix overlap_copies_fix(Language language) {
-  if (language == Language::cuda) {
-    return {.lines =
-                "cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, copy_stream);  // the next step's, beside this "
-                "kernel\n"
-                "cudaEventRecord(copied, copy_stream); cudaStreamWaitEvent(stream, copied);  // before it is used"};
-  }
-  return {.lines =
-              "copier = torch.cuda.Stream()  # once\n"
-              "with torch.cuda.stream(copier):\n"
-              "    batch = batch.to(\"cuda\", non_blocking=True)\n"
-              "torch.cuda.current_stream().wait_stream(copier)\n"
-              "batch.record_stream(torch.cuda.current_stream())"};
+  return in_language(
+      language, {{Language::cuda,
+                  "cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, copy_stream);  // the next step's, beside this "
+                  "kernel\n"
+                  "cudaEventRecord(copied, copy_stream); cudaStreamWaitEvent(stream, copied);  // before it is used"},
+                 {Language::pytorch,
+                  "copier = torch.cuda.Stream()  # once\n"
+                  "with torch.cuda.stream(copier):\n"
+                  "    batch = batch.to(\"cuda\", non_blocking=True)\n"
+                  "torch.cuda.current_stream().wait_stream(copier)\n"
+                  "batch.record_stream(torch.cuda.current_stream())"},
+                 {Language::cupy,
+                  "copier = cupy.cuda.Stream(non_blocking=True)  # once\n"
+                  "following.set(batch, stream=copier)  # the next step's, into a second array\n"
+                  "cupy.cuda.get_current_stream().wait_event(copier.record())  # before it is used"},
+                 {Language::jax, jax_upload_ahead}});
 }
 
 Fix graph_fix(Language language) {
-  if (language == Language::pytorch) return {.lines = "model = torch.compile(model, mode=\"reduce-overhead\")"};
-  return {.lines =
-              "cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal); launch_all(stream);  // once\n"
-              "cudaStreamEndCapture(stream, &graph); cudaGraphInstantiateWithFlags(&step, graph, 0);\n"
-              "cudaGraphLaunch(step, stream);  // each step"};
+  return in_language(
+      language, {{Language::cuda,
+                  "cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal); launch_all(stream);  // once\n"
+                  "cudaStreamEndCapture(stream, &graph); cudaGraphInstantiateWithFlags(&step, graph, 0);\n"
+                  "cudaGraphLaunch(step, stream);  // each step"},
+                 {Language::pytorch, "model = torch.compile(model, mode=\"reduce-overhead\")"},
+                 {Language::cupy,
+                  "with cupy.cuda.Stream() as stream:  # once; the step must work in place, and read nothing back\n"
+                  "    stream.begin_capture(); step(); graph = stream.end_capture()\n"
+                  "graph.launch(stream)  # each step"},
+                 {Language::jax, "step = jax.jit(step)  # the whole step, with jax.lax.scan for the loops in it"}});
 }
 
-Fix overlap_host_work_fix() {
-  return {.lines =
-              "launch(stream); prepare_next_step(); cudaStreamSynchronize(stream);  // work while the kernel runs"};
+Fix overlap_host_work_fix(Language language) {
+  if (language == Language::cuda)
+    return {.lines =
+                "launch(stream); prepare_next_step(); cudaStreamSynchronize(stream);  // work while the kernel runs"};
+  return {.lines = "result = step(batch); batch = prepare_next_batch(); use(result)  # read the result last"};
 }
 
-Fix batch_launches_fix() { return {.lines = "for (int i = 0; i < 16; ++i) launch(stream);  // then wait once"}; }
+Fix batch_launches_fix(Language language) {
+  if (language == Language::cuda) return {.lines = "for (int i = 0; i < 16; ++i) launch(stream);  // then wait once"};
+  return {.lines = "results = [step() for _ in range(16)]  # keep them on the GPU, and read them afterwards"};
+}
 
 }  // namespace hostpace

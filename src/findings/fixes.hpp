@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "job/language.hpp"
 #include "results/result.hpp"
 #include "system/allotment.hpp"
 
@@ -50,12 +51,13 @@ Fix nice_fix();
 
 Fix thread_pool_fix(int threads);
 
-enum class Language { cuda, pytorch };
+/// For PyTorch's loaders.
 Fix loaders_fix(int loaders);
+// Each is empty for a language that has no such line.
 Fix pinned_memory_fix(Language language);
 Fix overlap_copies_fix(Language language);
 Fix graph_fix(Language language);
-Fix overlap_host_work_fix();
-Fix batch_launches_fix();
+Fix overlap_host_work_fix(Language language);
+Fix batch_launches_fix(Language language);
 
 }  // namespace hostpace

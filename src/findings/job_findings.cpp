@@ -28,7 +28,7 @@ class JobAdvice {
         counts_(profile.usual.ranks.at(index_).counts),
         time_(profile.time.ranks.at(index_)),
         needs_(needs_of(profile, result.cells)),
-        language_(profile.around.uses_pytorch ? Language::pytorch : Language::cuda) {}
+        language_(profile.around.language) {}
 
   [[nodiscard]] std::vector<Finding> all() const {
     const Cause cause = cause_of(profile_);
@@ -92,7 +92,7 @@ class JobAdvice {
       case Cause::waiting:
         return {fmt::format("the GPU stands still {} times a second, until the thread learns that it has finished",
                             rounded(counts_.waits / counts_.length.count())),
-                "Queueing more work for each wait", language_ == Language::cuda ? batch_launches_fix() : Fix{}};
+                "Queueing more work for each wait", batch_launches_fix(language_)};
       case Cause::loaders:
       case Cause::storage:
         return loading_remedy(cause);
@@ -122,10 +122,11 @@ class JobAdvice {
         rounded(step() * (profile_.was_brief ? 1 - time_.waiting : time_.working_cores)), std::lround(launches),
         std::lround(launches) == 1 ? "" : "es", rounded(profile_.usual.ranks[index_].cards.begin()->second.kernels));
     if (launches < least_launches_for_graph)
-      return {evidence, "Doing that work while the kernels run",
-              language_ == Language::cuda ? overlap_host_work_fix() : Fix{}};
-    return {evidence, language_ == Language::pytorch ? "CUDA graphs, as torch.compile makes them," : "A CUDA graph",
-            graph_fix(language_)};
+      return {evidence, "Doing that work while the kernels run", overlap_host_work_fix(language_)};
+    const char* cure = language_ == Language::pytorch ? "CUDA graphs, as torch.compile makes them,"
+                       : language_ == Language::jax   ? "Compiling the step as a whole"
+                                                      : "A CUDA graph";
+    return {evidence, cure, graph_fix(language_)};
   }
 
   [[nodiscard]] Remedy loading_remedy(Cause cause) const {
@@ -133,7 +134,7 @@ class JobAdvice {
     const double speed_up = 1 / std::max(1 - value_in(time_.losses, cause), 0.01);
     // One more, as loaders that only just keep up still stall now and then.
     const int wanted = static_cast<int>(std::ceil(std::max(loaders.count, 1) * speed_up)) + 1;
-    Fix fix = language_ == Language::pytorch ? loaders_fix(wanted) : Fix{};
+    Fix fix = profile_.around.uses_pytorch ? loaders_fix(wanted) : Fix{};
     const int cores = whole_cores(needs_.cores, static_cast<int>(profile_.time.cards.size()));
     if (const int budget = profile_.around.allotment.budget(); cores > budget)
       fix.note =

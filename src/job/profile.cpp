@@ -45,7 +45,8 @@ JobSurroundings surroundings_of(const Host& host, const Observation& seen, pid_t
   const std::string maps = files.read(fmt::format("/proc/{}/maps", rank));
   const auto has = [&](const char* library) { return maps.find(library) != std::string::npos; };
   JobSurroundings around{.allotment = allotment_of(files, maps.empty() ? "self" : std::to_string(rank)),
-                         .uses_pytorch = has("/libtorch"),
+                         .language = language_of(maps),
+                         .uses_pytorch = has("/libtorch_python"),
                          .uses_openmp = has("/libgomp") || has("/libomp") || has("/libiomp") || has("openblas")};
   if (!seen.allowed.empty()) around.allotment.allowed = seen.allowed;
   for (const OtherProgram& other : seen.neighbours)

@@ -3,6 +3,7 @@
 
 #include "experiment/link.hpp"
 #include "job/idle_causes.hpp"
+#include "job/language.hpp"
 #include "job/observer.hpp"
 #include "system/allotment.hpp"
 #include "system/host.hpp"
@@ -23,6 +24,7 @@ struct JobSurroundings {
   /// For each of the observation's neighbours, whether nice values count between it and the job.
   std::map<pid_t, bool> shares_group;
   std::map<std::string, JobCard> cards;
+  Language language = Language::cuda;
   bool uses_pytorch = false;
   bool uses_openmp = false;
 };

@@ -75,6 +75,21 @@ TEST_CASE("a thread that works all the time is the limit, and no wait can help i
   CHECK_THAT(scene.advice(), has("No wait can help") && has("A CUDA graph would give up to 10"));
 }
 
+TEST_CASE("the line to paste is in the job's own language") {
+  const auto [maps, line] = GENERATE(table<std::string, std::string>({
+      {"/opt/solver /lib/libcuda.so.1", "cudaGraphLaunch"},
+      {"/opt/server /lib/libtorch_cuda.so", "cudaGraphLaunch"},
+      {"/usr/bin/python3.12 /v/torch/lib/libtorch_python.so /v/cupy/_core/core.so", "torch.compile(model"},
+      {"/usr/bin/python3.12 /v/torch/lib/libtorch_python.so /v/jax_plugins/xla_cuda13/xla_cuda_plugin.so", "jax.jit"},
+      {"/usr/bin/python3.12 /v/cupy/_core/core.so", "stream.begin_capture()"},
+      {"/usr/bin/python3.12 /v/numba/_helperlib.so", "(predicted). \n"},
+  }));
+  Scene scene;
+  scene.rank(0.1, 0.01);
+  scene.profile.around.language = language_of(maps);
+  CHECK_THAT(scene.advice(), has(line));
+}
+
 TEST_CASE("a thread that queues is short of CPU time for the reason that its surroundings show") {
   Scene scene{1};
   scene.rank(0.3, 0.5, 0.33, 0.67);

@@ -109,7 +109,8 @@ class Limits {
 
   void step_itself() {
     add("host-work", idle_.host_work, "the step's host work",
-        fmt::format("the GPU waits {} in each step for it.", rounded(step_.host_work)), overlap_host_work_fix());
+        fmt::format("the GPU waits {} in each step for it.", rounded(step_.host_work)),
+        overlap_host_work_fix(Language::cuda));
     if (usual_.has(Metric::copy_gbps)) {
       add("copies", idle_.copies, "copies",
           fmt::format("they run at {} GB/s, and no kernel runs meanwhile.{}", rounded(usual_[Metric::copy_gbps].value),
@@ -136,7 +137,8 @@ class Limits {
     const CellResult* graph = remedy(&Config::graphs);
     add("launches", idle_.launches, step_.lockstep ? "launching, waiting and the barrier" : "launching and waiting",
         fmt::format("{} in each step.{}", rounded(each), outcome("A CUDA graph", graph)),
-        graph != nullptr && clearly_faster(*graph, usual_) ? graph_fix(Language::cuda) : batch_launches_fix());
+        graph != nullptr && clearly_faster(*graph, usual_) ? graph_fix(Language::cuda)
+                                                           : batch_launches_fix(Language::cuda));
   }
 
   const Evidence& evidence_;
