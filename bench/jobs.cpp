@@ -24,20 +24,23 @@ namespace {
 constexpr int neighbours_per_core = 2;
 constexpr double settling_of_window = 0.3;
 // Without neighbours a window need not span many scheduler ticks, and quicker turns cancel more of the host's drift.
-constexpr int parts_of_idle_window = 3;
+constexpr double idle_window_share = 1.0 / 3;
+// A job that uses all its share loses the core for a few ticks at a time, and a short window reads that as its rate.
+constexpr double shared_windows = 3;
 
 struct JobKind {
   std::string line;      ///< A program of bench/jobs, and its options.
   double windows = 1;    ///< Its window, in those of the others: longer where its steps are.
   int shared_cores = 1;  ///< How many it has beside the neighbours.
   int burst = 1;         ///< Its steps come in groups of so many, and a window holds whole groups.
+  Seconds learning{};    ///< For how long it runs before the first window, beyond a window.
 
   [[nodiscard]] bool is_loop() const { return line.starts_with("loop"); }
 };
 
 std::vector<JobKind> job_kinds() {
   std::vector<JobKind> kinds{{"train_loaders.py", 4, 8, 8},
-                             {"train_ahead.py", 3},
+                             {.line = "train_ahead.py", .windows = 3, .learning = 3s},
                              {"finetune.py", 2},
                              {"decode_eager.py"},
                              {"decode_graphed.py"},
@@ -79,11 +82,9 @@ struct WrappedJob {
     }
   }
 
-  [[nodiscard]] Pace pace(preload::Mode mode, Seconds window) const {
+  [[nodiscard]] Pace pace(preload::Mode mode, Seconds settling, Seconds window) const {
     tally.switch_to(mode);
-    window *= kind.windows;
-    const Progress from =
-        progress_after(std::chrono::steady_clock::now().time_since_epoch() + window * settling_of_window);
+    const Progress from = progress_after(std::chrono::steady_clock::now().time_since_epoch() + settling);
     Progress to = progress_after(from.time + window);
     while (std::fmod(to.steps - from.steps, kind.burst) != 0) to = progress_after(to.time);
     return {(to.steps - from.steps) / (to.time - from.time).count(), (to.cpu - from.cpu) / (to.time - from.time)};
@@ -104,8 +105,11 @@ class JobsCommand {
   explicit JobsCommand(CLI::App& command) {
     command.add_option("--only", only_, "Only the jobs whose command lines this regular expression finds");
     command.add_option("--time", window_text_, "One window")->capture_default_str();
-    command.add_option("--repeats", repeats_, "Windows of each wait; half as many for the loops on a shared core")
-        ->check(CLI::Range(4, 1000))
+    command.add_option("--repeats", repeats_, "Windows of each wait")
+        ->check(CLI::Range(2, 1000))
+        ->capture_default_str();
+    command
+        .add_option("--most-seconds", most_seconds_, "A close contest goes on until it is known to 2%, or this long")
         ->capture_default_str();
     command.add_option("--folder", folder_, "Where the jobs' scripts are")->capture_default_str();
     command.add_flag("--outputs", checks_outputs_, "First run each job without the library, and compare its results");
@@ -150,15 +154,19 @@ class JobsCommand {
     job.program.keep_on(cpus);
     const LoadThreads load{host_, std::vector(neighbours, cpus), LoadKind::cpu, LoadPriority::normal, 1};
     // The wait has to learn its new surroundings, and loaders' queues to find their level.
-    static_cast<void>(job.pace(WaitMode::adaptive, window_));
+    const Seconds whole = window_ * job.kind.windows;
+    static_cast<void>(job.pace(WaitMode::adaptive, neighbours == 0 ? job.kind.learning : Seconds{}, whole));
 
     Comparison found;
     std::array order{preload::Mode{WaitMode::adaptive}, preload::off};
-    const int parts = neighbours == 0 && job.kind.windows == 1 ? parts_of_idle_window : 1;
-    const int rounds = parts * (job.kind.is_loop() && neighbours > 0 ? repeats_ / 2 : repeats_);
-    for (int round = 0; round < rounds; ++round, std::swap(order[0], order[1])) {
+    const Seconds window = neighbours > 0 ? std::max(whole, window_ * (job.kind.is_loop() ? 1 : shared_windows))
+                                          : whole * (job.kind.windows == 1 ? idle_window_share : 1);
+    const Seconds settling = std::min(window, whole) * settling_of_window;
+    const auto deadline = std::chrono::steady_clock::now() + Seconds{most_seconds_};
+    const auto goes_on = [&] { return needs_more_rounds(found.ratios) && std::chrono::steady_clock::now() < deadline; };
+    for (int round = 0; round < repeats_ || goes_on(); ++round, std::swap(order[0], order[1])) {
       std::map<preload::Mode, Pace> paces;
-      for (const preload::Mode mode : order) paces[mode] = job.pace(mode, window_ / parts);
+      for (const preload::Mode mode : order) paces[mode] = job.pace(mode, settling, window);
       const Pace plain = paces[preload::off];
       const Pace adaptive = paces[WaitMode::adaptive];
       found.plain_steps.push_back(plain.steps_per_s);
@@ -208,7 +216,8 @@ class JobsCommand {
   std::string only_;
   std::string window_text_ = "150ms";
   Seconds window_{};
-  int repeats_ = 6;
+  int repeats_ = 4;
+  double most_seconds_ = 10;
   std::string folder_ = "bench/jobs";
   bool checks_outputs_ = false;
 };

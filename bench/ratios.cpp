@@ -10,15 +10,10 @@
 namespace hostpace::bench {
 namespace {
 
-double speed_of(const Contest& contest, const std::string& wait) { return contest.paces.at(wait).steps_per_s; }
+constexpr double clear_gain = 1.1;
+constexpr double wanted_precision = 0.02;
 
-std::string best_built_in(const Contest& contest) {
-  std::string best = "spin";
-  for (const char* wait : {"auto", "yield", "blocking", "blocking-event"}) {
-    if (contest.paces.contains(wait) && speed_of(contest, wait) > speed_of(contest, best)) best = wait;
-  }
-  return best;
-}
+double speed_of(const Contest& contest, const std::string& wait) { return contest.paces.at(wait).steps_per_s; }
 
 struct Ratios {
   std::vector<double> over_spin, over_auto, over_best, cpu;
@@ -95,6 +90,19 @@ Table suite_table(const std::vector<Contest>& contests) {
 }
 
 }  // namespace
+
+std::string best_built_in(const Contest& contest) {
+  std::string best = "spin";
+  for (const char* wait : {"auto", "yield", "blocking", "blocking-event"}) {
+    if (contest.paces.contains(wait) && speed_of(contest, wait) > speed_of(contest, best)) best = wait;
+  }
+  return best;
+}
+
+bool needs_more_rounds(std::span<const double> ratios) {
+  const Estimate ratio = estimate_mean(ratios);
+  return ratio.value < clear_gain && ratio.half_width() > wanted_precision;
+}
 
 std::string ratio_report(const std::vector<Contest>& contests, const std::vector<std::string>& ours) {
   return terminal_table(situation_table(contests, ours)) + "\n" + terminal_table(suite_table(contests));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,11 @@ struct Contest {
   Source source;
   std::map<std::string, Pace> paces;
 };
+
+std::string best_built_in(const Contest& contest);
+
+/// Whether these ratios, one from each round, are too scattered to say how close a close contest is.
+bool needs_more_rounds(std::span<const double> ratios);
 
 /// A row for each situation with the ratios of `ours`, then geometric means for each suite and wait.
 std::string ratio_report(const std::vector<Contest>& contests, const std::vector<std::string>& ours);

@@ -20,6 +20,8 @@ bool workers_can_run(const Config& config) {
          !config.graphs;
 }
 
+bool is_ours(const std::string& wait) { return wait == "wrap" || wait == "library"; }
+
 class WrapSuites {
  public:
   explicit WrapSuites(CLI::App& command) {
@@ -33,6 +35,8 @@ class WrapSuites {
         ->capture_default_str();
     command.add_option("--time", window_text_, "One trial")->capture_default_str();
     command.add_option("--repeats", repeats_, "Trials of each wait")->check(CLI::PositiveNumber)->capture_default_str();
+    command.add_option("--most-repeats", most_repeats_, "A close contest goes on until it is known to 2%, or this far")
+        ->capture_default_str();
   }
 
   int run() {
@@ -48,7 +52,7 @@ class WrapSuites {
         if (workers_can_run(config)) contests.push_back(contest(sweep, config, plain, under_wrap));
       }
     }
-    std::erase_if(waits_, [](const std::string& wait) { return wait != "wrap" && wait != "library"; });
+    std::erase_if(waits_, [](const std::string& wait) { return !is_ours(wait); });
     std::ranges::sort(waits_);
     fmt::print("{}", ratio_report(contests, waits_));
     under_wrap.dismiss();
@@ -80,16 +84,29 @@ class WrapSuites {
     const LoadThreads load{host_, dealt(cores, config, config.load), config.load_kind, config.load_priority, 1};
 
     Contest contest{suite, config, config.gpus > 1 ? Source::shared_card : Source::measured};
-    for (int repeat = 0; repeat < repeats_; ++repeat) {
-      for (const std::string& wait : waits_) {
+    std::map<std::string, std::vector<double>> speeds, cores_used;
+    std::vector<std::string> running = waits_;
+    for (int round = 1;; ++round) {
+      for (const std::string& wait : running) {
         const Program& program = wait == "wrap" ? under_wrap : plain;
         program.write_line((wait == "wrap" ? "auto" : wait) + " " + request);
         const auto answer = program.read_line();
-        contest.paces[wait].steps_per_s += std::stod(answer.at(0)) / repeats_;
-        contest.paces[wait].cpu_cores += std::stod(answer.at(1)) / repeats_;
+        speeds[wait].push_back(std::stod(answer.at(0)));
+        cores_used[wait].push_back(std::stod(answer.at(1)));
+        contest.paces[wait] = {estimate_mean(speeds[wait]).value, estimate_mean(cores_used[wait]).value};
       }
       // So that a drift favours none.
-      std::ranges::reverse(waits_);
+      std::ranges::reverse(running);
+      if (round < repeats_) continue;
+      const std::string best = best_built_in(contest);
+      const auto is_undecided = [&](const std::string& wait) {
+        std::vector<double> ratios(std::min(speeds[wait].size(), speeds[best].size()));
+        for (std::size_t index = 0; index < ratios.size(); ++index)
+          ratios[index] = speeds[wait][index] / speeds[best][index];
+        return is_ours(wait) && needs_more_rounds(ratios);
+      };
+      if (round >= most_repeats_ || std::ranges::none_of(running, is_undecided)) break;
+      std::erase_if(running, [&](const std::string& wait) { return !is_ours(wait) && wait != best; });
     }
     return contest;
   }
@@ -100,6 +117,7 @@ class WrapSuites {
   std::string window_text_ = "150ms";
   Duration window_{};
   int repeats_ = 2;
+  int most_repeats_ = 12;
 };
 
 }  // namespace
