@@ -79,23 +79,23 @@ Waiting::Waiting(const Call& call, const Copy& copy, bool waits) {
 void Waiting::begin(const Call& call, Counter kind, bool staged) {
   const void* site = site_of(call);
   const bool changed = flags_hold();
-  const bool adaptive = changed && current_mode() == WaitMode::adaptive;
+  adaptive_ = changed && current_mode() == WaitMode::adaptive;
   if (!changed) count(Counter::unchanged_waits);
-  if (adaptive && !staged && !wait::driver_yields()) sleeps_at_start_ = sleeps_so_far();
+  if (adaptive_ && !staged && !wait::driver_yields()) sleeps_at_start_ = sleeps_so_far();
   if (sheet_ = own_sheet(); sheet_ != nullptr) {
     count(kind);
     ++step.waits;
     const bool timed = step.waits <= waits_all_timed || step.waits % waits_per_timing == 0;
     if (timed) cpu_at_start_ = read_clock(CLOCK_THREAD_CPUTIME_ID);
   }
+  if (adaptive_) return wait::begin_driver_call(staged ? wait::CallKind::staged : wait::CallKind::wait, site);
   start_ = read_clock(CLOCK_MONOTONIC);
-  if (adaptive) wait::begin_driver_call(staged ? wait::CallKind::staged : wait::CallKind::wait, site);
 }
 
 Waiting::~Waiting() {
-  if (start_ == Duration{}) return;
-  wait::end_driver_call();
-  const Duration length = read_clock(CLOCK_MONOTONIC) - start_;
+  if (!adaptive_ && start_ == Duration{}) return;
+  const Duration length =
+      adaptive_ ? std::chrono::duration_cast<Duration>(wait::end_driver_call()) : read_clock(CLOCK_MONOTONIC) - start_;
   if (sleeps_at_start_ && length > silent_wait_length && sleeps_at_start_ == sleeps_so_far()) note_silent_wait();
   if (sleeps_at_start_ && length <= silent_wait_length) note_quick_wait();
   if (sheet_ != nullptr) record(length);

@@ -44,7 +44,8 @@ class Waiting {
   void record(Duration length);
 
   Sheet* sheet_ = nullptr;
-  Duration start_{};
+  bool adaptive_ = false;
+  Duration start_{};  ///< The adaptive wait keeps its own.
   std::optional<Duration> cpu_at_start_;
   std::optional<long> sleeps_at_start_;  ///< Only until the driver has been seen to yield.
 };

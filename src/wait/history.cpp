@@ -60,13 +60,8 @@ Time Window::head_start() const {
 
 std::optional<Window> History::window_after(Time elapsed) const {
   const std::span samples{samples_.data(), count_};
-  std::array<Time, history_length> lengths{};
-  std::ranges::transform(samples, lengths.begin(), &Sample::length);
-  const std::span sorted{lengths.data(), count_};
-  std::ranges::sort(sorted);
-
   Window window;
-  for (const Time length : sorted) {
+  for (const Time length : std::span{sorted_.data(), count_}) {
     if (window.count > 0 && length > window.last() * gap_ratio + gap_floor) {
       if (window.closes() > elapsed) break;
       window.count = 0;
@@ -90,10 +85,9 @@ void History::record_end(Time length, const std::optional<Window>& expected) {
   const bool scouted = expected && expected->head_start() > Time{};
   if (scouted && (!expected->seen || length < expected->first() - expected->width() * tail_of_width)) {
     // Looking early found where the window has moved to, so what it held is out of date.
-    const auto stale = std::ranges::remove_if(std::span{samples_.data(), count_}, [&](const Sample& sample) {
-      return sample.length >= expected->first() && sample.length <= expected->last();
-    });
-    count_ -= stale.size();
+    const auto is_stale = [&](Time other) { return other >= expected->first() && other <= expected->last(); };
+    std::ranges::remove_if(std::span{samples_.data(), count_}, is_stale, &Sample::length);
+    count_ -= std::ranges::remove_if(std::span{sorted_.data(), count_}, is_stale).size();
   }
   push({length, true});
 }
@@ -113,7 +107,18 @@ void History::record_host_time(Time length) {
 }
 
 void History::push(Sample sample) {
-  count_ = std::min(count_ + 1, history_length);
+  // Counting takes no branch that could be mispredicted, which a search would.
+  const auto place_of = [&](Time length) {
+    return sorted_.data() +
+           std::count_if(sorted_.data(), sorted_.data() + count_, [&](Time it) { return it < length; });
+  };
+  if (count_ == history_length) {
+    Time* oldest = place_of(samples_.back().length);
+    std::shift_left(oldest, sorted_.data() + count_--, 1);
+  }
+  Time* place = place_of(sample.length);
+  std::shift_right(place, sorted_.data() + ++count_, 1);
+  *place = sample.length;
   std::shift_right(samples_.begin(), samples_.end(), 1);
   samples_[0] = sample;
 }

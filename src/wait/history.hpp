@@ -42,6 +42,8 @@ class History {
   /// The first window that is still open `elapsed` into a wait.
   [[nodiscard]] std::optional<Window> window_after(Time elapsed) const;
 
+  [[nodiscard]] Time longest() const { return count_ > 0 ? sorted_[count_ - 1] : Time{}; }
+
   /// The wait was seen to end at `length`, while the thread was watching for `expected`.
   void record_end(Time length, const std::optional<Window>& expected);
   /// The wait ended unseen, between `earliest` and `latest`, while the thread slept towards `expected`.
@@ -59,6 +61,7 @@ class History {
   void push(Sample sample);
 
   std::array<Sample, history_length> samples_{};  ///< Newest first.
+  std::array<Time, history_length> sorted_{};     ///< Their lengths, ascending.
   std::size_t count_ = 0;
   Time host_time_{};
 };

@@ -15,12 +15,13 @@ constexpr Time longest_look = 10us;
 
 struct CurrentCall {
   const void* site = nullptr;
-  Time start{};
-  Time first_pause{};
+  Time start{};  ///< Of a launch: its first pause, as most have none and should not pay for the clock.
   const void* clock_reader = nullptr;
+  const void* loop = nullptr;  ///< Where the driver's loop was last seen to read the clock, in any call.
   std::uint64_t launches = 0;
   CallKind kind = CallKind::none;
   bool yielded = false;
+  bool paused = false;
   bool pausing = false;
 };
 constinit thread_local CurrentCall call;
@@ -32,30 +33,23 @@ constinit std::atomic<ReadClock> next_read_clock{nullptr};
 constinit std::atomic<bool> adapts_every_yield{false};
 constinit std::atomic<bool> yield_seen{false};
 
-void end_stage(Waiter& waiter) {
-  if (waiter.in_driver) waiter.in_driver->wait.finish();
-  waiter.in_driver.reset();
-}
-
 bool sleep_for_room(Waiter& waiter) {
-  const Time time = now();
-  const auto length = waiter.launch_queue.sleep_in(call.launches, time - call.first_pause);
-  if (length) LinuxThread{waiter.nudger}.sleep_until(time + *length, Help::none, {});
+  const auto length = call.kind == CallKind::launch ? waiter.launch_queue.sleep_in(call.launches, now() - call.start)
+                                                    : waiter.launch_queue.sleep_after(call.launches);
+  if (length) LinuxThread{waiter.nudger}.sleep_until(now() + *length, Help::none, {});
   return length.has_value();
 }
 
 /// `place` tells apart the waits of calls that were not announced.
 void pause(Waiter& waiter, const void* place) {
   const bool announced = call.kind != CallKind::none;
-  const bool first = announced && call.first_pause == Time{};
-  if (first) {
-    call.first_pause = now();
-    end_stage(waiter);
-  }
-  if (call.kind == CallKind::launch && sleep_for_room(waiter)) return;
+  const bool first = announced && !std::exchange(call.paused, true);
+  if (first && call.kind == CallKind::launch) call.start = now();
+  if (first || waiter.stage_is_over) waiter.end_stage();
+  if ((call.kind == CallKind::launch || !announced) && sleep_for_room(waiter)) return;
 
   std::optional<Ongoing>& ongoing = waiter.in_driver;
-  if (call.kind != CallKind::wait && ongoing && now() - ongoing->wait.last_look() > longest_look) end_stage(waiter);
+  if (call.kind != CallKind::wait && ongoing && now() - ongoing->wait.last_look() > longest_look) waiter.end_stage();
   if (!ongoing) {
     const bool whole = first && call.kind != CallKind::launch;
     ongoing.emplace(waiter, whole ? call.site : joined(announced ? call.site : nullptr, place),
@@ -88,8 +82,10 @@ int on_yield() {
 int on_read_clock(clockid_t clock, timespec* time) {
   // Only a loop reads the clock twice running from one place. One that also yields pauses there.
   const void* caller = __builtin_return_address(0);
-  if (call.kind != CallKind::none && !call.yielded && std::exchange(call.clock_reader, caller) == caller) {
-    try_pause(caller);
+  if (call.kind != CallKind::none && !call.yielded) {
+    const void* before = std::exchange(call.clock_reader, caller);
+    if (before == caller) call.loop = caller;
+    if (before != nullptr && caller == call.loop) try_pause(caller);
   }
   return next_read_clock.load(std::memory_order_relaxed)(clock, time);
 }
@@ -134,16 +130,18 @@ bool catch_in_driver() {
 bool catch_driver_yields() { return catch_in_driver<yield_name, on_yield, next_yield>(); }
 bool catch_driver_clock() { return catch_in_driver<clock_name, on_read_clock, next_read_clock>(); }
 
-void adapt_every_yield(bool adapts) { adapts_every_yield.store(adapts, std::memory_order_relaxed); }
+void adapt_every_yield(bool adapts) {
+  // Each wait says this again, and a write would take the cache line from every other waiting core.
+  if (adapts_every_yield.load(std::memory_order_relaxed) != adapts) adapts_every_yield = adapts;
+}
 
 bool driver_yields() { return yield_seen.load(std::memory_order_relaxed); }
 
 void begin_driver_call(CallKind kind, const void* site) {
   call.kind = kind;
   call.site = site;
-  call.first_pause = {};
   call.clock_reader = nullptr;
-  call.yielded = false;
+  call.yielded = call.paused = false;
   if (kind == CallKind::launch) {
     ++call.launches;
   } else {
@@ -153,22 +151,23 @@ void begin_driver_call(CallKind kind, const void* site) {
 
 Time end_driver_call() {
   const CallKind kind = std::exchange(call.kind, CallKind::none);
-  const bool paused = call.first_pause != Time{};
-  if (kind == CallKind::none || (kind == CallKind::launch && !paused)) return {};
+  if (kind == CallKind::none || (kind == CallKind::launch && !call.paused)) return {};
   const int found_errno = errno;
-  Time polled{};
+  const Time end = now();
   if (Waiter* waiter = own_waiter()) {
     // That there was nothing to wait for is worth learning too.
-    if (!paused) {
-      end_stage(*waiter);
+    if (!call.paused) {
+      waiter->end_stage();
       waiter->in_driver.emplace(*waiter, call.site, call.start);
     }
-    if (kind == CallKind::wait && waiter->in_driver) waiter->in_driver->wait.note_last_look();
-    if (paused) polled = (waiter->in_driver ? waiter->in_driver->wait.last_look() : now()) - call.first_pause;
-    end_stage(*waiter);
+    if (kind == CallKind::wait && waiter->in_driver) waiter->in_driver->wait.note_last_look(end);
+    // The card idles until the program goes on, so learning from this wait is left for the start of the next.
+    if (waiter->in_driver) waiter->in_driver->thread.leave();
+    waiter->stage_is_over = true;
+    if (kind != CallKind::launch) waiter->launch_queue.note_wait();
   }
   errno = found_errno;
-  return polled;
+  return end - call.start;
 }
 
 }  // namespace hostpace::wait

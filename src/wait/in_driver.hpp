@@ -29,7 +29,7 @@ enum class CallKind : char {
 
 /// Call these two around a call to the driver. `site` is as for hostpace_wait_until.
 void begin_driver_call(CallKind kind, const void* site);
-/// Returns for how long the call was seen to poll.
+/// Returns how long the call took or, for a launch, how long it was seen to wait.
 Time end_driver_call();
 
 }  // namespace hostpace::wait

@@ -7,26 +7,68 @@ namespace hostpace::wait {
 namespace {
 
 // Of the 1022 places that driver 580 has.
-constexpr std::uint64_t few_launches = 64;
-constexpr std::uint64_t many_launches = 192;
-// By then sleeps have grown to their longest, and a full queue would have let a second launch in.
+constexpr std::uint64_t few_launches = 192;
+constexpr std::uint64_t many_launches = 512;
+// By then sleeps have grown to their safe length, and a full queue would have let a second launch in.
 constexpr std::uint64_t most_waiting_in_a_row = 12;
 
 constexpr Time first_queue_sleep = 50us;
-constexpr Time longest_queue_sleep = 2ms;
+// No card runs a full queue in less.
+constexpr Time safe_queue_sleep = 2ms;
 constexpr double queue_sleep_of_elapsed = 1.0 / 32;
+
+// Launching goes slowly for a while after each sleep, so fewer and longer ones save CPU. They are earned as this share
+// of the time slept since the queue last ran low, which is therefore the most that a run of short kernels can cost.
+constexpr double earned_of_sleep = 0.01;
+constexpr Time most_earned = 14ms;
+
+// Copies, records and graphs take places that are not counted here. So the queue is taken to run low at this share of
+// the launches that fitted after one very long sleep, which is taken soon and then seldom.
+constexpr double low_share = 0.75;
+constexpr Time sounding_sleep = 32ms;
+constexpr Time slept_between_soundings = 10s;
 
 }  // namespace
 
+void LaunchQueue::record_fitted(std::uint64_t fitted) {
+  waiting_in_a_row_ = fitted == 1 ? waiting_in_a_row_ + 1 : 0;
+  if (std::exchange(sounding_, false)) {
+    low_at_ = std::min(static_cast<std::uint64_t>(static_cast<double>(fitted) * low_share), many_launches);
+    return;
+  }
+  if (fitted >= low_at_) earned_ = {};
+  if (fitted >= many_launches) sleep_ = first_queue_sleep;
+  if (fitted < few_launches) sleep_ *= 2;
+}
+
 std::optional<Time> LaunchQueue::sleep_in(std::uint64_t launch, Time elapsed) {
   const std::uint64_t fitted = launch - std::exchange(last_waiting_, launch);
-  if (fitted >= many_launches) sleep_ = first_queue_sleep;
-  if (fitted > 0 && fitted < few_launches) sleep_ *= 2;
-  if (fitted > 0) waiting_in_a_row_ = fitted == 1 ? waiting_in_a_row_ + 1 : 0;
+  if (fitted > 0) record_fitted(fitted);
   if (waiting_in_a_row_ > most_waiting_in_a_row) sleep_ = std::min(sleep_, first_queue_sleep);
-  if (sleep_ == Time{} || waiting_in_a_row_ > most_waiting_in_a_row) return std::nullopt;
-  sleep_ = std::min(sleep_, longest_queue_sleep);
-  return std::clamp(elapsed * queue_sleep_of_elapsed, sleep_, longest_queue_sleep);
+  nearly_full_ = sleep_ > Time{} && waiting_in_a_row_ <= most_waiting_in_a_row;
+  if (!nearly_full_) return std::nullopt;
+
+  sleep_ = std::min(sleep_, safe_queue_sleep + earned_);
+  if (until_sounding_ <= Time{} && fitted > 1 && fitted < few_launches && sleep_ >= safe_queue_sleep) {
+    until_sounding_ = slept_between_soundings;
+    sounding_ = true;
+    return sounding_sleep;
+  }
+  const Time length = std::max(sleep_, std::min(elapsed * queue_sleep_of_elapsed, safe_queue_sleep));
+  until_sounding_ -= length;
+  if (low_at_ > 0 && waiting_in_a_row_ == 0) earned_ = std::min(earned_ + length * earned_of_sleep, most_earned);
+  return length;
+}
+
+std::optional<Time> LaunchQueue::sleep_after(std::uint64_t launch) {
+  const std::uint64_t fitted = launch - last_waiting_;
+  return nearly_full_ && fitted > 1 && fitted < many_launches ? sleep_in(launch, {}) : std::nullopt;
+}
+
+void LaunchQueue::note_wait() {
+  nearly_full_ = sounding_ = false;
+  earned_ = {};
+  until_sounding_ = std::max(until_sounding_, slept_before_sounding);
 }
 
 }  // namespace hostpace::wait

@@ -16,11 +16,25 @@ class LaunchQueue {
   /// The thread's launch with this number has been waiting for `elapsed`. Unset if it is not known to be waiting for
   /// room: under CUDA_LAUNCH_BLOCKING, or a debugger, every launch waits for its own kernel.
   std::optional<Time> sleep_in(std::uint64_t launch, Time elapsed);
+  /// For an unknown call that waits after that launch. While the queue is nearly full, it may be a fill or a record
+  /// that wants room too. It gets one sleep, which even a call that waits for the whole queue cannot be late from.
+  std::optional<Time> sleep_after(std::uint64_t launch);
+  /// One of the program's own waits may have emptied the queue.
+  void note_wait();
 
  private:
+  static constexpr Time slept_before_sounding = 500ms;
+
+  void record_fitted(std::uint64_t fitted);
+
   std::uint64_t last_waiting_ = 0;
   std::uint64_t waiting_in_a_row_ = 0;
   Time sleep_{};
+  Time earned_{};  ///< How far a sleep may pass the safe length.
+  Time until_sounding_ = slept_before_sounding;
+  std::uint64_t low_at_ = 0;
+  bool sounding_ = false;
+  bool nearly_full_ = false;
 };
 
 }  // namespace hostpace::wait

@@ -28,8 +28,8 @@ constexpr long most_cpus_for_slice = 8;
 // Room for the wait's own work, beyond the run that the caller expects. A slice that runs out costs the core.
 constexpr Time slice_headroom = 200us;
 
-/// On a cache line of its own, so that cores do not slow each other.
-struct alignas(64) Waiters {
+/// Cores fetch cache lines in pairs. Each count has a pair of its own, so that they do not slow each other.
+struct alignas(128) Waiters {
   std::atomic<int> count{0};
 };
 /// CPUs whose numbers are this far apart share a count.

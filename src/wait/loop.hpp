@@ -29,10 +29,17 @@ concept Thread = requires(T thread, Time time) {
   thread.settle();
 };
 
+/// Whether a yield found another thread on the core. Asking takes system calls, so the answer stands for a while.
+struct Company {
+  bool found = false;
+  Time until{};
+};
+
 /// What one thread has learned of its surroundings, whatever it waits for.
 struct Experience {
   Oversleep oversleep;
   Neighbours neighbours;
+  Company company;
   Time last_end{};
   History* last_site = nullptr;
 };
@@ -51,12 +58,11 @@ class Wait {
 
   /// Call after each look that finds the work running. Returns when it is time for the next.
   void pause() {
-    if (!paused_) {
+    if (!std::exchange(paused_, true)) {
       elapsed_ = thread_.now() - start_;
       waiters_ = thread_.waiters();
+      if (yields_allowed() && !lately_alone()) return first_yield();
     }
-    // One yield, while the work has only just begun, shows who else is on the core.
-    if (!std::exchange(paused_, true) && yields_allowed()) return poll(Move::Kind::yield);
     if (elapsed_ < polls_until_ && sight_ != Sight::stalled) return poll(polling_);
 
     if (!window_ || window_->closes() <= elapsed_) window_ = history_.window_after(elapsed_);
@@ -75,8 +81,8 @@ class Wait {
   [[nodiscard]] Time last_look() const { return start_ + elapsed_; }
 
   /// Call as soon as a look has found the work finished, unless that look does work of its own.
-  void note_last_look() {
-    if (const Time away = thread_.now() - last_look(); paused_ && away > stall_length) {
+  void note_last_look(Time time) {
+    if (const Time away = time - last_look(); paused_ && away > stall_length) {
       previous_ = std::exchange(elapsed_, elapsed_ + away);
       note_delay(away, false);
     }
@@ -108,7 +114,7 @@ class Wait {
   template <class Done>
   void until(Done done) {
     while (!done()) pause();
-    note_last_look();
+    note_last_look(thread_.now());
     finish();
   }
 
@@ -117,6 +123,10 @@ class Wait {
   static constexpr Time shortest_handover = 1us;
   /// Too few interrupts last this long for them to pass for a crowd.
   static constexpr Time plain_handover = 5us;
+
+  static constexpr Time company_stands = 500us;
+  /// Among other waiters, waits this brief only ever yield, and planning them would take the others' time.
+  static constexpr Time brief_wait = 150us;
 
   /// Longer than any period of a CPU quota. The process was stopped, which says nothing about its neighbours.
   static constexpr Time shortest_suspension = 1100ms;
@@ -130,6 +140,12 @@ class Wait {
     return experience_.neighbours.yielding().allowed() && thread_.waiters() <= most_polling_waiters;
   }
 
+  [[nodiscard]] bool crowded() const { return experience_.neighbours.yielding().crowded(); }
+
+  [[nodiscard]] bool lately_alone() const {
+    return waiters_ == 1 && !crowded() && !experience_.company.found && last_look() < experience_.company.until;
+  }
+
   [[nodiscard]] Time longest_handover() const {
     return experience_.neighbours.yielding().longest_handover(host_time_, thread_.slice());
   }
@@ -141,26 +157,41 @@ class Wait {
     sight_ = Sight::stalled;
   }
 
+  /// One yield, while the work has only just begun, shows who else is on the core.
+  void first_yield() {
+    if (crowded() && history_.longest() < brief_wait) {
+      polling_ = Move::Kind::yield;
+      polls_until_ = brief_wait;
+    }
+    end_poll(yield(last_look()), true);
+  }
+
   void poll(Move::Kind kind) {
     const bool yields = kind == Move::Kind::yield;
     if (!yields) thread_.relax();
-    end_pause(yields ? yield() : thread_.now());
+    end_poll(yields ? yield(thread_.now()) : thread_.now(), yields);
+  }
+
+  void end_poll(Time time, bool yielded) {
+    end_pause(time);
     sight_ = Sight::watching;
-    note_delay(elapsed_ - previous_, yields);
+    note_delay(elapsed_ - previous_, yielded);
   }
 
   /// Returns the time afterwards.
-  Time yield() {
-    const Time before = thread_.now();
+  Time yield(Time before) {
     thread_.yield();
     const Time after = thread_.now();
     const Time away = after - before;
     if (away > longest_handover()) return after;
     yielding_ += away;
-    // An interrupt makes a yield slow too, so the first one is checked with the kernel.
-    const bool expected =
-        handed_over_ > Time{} || (away > plain_handover && experience_.neighbours.yielding().crowded());
-    if (away > shortest_handover && (expected || thread_.was_switched_out())) handed_over_ += away;
+    Company& company = experience_.company;
+    const bool slow = away > shortest_handover;
+    if (handed_over_ == Time{} && !(crowded() && company.found && after < company.until)) {
+      // An interrupt makes a yield slow too, so the kernel is asked.
+      company = {slow && ((away > plain_handover && crowded()) || thread_.was_switched_out()), after + company_stands};
+    }
+    if (slow && company.found) handed_over_ += away;
     return after;
   }
 

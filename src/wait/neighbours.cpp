@@ -20,7 +20,9 @@ constexpr Time help_length = 2s;
 // A nudge costs about one more wake-up, and a change of slice two. In steps shorter than this many wake-ups, that
 // takes the thread over its fair share of the core, which is worse than no help.
 constexpr double wakeups_for_nudge = 5;
-constexpr double wakeups_for_slice = 14;
+constexpr double wakeups_for_slice = 9;
+// Other waiters on the core lose by that cost too, and their wake-ups already do part of the slice's work.
+constexpr double wakeups_for_slice_among_waiters = 14;
 // A slice for a longer run is too long to be picked first, and still interrupts the waiters beside it.
 constexpr Time longest_run_for_slice = 350us;
 
@@ -38,7 +40,8 @@ Help Neighbours::help(Time run, Time wake_cost) const {
   // On a full core, help would only take turns from the other waiters.
   if (!contended() || yielding_.may_be_saturated() || nudges_.spent()) return Help::none;
   if (needed_ < wake_cost * wakeups_for_nudge * steps_) return Help::none;
-  const bool slice_pays = needed_ >= wake_cost * wakeups_for_slice * steps_ && run <= longest_run_for_slice;
+  const double wakeups = accompanied_ > steps_ / 2 ? wakeups_for_slice_among_waiters : wakeups_for_slice;
+  const bool slice_pays = needed_ >= wake_cost * wakeups * steps_ && run <= longest_run_for_slice;
   return slice_pays ? Help::nudge_and_slice : Help::nudge;
 }
 
@@ -61,6 +64,7 @@ void Neighbours::record_step(const Step& step, Time wake_cost) {
   passed_ = (passed_ + step.length) * kept;
   needed_ = (needed_ + step.needed) * kept;
   steps_ = (steps_ + 1) * kept;
+  accompanied_ = (accompanied_ + (step.waiters > 1 ? 1 : 0)) * kept;
   yielding_.record_step(step);
   nudges_.record_step(step);
 

@@ -36,6 +36,7 @@ class Neighbours {
   Time preempted_{};
   double preemptions_ = 0;
   double steps_ = 0;
+  double accompanied_ = 0;  ///< The steps whose wait began beside another of this process.
 };
 
 }  // namespace hostpace::wait

@@ -10,6 +10,9 @@ namespace {
 constexpr double wakeups_for_cold = 4;
 // The first length that seems cold is then avoided, perhaps for a passing reason, so it is tried again in time.
 constexpr double cold_decay = 0.9999;
+// Idle states are chosen by the sleeps before, so the first few of a new length wake as late as the old one did. They
+// are judged together, by their median.
+constexpr int first_samples = 10;
 
 // Each sample moves a quantile by a share of itself: large at first, then small enough to ignore outliers.
 constexpr double first_gain = 1.0;
@@ -42,7 +45,7 @@ std::size_t Oversleep::band(Time distance) {
 Time Oversleep::longest_warm() const {
   Time limit = first_band;
   for (const Estimate& estimate : std::span{estimates_}.subspan(1)) {
-    if (estimate.high >= wake_cost() * wakeups_for_cold) break;
+    if (estimate.samples >= first_samples && estimate.high >= wake_cost() * wakeups_for_cold) break;
     limit *= band_ratio;
   }
   return limit;
@@ -55,7 +58,9 @@ void Oversleep::record(Time distance, Time late) {
   estimate.samples = std::min(estimate.samples + 1, settling_samples);
   estimate.typical = track(estimate.typical, late, 0.5, gain);
   estimate.low = std::min(track(estimate.low, late, low_quantile, gain), estimate.typical);
-  estimate.high = std::max(track(estimate.high, late, high_quantile, gain), estimate.typical);
+  estimate.high = estimate.samples <= first_samples
+                      ? estimate.typical * (Estimate{}.high / Estimate{}.typical)
+                      : std::max(track(estimate.high, late, high_quantile, gain), estimate.typical);
 }
 
 void Oversleep::record_declined(Time distance) { lower(estimates_[band(distance)], declined_decay); }

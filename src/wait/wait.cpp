@@ -21,6 +21,7 @@ std::atomic<double> process_allowance{hostpace::wait::default_allowance};
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &found_cancelling);
   const auto ask = [&] { return done(context) != 0; };
   if (Waiter* waiter = own_waiter()) {
+    waiter->end_stage();
     Ongoing{*waiter, site != nullptr ? site : __builtin_return_address(0), now()}.wait.until(ask);
   } else {
     while (!ask()) relax();

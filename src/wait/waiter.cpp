@@ -43,6 +43,12 @@ Ongoing::Ongoing(Waiter& waiter, const void* site, Time start)
     : thread(waiter.nudger),
       wait(thread, waiter.sites.history_of(site), waiter.experience, start, hostpace_allowance()) {}
 
+void Waiter::end_stage() {
+  if (in_driver) in_driver->wait.finish();
+  in_driver.reset();
+  stage_is_over = false;
+}
+
 Waiter* own_waiter() {
   if (this_waiter == nullptr) this_waiter = make_waiter();
   return this_waiter;

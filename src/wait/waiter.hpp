@@ -29,6 +29,9 @@ struct Waiter {
   Nudger nudger;
   LaunchQueue launch_queue;
   std::optional<Ongoing> in_driver;
+  bool stage_is_over = false;  ///< The driver's call has returned, and its wait is yet to be learned from.
+
+  void end_stage();
 };
 
 /// The calling thread's. Null only when memory has run out.

@@ -45,6 +45,44 @@ Totals settled(SimulatedThread& thread, const std::vector<Time>& lengths, double
   return run_steps(thread, 300, lengths, jitter);
 }
 
+/// A thread that launches without end, and never waits by name.
+struct SimulatedQueue {
+  int places;
+  Time launch;
+
+  struct Phase {
+    Time kernel;
+    int launches;
+  };
+  struct Outcome {
+    double idle;  ///< The card's share of the time.
+    Time mean_sleep;
+  };
+
+  [[nodiscard]] Outcome run(const std::vector<Phase>& phases, Time length) const {
+    policy::LaunchQueue sleeps;
+    std::vector<Time> ends(places);
+    Time clock{}, card_free{}, idle{}, slept{};
+    std::uint64_t launches = 0;
+    int sleep_count = 0;
+    while (clock < length) {
+      for (const Phase& phase : phases) {
+        for (int count = 0; count < phase.launches; ++count) {
+          Time& room = ends[++launches % places];
+          for (const Time start = clock += launch; clock < room; ++sleep_count) {
+            const Time sleep = sleeps.sleep_in(launches, clock - start).value_or(room - clock + 1ns);
+            clock += sleep;
+            slept += sleep;
+          }
+          idle += std::max(clock - card_free, Time{});
+          room = card_free = std::max(card_free, clock) + phase.kernel;
+        }
+      }
+    }
+    return {idle / clock, slept / std::max(sleep_count, 1)};
+  }
+};
+
 }  // namespace
 
 TEST_CASE("whatever came before, a wait never ends early and no sleep passes the cap") {
@@ -142,6 +180,12 @@ TEST_CASE("a core is kept out of deep idle, unless the wait is long enough to af
   CHECK(deep_sleeps(20ms) > 10);
 }
 
+TEST_CASE("the late wake-ups that follow deep idle do not make short sleeps look deep") {
+  SimulatedThread thread;
+  thread.surroundings = {.oversleep = 4us, .deep_idle_exit = 60us, .lingering = 4};
+  CHECK(settled(thread, {900us}, 0).sleeps < 300 * 6);
+}
+
 TEST_CASE("sleeps grow long again when deep idle has gone") {
   SimulatedThread thread;
   thread.surroundings.deep_idle_exit = 200us;
@@ -166,6 +210,34 @@ TEST_CASE("it yields to other waiters") {
   const Totals totals = settled(thread, {60us});
   CHECK(totals.sleeps == 0);
   CHECK(totals.yields > 300 * 10);
+}
+
+TEST_CASE("alone on a core it seldom yields, and still finds a waiter that comes") {
+  SimulatedThread thread;
+  CHECK(settled(thread, {50us}).yields < 300 / 5.0);
+  thread.surroundings.yield = 4us;
+  run_steps(thread, 20, {50us});
+  CHECK(run_steps(thread, 100, {50us}).sleeps == 0);
+}
+
+TEST_CASE("a thread with short steps shortens its slice beside real work, unless other waiters would pay for that") {
+  const int waiters = GENERATE(1, 2);
+  SimulatedThread thread;
+  thread.surroundings = {.yield = 4ms, .lost_wakeups = 0.02, .waiters = waiters};
+  run_steps(thread, 10'000, {52us});
+  CHECK(thread.step(52us).short_slices == (waiters == 1 ? 1 : 0));
+}
+
+TEST_CASE("a window holds the latest sixteen waits in order") {
+  CHECK(rc::check([] {
+    policy::History history;
+    std::vector<Time> lengths(*rc::gen::inRange(1, 60));
+    for (Time& length : lengths) history.record_end(length = 100us + 1us * *rc::gen::inRange(0, 12), std::nullopt);
+    const auto latest = std::span{lengths}.last(std::min(lengths.size(), policy::history_length));
+    std::ranges::sort(latest);
+    const auto window = history.window_after({});
+    RC_ASSERT(std::ranges::equal(std::span{window->ends}.first(window->count), latest));
+  }));
 }
 
 TEST_CASE("it stops yielding beside real work, and starts again when that has gone") {
@@ -270,15 +342,31 @@ TEST_CASE("each site has its own history, and the least used gives way") {
   CHECK_FALSE(known.history_of(&sites[1]).window_after({}));
 }
 
-TEST_CASE("sleeps in a full launch queue grow while they free few places, and shrink when they free many") {
+TEST_CASE("a full launch queue is slept on for long, but not until it is empty, however few places it has") {
+  CHECK(rc::check([] {
+    const SimulatedQueue queue{.places = *rc::gen::element(8, 30, 128, 400, 1022), .launch = any_length(3us, 30us)};
+    const Time kernel = std::max(any_length(60us, 1ms), Time{2ms} / queue.places) + queue.launch;
+    const auto outcome = queue.run({{kernel, 1}}, 5s);
+    RC_ASSERT(outcome.idle < 0.01);
+    if (queue.places == 1022 && kernel > queue.launch * 5 + 100us) RC_ASSERT(outcome.mean_sleep > 4ms);
+  }));
+}
+
+TEST_CASE("a run of short kernels behind long ones costs the card little") {
+  const int long_kernels = GENERATE(100, 1000, 10'000);
+  const SimulatedQueue queue{.places = 1022, .launch = 2us};
+  CHECK(queue.run({{300us, long_kernels}, {2500ns, 3000}}, 20s).idle < 0.01);
+}
+
+TEST_CASE("an unknown call gets one sleep in a queue that is nearly full, and none otherwise") {
   policy::LaunchQueue queue;
-  std::uint64_t launch = 1023;
-  const Time first = *queue.sleep_in(launch, {});
-  CHECK(first <= 100us);
-  CHECK(queue.sleep_in(launch, first) == first);
-  for (int turn = 0; turn < 20; ++turn) queue.sleep_in(launch += 10, {});
-  CHECK(queue.sleep_in(launch += 100, {}) == 2ms);
-  CHECK(queue.sleep_in(launch + 500, {}) == first);
+  CHECK_FALSE(queue.sleep_after(100));
+  queue.sleep_in(1023, {});
+  CHECK(queue.sleep_after(1050));
+  CHECK_FALSE(queue.sleep_after(1050));
+  CHECK_FALSE(queue.sleep_after(2000));
+  queue.note_wait();
+  CHECK_FALSE(queue.sleep_after(1100));
 }
 
 TEST_CASE("launches that each wait are not taken for a full queue") {

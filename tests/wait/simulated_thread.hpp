@@ -15,6 +15,8 @@ struct Surroundings {
   Time oversleep = 6us;
   /// Sleeps beyond 200 µs wake later by up to this, as the core idles deeply.
   Time deep_idle_exit = 0us;
+  /// So many sleeps after a deep one idle deeply too, as a hypervisor's polling takes them to grow back.
+  int lingering = 0;
   /// How long a yield takes: a system call, another waiter's turn, or a busy neighbour's tick.
   Time yield = 250ns;
   /// The chance that a wake-up without help has to wait for a tick.
@@ -36,7 +38,7 @@ class SimulatedThread {
   };
   struct Outcome {
     Time late{}, cpu{};
-    int yields = 0, helped_sleeps = 0;
+    int yields = 0, helped_sleeps = 0, short_slices = 0;
     std::vector<Sleep> sleeps;
   };
 
@@ -71,7 +73,10 @@ class SimulatedThread {
     const Time length = due - clock_;
     outcome_.sleeps.push_back({clock_ - start_, length});
     outcome_.helped_sleeps += help != wait::Help::none ? 1 : 0;
-    clock_ = due + (length > 200us ? surroundings.deep_idle_exit * chance() : Time{});
+    outcome_.short_slices += help == wait::Help::nudge_and_slice ? 1 : 0;
+    const bool deep = length > 200us || deep_left_-- > 0;
+    if (length > 200us) deep_left_ = surroundings.lingering;
+    clock_ = due + (deep ? surroundings.deep_idle_exit * chance() : Time{});
     const bool lost = chance() < surroundings.lost_wakeups;
     if (lost && help != wait::Help::none) nudges_ += surroundings.help_works ? 1 : 8;
     if (lost && (help == wait::Help::none || !surroundings.help_works)) clock_ += 4ms;
@@ -93,6 +98,7 @@ class SimulatedThread {
   Time clock_ = 1s;
   Time start_{};
   int nudges_ = 0;
+  int deep_left_ = 0;
   Outcome outcome_;
   wait::History history_;
   wait::Experience experience_;
