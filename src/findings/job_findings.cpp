@@ -74,11 +74,26 @@ class JobAdvice {
   [[nodiscard]] Finding loss_finding(Cause cause, double share) const {
     const Remedy remedy = remedy_for(cause);
     const std::string gain = change_in(1 / std::max(1 - share, 0.01), "throughput");
-    return with_fix({.kind = name_of(cause),
-                     .text = fmt::format("{} of GPU time goes to {}: {}. {} would give up to {} (predicted).",
-                                         percent(share), cause_text(cause), remedy.evidence, remedy.cure, gain),
-                     .cause = cause},
-                    remedy.fix);
+    return with_fix(
+        {.kind = name_of(cause),
+         .text = fmt::format("{} of GPU time goes to {}: {}. {} would give up to {} (predicted).{}", percent(share),
+                             cause_text(cause), remedy.evidence, remedy.cure, gain,
+                             cause == Cause::cores || cause == Cause::neighbours ? gain_from_more_cpus() : ""),
+         .cause = cause},
+        remedy.fix);
+  }
+
+  /// A sentence to add, where a trial showed that.
+  [[nodiscard]] std::string gain_from_more_cpus() const {
+    for (const CellResult& cell : result_.cells) {
+      const CellResult& own = result_.cells.front();
+      if (!cell.has_figures() || !own.has_figures() || cell.config.cores <= own.config.cores) continue;
+      const Estimate& speed = cell[Metric::steps_per_s];
+      if (!clearly_above(speed, own[Metric::steps_per_s], least_difference)) continue;
+      return fmt::format(" A trial on {} CPUs gave {} (measured).", cell.config.cores,
+                         change_in(speed.value / own[Metric::steps_per_s].value, "throughput"));
+    }
+    return "";
   }
 
   [[nodiscard]] Remedy remedy_for(Cause cause) const {

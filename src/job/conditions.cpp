@@ -90,6 +90,8 @@ void Conditions::confine(Confinement& confinement) const {
                            (!config_.pins_to_cores() || found->launching.contains(thread));
     if (is_pinned) return placement_.workers.at(found - place_.ranks.begin());
     if (placement_.cell == place_.cpus) return own;
+    // More CPUs are of no use to ranks that a launcher has bound, unless they are set free.
+    if (placement_.cell.size() > place_.cpus.size()) return placement_.cell;
     // A thread that the job has placed itself stays there, as far as the cell allows.
     const CpuSet kept = difference(place_.cpus, own).empty() ? CpuSet{} : intersection(own, placement_.cell);
     return kept.empty() ? placement_.cell : kept;

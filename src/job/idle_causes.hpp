@@ -41,11 +41,12 @@ struct RankTime {
   double busy = 0;
   Losses losses;
 
-  /// Whether its input sets its pace, with CPU time to spare. Neither fewer cores nor another wait then shows anything.
-  [[nodiscard]] bool sleeps_for_input() const {
-    constexpr double least_share = 0.15;
-    return asleep >= least_share && queued + loaders.queued / std::max(loaders.count, 1) < least_share;
+  static constexpr double telling_share = 0.15;
+  [[nodiscard]] bool is_short_of_cpu() const {
+    return queued + loaders.queued / std::max(loaders.count, 1) >= telling_share;
   }
+  /// Whether its input sets its pace, with CPU time to spare. Neither fewer cores nor another wait then shows anything.
+  [[nodiscard]] bool sleeps_for_input() const { return asleep >= telling_share && !is_short_of_cpu(); }
 };
 
 struct CardTime {

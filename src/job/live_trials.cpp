@@ -143,7 +143,8 @@ bool LiveTrials::shares_cores(const Config& config) const {
 bool LiveTrials::may_starve_loaders(const Config& config) const {
   const double cores = config.quota > 0 ? std::min<double>(config.cores, config.quota) : config.cores;
   const bool as_usual = config.cores == std::ssize(place_.cpus) && config.quota == 0 && !config.has_load();
-  return loader_cores_ >= least_loader_cores && !as_usual &&
+  // Another cell may have let loaders get ahead that never do so by themselves.
+  return loader_cores_ >= least_loader_cores && (!as_usual || waits_for_loaders_) &&
          (!config.load_command.empty() || cores - config.load < usual_.seen.cpu_cores() * loader_headroom);
 }
 

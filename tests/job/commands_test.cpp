@@ -127,6 +127,18 @@ TEST_CASE("try leaves a job no core to itself beside a load thread for each") {
   CHECK(given.at("load_cpus") == Json(mapped(cell, [](int cpu) { return std::to_string(cpu); })));
 }
 
+TEST_CASE("advise tries more CPUs on a job that is short of them, and gives it back its own") {
+  SKIP_UNLESS_WRAPPING();
+  const CpuSet all = affinity_of(0);
+  SKIP_UNLESS(all.size() >= 2, "needs two CPUs");
+  const std::string cpu = std::to_string(*all.begin());
+  const Json answer =
+      answer_for("advise --stop --repeats 2 --time 20ms", "loaders=2 loader_work=20000 kernel=1 own_cpu=" + cpu);
+  const auto given = [&](const Json& cell) { return cell.at("read_back").at("worker_cpus").at(0); };
+  CHECK(given(answer.at("cells").front()) == cpu);
+  CHECK(given(answer.at("cells").back()) == cpu_list(all));
+}
+
 TEST_CASE("watch finds the ranks under a launcher, with their loaders, and counts none of them as load") {
   SKIP_UNLESS_WRAPPING();
   const Running job{trainer("ranks=2 loaders=2 loader_work=50000 own_cpu=" + std::to_string(*affinity_of(0).begin())),

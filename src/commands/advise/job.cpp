@@ -19,12 +19,13 @@ constexpr double least_waiting_tried = 0.05;
 // A job needs more cores than it uses, as its threads do not spread evenly.
 constexpr double core_headroom = 1.2;
 
-}  // namespace
-
-std::vector<Cell> advice_cells(const Config& own, const JobProfile& profile) {
+/// The job as it is; then other waits, if it waits at all; then all the `cpus` that may be used here, if it is short of
+/// CPU on fewer; or else about as few cores as it should need.
+std::vector<Cell> advice_cells(const Config& own, const JobProfile& profile, int cpus) {
   std::vector<Cell> cells{{"", own}};
-  if (profile.was_brief || std::ranges::all_of(job_time(profile.usual).ranks, &RankTime::sleeps_for_input))
-    return cells;
+  if (profile.was_brief) return cells;
+  const std::vector<RankTime> ranks = job_time(profile.usual).ranks;
+  if (std::ranges::all_of(ranks, &RankTime::sleeps_for_input)) return cells;
   const auto waits_in_cuda = [](const Rank& rank) {
     const StepCounts& counts = rank.counts;
     return counts.waited / counts.length >= least_waiting_tried && counts.polled_waits * 2 <= counts.waits;
@@ -34,6 +35,10 @@ std::vector<Cell> advice_cells(const Config& own, const JobProfile& profile) {
       cells.emplace_back(Cell{"", own}).config.wait = wait;
   }
   const Observation& seen = profile.usual.seen;
+  if (cpus > own.cores && !seen.is_throttled() && std::ranges::any_of(ranks, &RankTime::is_short_of_cpu)) {
+    cells.emplace_back(Cell{"", own}).config.cores = cpus;
+    return cells;
+  }
   // Fewer cores say nothing of what a job needs while others take them, or a quota does.
   if (seen.is_throttled() || shortage_on(seen, seen.allowed).contains(Cause::neighbours)) return cells;
   const double used = seen.cpu_cores();
@@ -44,9 +49,14 @@ std::vector<Cell> advice_cells(const Config& own, const JobProfile& profile) {
   return cells;
 }
 
+}  // namespace
+
 int advise_on_job(const JobStart& start, bool stop, const Settings& settings, bool saves_step,
                   const std::function<void(Answer)>& write) {
-  JobRequest request{.start = start, .stop = stop, .settings = settings, .survey = job_survey, .cells = advice_cells};
+  const auto cells = [cpus = static_cast<int>(Host{}.cpus().size())](const Config& own, const JobProfile& profile) {
+    return advice_cells(own, profile, cpus);
+  };
+  JobRequest request{.start = start, .stop = stop, .settings = settings, .survey = job_survey, .cells = cells};
   request.last_moment =
       settings.time_limit.value_or(std::chrono::round<Duration>(job_trials_limit * last_moment_factor));
   request.settings.time_limit =

@@ -6,9 +6,6 @@
 
 namespace hostpace {
 
-/// The job as it is; then other waits, if it waits at all; then about as few cores as it should need.
-std::vector<Cell> advice_cells(const Config& own, const JobProfile& profile);
-
 /// Measures, gives the answer to `write`, and sees the job out. Returns the status to exit with.
 int advise_on_job(const JobStart& start, bool stop, const Settings& settings, bool saves_step,
                   const std::function<void(Answer)>& write);
