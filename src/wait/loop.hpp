@@ -63,6 +63,7 @@ class Wait {
       waiters_ = thread_.waiters();
       if (yields_allowed() && !lately_alone()) return first_yield();
     }
+    if (is_brief()) return end_poll(yield(last_look()), true);
     if (elapsed_ < polls_until_ && sight_ != Sight::stalled) return poll(polling_);
 
     if (!window_ || window_->closes() <= elapsed_) window_ = history_.window_after(elapsed_);
@@ -89,7 +90,7 @@ class Wait {
   }
 
   void finish() {
-    if (sight_ == Sight::watching) {
+    if (sight_ == Sight::watching && !is_brief()) {
       history_.record_end(window_ ? window_->end_between(previous_, elapsed_) : (previous_ + elapsed_) / 2, window_);
     }
     if (sight_ == Sight::leapt && window_) history_.record_miss(previous_, elapsed_, *window_);
@@ -125,7 +126,7 @@ class Wait {
   static constexpr Time plain_handover = 5us;
 
   static constexpr Time company_stands = 500us;
-  /// Among other waiters, waits this brief only ever yield, and planning them would take the others' time.
+  /// Among other waiters, waits this brief only ever yield. Forecasting them would just take the others' time.
   static constexpr Time brief_wait = 150us;
 
   /// Longer than any period of a CPU quota. The process was stopped, which says nothing about its neighbours.
@@ -141,6 +142,8 @@ class Wait {
   }
 
   [[nodiscard]] bool crowded() const { return experience_.neighbours.yielding().crowded(); }
+
+  [[nodiscard]] bool is_brief() const { return expects_brief_ && elapsed_ < brief_wait; }
 
   [[nodiscard]] bool lately_alone() const {
     return waiters_ == 1 && !crowded() && !experience_.company.found && last_look() < experience_.company.until;
@@ -159,10 +162,7 @@ class Wait {
 
   /// One yield, while the work has only just begun, shows who else is on the core.
   void first_yield() {
-    if (crowded() && history_.longest() < brief_wait) {
-      polling_ = Move::Kind::yield;
-      polls_until_ = brief_wait;
-    }
+    expects_brief_ = crowded() && history_.longest() < brief_wait;
     end_poll(yield(last_look()), true);
   }
 
@@ -230,6 +230,7 @@ class Wait {
   Move::Kind polling_ = Move::Kind::spin;
   Sight sight_ = Sight::watching;
   bool paused_ = false;
+  bool expects_brief_ = false;
 };
 
 }  // namespace hostpace::wait
