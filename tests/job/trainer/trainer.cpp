@@ -23,25 +23,11 @@ extern "C" int cuptiSubscribe(void** handle, void* function, void* data);
 
 namespace {
 
-std::map<std::string, long> options{{"ranks", 1},
-                                    {"lockstep", 0},
-                                    {"slow_rank_work", 0},
-                                    {"loaders", 0},
-                                    {"loader_work", 0},
-                                    {"loader_sleep", 0},
-                                    {"layers", 4},
-                                    {"kernel", 1000},
-                                    {"launch_work", 0},
-                                    {"upload", 0},
-                                    {"all_reduce", 0},
-                                    {"polls", 0},
-                                    {"seconds", 600},
-                                    {"steps", -1},
-                                    {"own_cpu", -1},
-                                    {"profiles", 0},
-                                    {"evaluates_every", 0},
-                                    {"status", 0},
-                                    {"prints_every", 100'000}};
+std::map<std::string, long> options{
+    {"ranks", 1},        {"lockstep", 0},        {"slow_rank_work", 0}, {"loaders", 0},     {"loader_work", 0},
+    {"loader_sleep", 0}, {"layers", 4},          {"kernel", 1000},      {"launch_work", 0}, {"upload", 0},
+    {"all_reduce", 0},   {"polls", 0},           {"seconds", 600},      {"steps", -1},      {"own_cpu", -1},
+    {"profiles", 0},     {"evaluates_every", 0}, {"status", 0},         {"waits_every", 1}, {"prints_every", 100'000}};
 
 constexpr int batches_ahead = 2;
 constexpr int nccl_float = 7;
@@ -122,7 +108,6 @@ class Card {
     for (long layer = 0; layer < options["layers"]; ++layer) launch("layer", options["kernel"]);
     if (const long bytes = options["all_reduce"]; bytes > 0)
       check(ncclAllReduce(nullptr, nullptr, bytes / sizeof(float), nccl_float, 0, nullptr, stream_) == 0);
-    wait();
   }
 
   void wait() const {
@@ -158,6 +143,7 @@ void run_rank(int rank, Shared& shared) {
     if (!loaders.empty()) loaders[step % loaders.size()].take();
     if (rank == 1) work(options["slow_rank_work"]);
     card.step();
+    if (step % options["waits_every"] == 0) card.wait();
     if (options["lockstep"] != 0) pthread_barrier_wait(&shared.barrier);
     const bool evaluates = options["evaluates_every"] > 0 && step % options["evaluates_every"] == 0;
     for (int round = 0; evaluates && round < evaluation_rounds; ++round) {
