@@ -1,3 +1,4 @@
+#include "commands/probe/conditions.hpp"
 #include "commands/probe/flows.hpp"
 #include "commands/probe/probe.hpp"
 #include "output/text.hpp"

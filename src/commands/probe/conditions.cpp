@@ -1,7 +1,7 @@
 // Sampling a card's clocks and power while it works.
-#include <array>
+#include "commands/probe/conditions.hpp"
 
-#include "commands/probe/probe.hpp"
+#include <array>
 
 namespace hostpace::probe {
 

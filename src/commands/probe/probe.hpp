@@ -7,7 +7,6 @@
 #include "output/chart.hpp"
 #include "results/json.hpp"
 #include "results/probe_result.hpp"
-#include "system/nvml.hpp"
 
 namespace hostpace::probe {
 
@@ -32,12 +31,5 @@ Json probe_json(const ProbeResult& result);
 
 /// Throws an InputError that names the file.
 ProbeResult probe_from(const Json& json, const std::string& file);
-
-/// Widens the conditions to hold what the card shows now.
-void sample(const std::optional<NvmlCard>& card, Conditions& conditions);
-void widen(std::optional<Range>& range, std::optional<double> value);
-
-/// The names of the bits in NVML's mask, but for idling, which holds no work back.
-std::set<std::string> throttle_reasons(std::uint64_t mask);
 
 }  // namespace hostpace::probe

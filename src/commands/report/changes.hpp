@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "commands/report/saved.hpp"
+#include "commands/report/readings.hpp"
 
 namespace hostpace::review {
 

@@ -1,6 +1,7 @@
+#include "commands/report/readings.hpp"
+
 #include <set>
 
-#include "commands/report/saved.hpp"
 #include "job/preload.hpp"
 #include "output/result_views.hpp"
 

@@ -1,6 +1,7 @@
 // What a launch costs the host, and how late a wait ends.
 #include <fmt/format.h>
 
+#include "commands/probe/conditions.hpp"
 #include "commands/probe/cuda/station.hpp"
 #include "gpu/burn.hpp"
 #include "gpu/cuda/timed_card.hpp"

@@ -4,6 +4,7 @@
 #include <deque>
 #include <future>
 
+#include "commands/probe/conditions.hpp"
 #include "commands/probe/cuda/station.hpp"
 #include "commands/probe/flows.hpp"
 

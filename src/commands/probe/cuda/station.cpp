@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "commands/probe/conditions.hpp"
+
 extern "C" const unsigned char hostpace_ceilings_fatbin[];
 
 namespace hostpace::probe {
