@@ -18,6 +18,7 @@ constexpr int most_load_threads = 1024;
 constexpr int most_depth = 100'000;
 constexpr int most_waits = 10'000;
 constexpr int most_exchanges = 10'000;
+constexpr int most_threads = 64;
 constexpr int most_loaders = 256;
 constexpr double most_cpu_speed = 100'000;
 constexpr int most_phase = 1'000'000;
@@ -150,6 +151,8 @@ std::vector<const Axis*> axes_where(Holds holds) {
 std::vector<Axis> declare_axes() {
   return {
       modelled(count_axis("gpus", "Workers, one for each GPU", &Config::gpus, 1, most_workers, {"cards", "cpus"})),
+      modelled(count_axis("threads", "Threads that each make steps of their own on each GPU", &Config::threads, 1,
+                          most_threads)),
       modelled(count_axis("loaders", "Threads that prepare batches ahead for each GPU; a step takes one batch",
                           &Config::loaders, 0, most_loaders)),
       modelled(count_axis("cores", "CPUs that workers, loaders and load may use", &Config::cores, 1, most_cores,
@@ -180,6 +183,10 @@ std::vector<Axis> declare_axes() {
       modelled(duration_axis("host-work", "CPU time in each step, before its launches", &Config::host_work, {})),
       modelled(duration_axis("launch-work", "CPU time before each launch, which overlaps earlier kernels",
                              &Config::launch_work, {})),
+      modelled(duration_axis("hidden-work", "CPU time after a step's launches, while its kernels run",
+                             &Config::hidden_work, {})),
+      modelled(duration_axis("thread-wait", "Time in each step that one of several threads sleeps for the others",
+                             &Config::thread_wait, {})),
       modelled(count_axis("depth", "Kernels in each step", &Config::depth, 1, most_depth)),
       modelled(count_axis("waits", "Waits in each step; with 0 the thread runs ahead of its GPU", &Config::waits, 0,
                           most_waits)),

@@ -1,6 +1,7 @@
 // One value of every axis: what a cell is to do.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -57,7 +58,10 @@ struct Config {
   bool lockstep = false;
   bool graphs = false;
   Duration launch_work{};  ///< Before each launch. A graph is one launch.
+  Duration hidden_work{};  ///< After the launches and before the wait, while the kernels run.
   int waits = 1;           ///< In each step. With none, the thread runs ahead of its GPU.
+  int threads = 1;         ///< For each GPU. Each makes steps of its own, and their kernels queue on the card.
+  Duration thread_wait{};  ///< Asleep in each step, for the GPU's other threads.
   int loaders = 0;         ///< For each GPU. With none, its thread prepares each batch itself.
   Duration loader_work{};  ///< For each batch; a step takes one.
   Duration loader_wait{};
@@ -74,6 +78,10 @@ struct Config {
 
   [[nodiscard]] int driving_threads() const { return driver == DriverKind::single ? 1 : gpus; }
   [[nodiscard]] int gpus_per_thread() const { return gpus / driving_threads(); }
+  /// In each step. A graph is one.
+  [[nodiscard]] int launches() const { return graphs ? std::max(waits, 1) : depth; }
+  /// The program's own CPU time in each step, without the driver's.
+  [[nodiscard]] Duration thread_work() const { return host_work + launch_work * launches() + hidden_work; }
   [[nodiscard]] bool has_load() const { return load > 0 || !load_command.empty(); }
   [[nodiscard]] bool has_copies() const { return upload.count + download.count > 0; }
   [[nodiscard]] bool has_exchanges() const { return all_reduce.count > 0 && gpus > 1; }
@@ -84,8 +92,13 @@ struct Config {
   /// Whether the GPUs meet in each step, and so make one job with one rate.
   [[nodiscard]] bool in_lockstep() const { return (lockstep && gpus > 1) || has_exchanges(); }
   [[nodiscard]] bool pins_to_cores() const { return pin == Pin::core || pin == Pin::stacked; }
+  /// Whether each load thread stays on one core. Linux leaves three busy threads on two cores as they happened to
+  /// start, so load that can take every core is dealt over them even where the workers roam.
+  [[nodiscard]] bool deals_load() const { return pins_to_cores() || load >= cores; }
+  /// So that each GPU has a core for each of its threads and loaders.
+  [[nodiscard]] int ample_cores() const { return gpus * (threads + loaders); }
   /// The threads that drive the GPUs, and their loaders.
-  [[nodiscard]] int own_threads() const { return driving_threads() + gpus * loaders; }
+  [[nodiscard]] int own_threads() const { return driving_threads() * threads + gpus * loaders; }
 };
 
 /// The situation that a wait is chosen for: equal for cells that differ in their wait alone.

@@ -20,7 +20,7 @@ AxisValues with_defaults(AxisValues values) {
   fall_back("wait", "auto,spin,yield,blocking,adaptive");
   fall_back("kernel", "50us,1ms");
   const AxisValue core_each = [](Config& config, const Capacity& capacity) {
-    config.cores = std::min(config.gpus * (1 + config.loaders), capacity.cpus);
+    config.cores = std::min(config.ample_cores(), capacity.cpus);
   };
   values.emplace("cores", std::vector{core_each});
   return values;
@@ -42,6 +42,16 @@ void check_together(const Config& config) {
     throw InputError("{} for each of {} are more than the limit of {} in all", counted(config.loaders, "loader"),
                      counted(config.gpus, "GPU"), most_loaders_in_all);
   }
+  if (config.gpus * config.threads > most_workers) {
+    throw InputError("{} for each of {} are more than the limit of {} in all", counted(config.threads, "thread"),
+                     counted(config.gpus, "GPU"), most_workers);
+  }
+  if (config.threads > 1 &&
+      (config.in_lockstep() || config.gpus_per_thread() > 1 || config.waits == 0 || traits_of(config.wait).rival)) {
+    throw InputError(
+        "several --threads for a GPU each wait for their own step, which rules out --lockstep, --all-reduce, "
+        "--driver single, --waits 0 and the rival waits");
+  }
   if (config.waits > config.depth) {
     throw InputError("{} need a kernel each, and a step has {}; raise --depth, or lower --waits",
                      counted(config.waits, "wait"), config.depth);
@@ -61,6 +71,7 @@ void check_effective(const AxisValues& values, std::span<const Config> configs) 
   require("exchanges", "--all-reduce and two GPUs or more", &Config::has_exchanges);
   require("loaders", "--loader-work or --loader-wait",
           [](const Config& config) { return config.loader_work + config.loader_wait > Duration{}; });
+  require("thread-wait", "two --threads or more", [](const Config& config) { return config.threads > 1; });
   require("host-memory", "--upload or --download", &Config::has_copies);
   require("load-priority", "--load or --load-command", &Config::has_load);
   require("load-kind", "--load", &Config::load);

@@ -19,7 +19,8 @@ Cause remaining_cause(const CellResult& cell, Seconds period) {
   const Config& step = cell.config;
   const Seconds batch = step.loader_work + step.loader_wait;
   if (step.loaders > 0 && batch / step.loaders > period * saturated) return loading_cause(step);
-  if (launch_time(step) * step.gpus_per_thread() + step.host_work > period * saturated) return Cause::launching;
+  const Seconds own = (step.thread_work() * step.gpus_per_thread() + step.thread_wait) / step.threads;
+  if (own > period * saturated) return Cause::launching;
   if (step.loaders > 0 && step.own_threads() > step.cores) {
     if (was_throttled(cell)) return Cause::quota;
     if (cell[Metric::cpu_cores].value > step.cores * saturated) return Cause::cores;

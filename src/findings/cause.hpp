@@ -34,9 +34,6 @@ struct IdleTime {
   double launches = 0;
 };
 
-/// The program's own CPU time before all the launches of a step.
-Duration launch_time(const Config& step);
-
 /// Surest for a wait that never sleeps: the CPU time that its threads lack was then kept from them.
 IdleTime idle_time_of(const CellResult& cell, std::optional<double> quota);
 

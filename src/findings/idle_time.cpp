@@ -16,12 +16,12 @@ double figure_or_zero(const CellResult& cell, Metric metric) { return cell.has(m
 /// What the step's own work takes, without any waiting.
 double working_cpus(const CellResult& cell) {
   const Config& step = cell.config;
-  return Seconds{step.host_work + launch_time(step) + step.loader_work}.count() * cell[Metric::steps_per_s].value;
+  return Seconds{step.thread_work() + step.loader_work}.count() * cell[Metric::steps_per_s].value;
 }
 
 /// In cores: what each cause kept from the threads.
 IdleTime withheld_cores(const CellResult& cell, std::optional<double> quota) {
-  const int threads = cell.config.driving_threads();
+  const int threads = cell.config.driving_threads() * cell.config.threads;
   const double got = cell[Metric::cpu_cores].value;
   const double load = figure_or_zero(cell, Metric::load_cores);
   const double outside = figure_or_zero(cell, Metric::outside_cores);
@@ -48,10 +48,6 @@ IdleTime withheld_cores(const CellResult& cell, std::optional<double> quota) {
 
 }  // namespace
 
-Duration launch_time(const Config& step) {
-  return step.launch_work * (step.graphs ? std::max(step.waits, 1) : step.depth);
-}
-
 IdleTime idle_time_of(const CellResult& cell, std::optional<double> quota) {
   const Config& config = cell.config;
   const double steps_per_s = cell[Metric::steps_per_s].value / config.gpus;
@@ -60,11 +56,12 @@ IdleTime idle_time_of(const CellResult& cell, std::optional<double> quota) {
   double left = std::max(1 - cell[Metric::gpu_busy].value, 0.0);
 
   IdleTime idle = withheld_cores(cell, quota);
-  idle.host_work = take_from(left, Seconds{config.host_work}.count() * config.gpus_per_thread() * steps_per_s);
+  idle.host_work =
+      take_from(left, Seconds{config.host_work}.count() * config.gpus_per_thread() / config.threads * steps_per_s);
   idle.copies = take_from(left, copy_gbps > 0 && !config.overlap ? bytes / (copy_gbps * 1e9) * steps_per_s : 0);
   // A kernel that is in flight runs on without its thread, so the GPU may lose less than the thread does.
   const double withheld = idle.too_few_cores + idle.quota + idle.own_load + idle.outside_load;
-  const double lost = take_from(left, withheld / config.driving_threads());
+  const double lost = take_from(left, withheld / config.driving_threads() / config.threads);
   for (double* cause : {&idle.too_few_cores, &idle.quota, &idle.own_load, &idle.outside_load})
     *cause = withheld > 0 ? *cause * lost / withheld : 0;
   idle.launches = left;

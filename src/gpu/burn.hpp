@@ -1,8 +1,9 @@
-// Using a set amount of CPU time.
+// Spending a set amount of time, on a CPU or asleep.
 #pragma once
 
 #include <algorithm>
 #include <chrono>
+#include <thread>
 #include <utility>
 
 #include "input/units.hpp"
@@ -27,6 +28,16 @@ void burn(Duration work, Stop stop) {
 
 inline void burn(Duration work) {
   burn(work, [] { return false; });
+}
+
+/// How soon a sleeping thread notices that it is to stop.
+inline constexpr Duration longest_sleep = 100ms;
+
+template <class Stop>
+void sleep_for(Duration time, Stop stop) {
+  if (time <= Duration{}) return;
+  for (const auto end = Clock::now() + time; Clock::now() < end && !stop();)
+    std::this_thread::sleep_until(std::min(end, Clock::now() + longest_sleep));
 }
 
 }  // namespace hostpace

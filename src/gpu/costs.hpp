@@ -34,7 +34,8 @@ struct CudaCosts {
 
   /// The cores from which one process calls the driver.
   static int launching_cores(const Config& config) {
-    return config.driver == DriverKind::processes ? 1 : std::min(config.driving_threads(), config.cores);
+    const int workers = config.driver == DriverKind::processes ? 1 : config.driving_threads();
+    return std::min(workers * (config.pins_to_cores() ? 1 : config.threads), config.cores);
   }
   /// The factor by which calls slow down when other cores have the driver's cache lines.
   [[nodiscard]] double contended(const Config& config) const {

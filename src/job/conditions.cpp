@@ -20,19 +20,9 @@ Placement placement_for(const Host& host, const JobPlace& job, const Config& con
   std::ranges::copy_if(host.cpus(), std::back_inserter(own),
                        [&](const Cpu& cpu) { return job.cpus.contains(cpu.number); });
   const bool enough = std::ssize(own) >= config.cores && config.pin != Pin::far;
-  if (config.cores == std::ssize(job.cpus) && config.pin == Pin::none)
+  if (config.cores == std::ssize(job.cpus) && config.pin == Pin::none && !(enough && config.deals_load()))
     return {job.cpus, std::vector(near_of(job).size(), job.cpus), std::vector(config.load, job.cpus)};
   return place(enough ? own : host.cpus(), near_of(job), config.cores, config.load, config.pin);
-}
-
-/// Linux leaves three busy threads on two CPUs as they happened to start, so a job would have a core to itself in some
-/// trials, or in all. Load that can take every CPU therefore does.
-Placement with_even_load(Placement placement, const Config& config) {
-  const std::vector<int> cpus{placement.cell.begin(), placement.cell.end()};
-  if (config.pin != Pin::none || placement.load.size() < cpus.size()) return placement;
-  for (std::size_t thread = 0; thread < placement.load.size(); ++thread)
-    placement.load[thread] = {cpus[thread % cpus.size()]};
-  return placement;
 }
 
 }  // namespace
@@ -55,10 +45,7 @@ std::optional<std::string> job_refusal(const Host& host, const JobPlace& place, 
 }
 
 Conditions::Conditions(JobStage& stage, JobPlace place, const Config& config, std::uint64_t seed)
-    : stage_(stage),
-      place_(std::move(place)),
-      config_(config),
-      placement_(with_even_load(placement_for(stage.host, place_, config), config)) {
+    : stage_(stage), place_(std::move(place)), config_(config), placement_(placement_for(stage.host, place_, config)) {
   // As in `run`, the load is inside the limit.
   if (config.quota > 0) quota_.emplace(config.quota, config.has_load());
   load_threads_.emplace(stage.host, placement_.load, config.load_kind, config.load_priority, seed);

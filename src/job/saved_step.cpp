@@ -16,12 +16,14 @@ namespace {
 // The limits of the axes.
 constexpr double most_saved_kernels = 100'000;
 constexpr double most_saved_counts = 10'000;
+constexpr int most_saved_threads = 64;
 constexpr Duration longest_saved_time = 60s;
 constexpr double largest_saved_copy = 4.0 * (1 << 30);
 // Smaller copies carry a scalar or two, and cost what a launch does.
 constexpr double least_saved_copy = 4096;
 // Of a step.
 constexpr double least_saved_share = 0.02;
+constexpr double least_saved_work = 0.001;
 // Of a step. A thread loses less than this to loaders that keep up, as it shares Python's lock with their helpers.
 constexpr double loaders_limit_from = 0.1;
 // A wait that is on a CPU for less of its time blocks.
@@ -46,15 +48,28 @@ int whole(double count, double least, double most) {
   return static_cast<int>(std::clamp(std::round(count), least, most));
 }
 
+int cards_of(const Rank& rank) { return static_cast<int>(rank.cards.size()); }
+
+/// How many of the steps that were counted make one on each of the rank's cards.
+int steps_side_by_side(const Rank& rank) { return std::min(rank.counts.loops, cards_of(rank)); }
+
+DriverKind driver_of(const JobWindow& window, const Rank& rank) {
+  if (window.ranks.size() > 1) return DriverKind::processes;
+  return std::ssize(rank.counts.threads) < cards_of(rank) ? DriverKind::single : DriverKind::threads;
+}
+
 /// The steps of all the ranks on one card make that card's; a rank with several cards shares its work among them.
 void add_gpu_work(Config& step, const Rank& rank) {
   const StepCounts& counts = rank.counts;
   const GpuTime& gpu = rank.cards.begin()->second;
-  const double each = 1.0 / counts.steps / static_cast<double>(rank.cards.size());
-  step.graphs = counts.graphs * 2 > counts.launches || gpu.kernel_count > 2 * counts.launches * each;
+  const int together = steps_side_by_side(rank);
+  const double each = 1.0 * together / counts.steps / cards_of(rank);
   // Launches beside a graph are few, and what a graph holds is known only from a trace.
-  step.depth = whole(std::max(gpu.kernel_count, counts.launches * each), 1, most_saved_kernels);
-  step.kernel = std::max<Duration>(short_time(gpu.kernels / step.depth), 1us);
+  const double kernels =
+      std::max(gpu.method == BusyMethod::trace ? gpu.kernel_count * together : 0, counts.launches * each);
+  step.graphs = counts.graphs * 2 > counts.launches || kernels > 2 * counts.launches * each;
+  step.depth = whole(kernels, 1, most_saved_kernels);
+  step.kernel = std::max<Duration>(short_time(gpu.kernels * together / step.depth), 1us);
   step.waits = whole(counts.waits * each, 0, std::min<double>(step.depth, most_saved_counts));
   step.upload = short_size(counts.uploaded * each);
   step.download = short_size(counts.downloaded * each);
@@ -76,27 +91,35 @@ Box box_for(const std::string& card) {
   return known.size() == 1 ? plain_box(*known.front()) : Box{};
 }
 
-double loss_to(Cause cause, const RankTime& time) { return time.losses.contains(cause) ? time.losses.at(cause) : 0; }
-
 bool waits_asleep(const StepCounts& counts, const RankTime& time) {
   return time.hidden_waiting > std::max(time.waiting / 2, least_saved_share) ||
          (counts.waiting_cpu < blocking_cpu_below && time.queued < blocking_cpu_below / 2);
 }
 
-void add_loaders(Config& step, const RankTime& time, Seconds period) {
+void add_loaders(Config& step, const RankTime& time, Seconds period, int cards) {
   const Loaders& loaders = time.loaders;
-  const bool input_limits =
-      loss_to(Cause::storage, time) >= least_saved_share || loss_to(Cause::loaders, time) >= loaders_limit_from;
+  const bool input_limits = value_in(time.losses, Cause::storage) >= least_saved_share ||
+                            value_in(time.losses, Cause::loaders) >= loaders_limit_from;
   if (loaders.count == 0 || (loaders.cpu_cores < least_saved_share && !input_limits)) {
-    if (input_limits) step.loader_wait = short_time(period * time.asleep);
+    if (input_limits) step.loader_wait = short_time(period * time.asleep / step.gpus_per_thread());
     return;
   }
-  step.loaders = loaders.count;
-  step.loader_work = short_time(period * loaders.cpu_cores);
+  step.loaders = (loaders.count + cards - 1) / cards;
+  step.loader_work = short_time(period * loaders.cpu_cores / cards);
   // Loaders that are ahead sleep for want of room, which says nothing of their storage.
   const double asleep =
       input_limits ? loaders.count - loaders.cpu_cores - loaders.queued : loaders.count * loaders.on_storage;
-  step.loader_wait = short_time(period * asleep);
+  step.loader_wait = short_time(period * asleep / cards);
+}
+
+/// Their sleep outside CUDA's waits is the least that is saved. The fit adds to it, if the card does not set the pace.
+void add_threads(Config& step, const Rank& rank, const RankTime& time, Seconds period) {
+  const int threads = std::min(rank.counts.loops / cards_of(rank), most_workers / step.gpus);
+  if (threads < 2 || step.in_lockstep() || step.waits == 0) return;
+  step.threads = std::min(threads, most_saved_threads);
+  const double awake = time.working_cores / cards_of(rank) + time.waiting * step.threads;
+  if (const double asleep = step.threads - awake; asleep >= least_saved_share * step.threads)
+    step.thread_wait = short_time(period * asleep);
 }
 
 }  // namespace
@@ -107,35 +130,40 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
   const RankTime& time = profile.time.ranks.at(index);
   const StepCounts& counts = rank.counts;
   const JobCard& card = profile.around.cards.begin()->second;
-  const bool one_process = profile.usual.ranks.size() == 1;
   Config step{.gpus = static_cast<int>(profile.time.cards.size()),
               .wait = !profile.was_brief && waits_asleep(counts, time) ? WaitMode::blocking : WaitMode::automatic,
               .pin = Pin::none,
-              .driver = !one_process                                 ? DriverKind::processes
-                        : rank.cards.size() > 1 && counts.loops == 1 ? DriverKind::single
-                                                                     : DriverKind::threads,
+              .driver = driver_of(profile.usual, rank),
               .card = card.name,
               .cpu_speed = cpu_speed};
   add_gpu_work(step, rank);
-  const Seconds period = counts.length / counts.steps;
-  add_loaders(step, time, period);
+  const Seconds period = counts.length / counts.steps * steps_side_by_side(rank);
+  add_loaders(step, time, period, cards_of(rank));
   step.lockstep = step.gpus > 1 && step.all_reduce.count == 0 && profile.time.in_lockstep && profile.time.slowest;
+  add_threads(step, rank, time, period);
   step.cores = std::max(step.own_threads(), 1);
 
   Box box = box_for(card.name);
   box.timed_cpu_speed = cpu_speed;
   const Microseconds staging{counts.staged_in_waits / costs_in({}, step, cpu_speed).staged_bytes_per_us};
-  const double working =
-      (profile.was_brief ? 1 - time.waiting : time.working_cores) + std::min(staging / counts.length, time.waiting);
+  const double working = (profile.was_brief ? (1 - time.waiting) * counts.loops : time.working_cores) +
+                         std::min(staging / counts.length, time.waiting);
   // Time that the thread was kept from a CPU is no part of its work, or of the step on ample cores.
-  const double kept = loss_to(Cause::cores, time) + loss_to(Cause::quota, time) + loss_to(Cause::neighbours, time);
-  step = fit_step(step,
-                  {.period = std::chrono::round<Duration>(std::clamp<Seconds>(
-                       (step.loader_work + step.loader_wait) / std::max(step.loaders, 1), period * (1 - kept), period)),
-                   .thread_work = std::chrono::round<Duration>(period * working / step.gpus_per_thread())},
-                  box);
-  for (Duration* fitted : {&step.kernel, &step.host_work, &step.launch_work, &step.loader_work, &step.loader_wait})
+  const double kept = value_in(time.losses, Cause::cores) + value_in(time.losses, Cause::quota) +
+                      value_in(time.losses, Cause::neighbours);
+  step = fit_step(
+      step,
+      {.period = std::chrono::round<Duration>(std::clamp<Seconds>(
+           (step.loader_work + step.loader_wait) / std::max(step.loaders, 1), period * (1 - kept), period)),
+       .thread_work = std::chrono::round<Duration>(period * working * step.gpus_per_thread() / cards_of(rank))},
+      box);
+  for (Duration* fitted : {&step.kernel, &step.host_work, &step.launch_work, &step.hidden_work, &step.thread_wait,
+                           &step.loader_work, &step.loader_wait})
     *fitted = short_time(*fitted);
+  if (step.launch_work * step.launches() < period * least_saved_work) step.launch_work = {};
+  for (Duration* work : {&step.host_work, &step.hidden_work}) {
+    if (*work < period * least_saved_work) *work = {};
+  }
   return step;
 }
 
@@ -149,7 +177,7 @@ std::string saved_step_text(const JobProfile& profile, const Host& host, const s
   }
   const Rank& first = profile.usual.ranks.front();
   const std::string merged =
-      first.counts.loops > std::ssize(first.cards)
+      first.counts.loops / cards_of(first) > step.threads
           ? fmt::format(". Its {} launching threads are saved as one for each GPU, which gets less of a shared core",
                         first.counts.loops)
           : "";

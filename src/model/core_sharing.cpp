@@ -27,8 +27,7 @@ constexpr Micros longest_step_kept_warm = as_micros(wait::cold_core_cost) / wait
 constexpr Micros yield_call = 0.5;
 constexpr Micros polling_before_blocking = rival::polls_before_blocking * CudaCosts::query +
                                            (rival::polls_before_blocking - rival::polls_before_yielding) * yield_call;
-// Linux's default timer slack, and the wake-up.
-constexpr Micros sleep_between_polls = as_micros(rival::poll_sleep) + 55;
+constexpr Micros sleep_between_polls = as_micros(rival::poll_sleep) + oversleep;
 
 // A bursty thread works half of the time. Many of them keep near to their mean.
 constexpr double bursty_share = 0.5;
@@ -269,7 +268,12 @@ double load_demand(const Config& config, double threads) {
 Pace pace_on_core(const Config& config, const StepShape& step, Company company, const HostCosts& costs) {
   const LoadPriority priority = company.loaders > 0 ? LoadPriority::normal : config.load_priority;
   const auto beside = [&](int others) {
-    return CoreModel{config, step, company.workers, others, priority, costs}.pace(config.wait);
+    Pace pace = CoreModel{config, step, company.workers, others, priority, costs}.pace(config.wait);
+    if (step.asleep == 0) return pace;
+    // While the thread sleeps, the others have the turns that they are owed for its last one.
+    const Micros owed = pace.period - CoreModel{config, step, 1, 0, priority, costs}.pace(config.wait).period;
+    pace.period += std::max(step.asleep - std::clamp(owed, 0.0, (company.workers - 1 + others) * costs.tick), 0.0);
+    return pace;
   };
   if (company.loaders > 0)
     return beside_mean(company.loaders + company.load * load_weight(config), company.workers, beside);

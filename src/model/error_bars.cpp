@@ -36,20 +36,22 @@ bool meets_load(const Config& config) {
 /// The balancer may leave workers beside the load, or gather them on cores of their own. While the machine has idle
 /// CPUs outside the cell, it leaves them so for seconds at a time, even where they could be spread evenly.
 bool left_to_balancer(const Config& config) {
-  return meets_load(config) && !config.pins_to_cores() && config.cores > 1 && config.loaders == 0 &&
+  return meets_load(config) && !config.deals_load() && config.loaders == 0 &&
          (config.wait != WaitMode::adaptive || config.launch_work > Duration{});
 }
 
 double error_of_form(const Config& config) {
   const bool loaded = meets_load(config);
-  const bool shares_cores = loaded || config.own_threads() > config.cores || config.driver == DriverKind::single;
+  const bool shares_cores =
+      loaded || config.own_threads() > config.cores || config.threads > 1 || config.driver == DriverKind::single;
   const bool home_made = traits_of(config.wait).rival;
   const bool yields_to_weak_load =
       loaded && config.wait == WaitMode::yield && config.load_priority != LoadPriority::normal;
   if (left_to_balancer(config) || yields_to_weak_load || (home_made && shares_cores)) return unsteady_error;
-  const bool rough =
-      home_made || (config.driver == DriverKind::single && !traits_of(config.wait).polls) ||
-      (loaded && (!config.pins_to_cores() || config.in_lockstep() || config.load_kind == LoadKind::bursty));
+  const bool rough = home_made || (config.threads > 1 && shares_cores) ||
+                     (config.driver == DriverKind::single && !traits_of(config.wait).polls) ||
+                     (loaded && (!config.deals_load() || config.loaders > 0 || config.in_lockstep() ||
+                                 config.load_kind == LoadKind::bursty));
   if (!rough && config.loaders > 0 && shares_cores) return error_among_loaders;
   return rough ? rough_error : shares_cores || config.quota > 0 ? error_sharing : error_alone;
 }
@@ -63,7 +65,7 @@ double error_of_constants(const Config& config, const Box& box, HostCosts costs,
   for (Bytes* bytes : {&heavier.upload, &heavier.download})
     bytes->count = static_cast<std::uint64_t>(static_cast<double>(bytes->count) * link_doubt);
   if (box.whole_cores && config.cores > *box.whole_cores && config.own_threads() + config.load > *box.whole_cores) {
-    for (Duration* work : {&heavier.host_work, &heavier.launch_work, &heavier.loader_work})
+    for (Duration* work : {&heavier.host_work, &heavier.launch_work, &heavier.hidden_work, &heavier.loader_work})
       *work = std::chrono::round<Duration>(*work * smt_doubt);
   }
   return std::abs(prediction.steps_per_s / predict(heavier, box, costs).steps_per_s - 1);

@@ -35,12 +35,12 @@ class CellModel {
       : config_(config),
         box_(box),
         operations_(operations_of(config)),
-        threads_(config.driving_threads()),
+        threads_(config.driving_threads() * config.threads),
         costs_(costs_in(costs, config, box.timed_cpu_speed)),
         exchange_(exchange_time(config, box)),
         slowdown_(box.host_stretch.*box.end),
         link_times_(config.gpus),
-        paces_(config.gpus) {}
+        paces_(config.gpus * config.threads) {}
 
   Prediction predict() && {
     settle();
@@ -51,11 +51,10 @@ class CellModel {
     const Usage used = throttle(usage());
 
     Prediction prediction{.cpu_cores = used.workers + used.loaders, .load_cores = used.load};
-    std::vector<Micros> periods;
-    periods.reserve(paces_.size());
-    for (const Pace& pace : paces_) {
-      periods.push_back(pace.period);
-      prediction.steps_per_s += micros_in_second / pace.period;
+    std::vector<Micros> periods(config_.gpus);
+    for (std::size_t gpu = 0; gpu < periods.size(); ++gpu) {
+      periods[gpu] = period_of(gpu);
+      prediction.steps_per_s += micros_in_second / periods[gpu];
     }
     prediction.slowest_steps_per_s = micros_in_second / std::ranges::max(periods);
     prediction.gpu_busy = prediction.steps_per_s * Seconds{config_.kernel}.count() * config_.depth / config_.gpus;
@@ -73,6 +72,21 @@ class CellModel {
   };
 
   [[nodiscard]] bool in_step() const { return config_.in_lockstep() || threads_ < config_.gpus; }
+  /// `paces_` has the first thread of each GPU, then the second of each, and so on.
+  [[nodiscard]] std::size_t gpu_of(std::size_t worker) const { return worker % link_times_.size(); }
+  [[nodiscard]] Micros period_of(std::size_t gpu) const {
+    if (config_.threads == 1) return paces_[gpu].period;
+    double rate = 0;
+    for (std::size_t worker = gpu; worker < paces_.size(); worker += link_times_.size())
+      rate += 1 / paces_[worker].period;
+    return 1 / rate;
+  }
+  /// Makes all of a GPU's threads wait longer, if that is needed for its steps to come no closer than this.
+  void hold_gpu(std::size_t gpu, Micros period) {
+    const double factor = period / period_of(gpu);
+    for (std::size_t worker = gpu; worker < paces_.size(); worker += link_times_.size())
+      hold(paces_[worker], paces_[worker].period * factor);
+  }
   /// The loaders' CPU time for one batch.
   [[nodiscard]] Micros batch_cpu() const {
     return config_.loaders > 0 ? as_micros(config_.loader_work) * slowdown_ : 0;
@@ -80,23 +94,25 @@ class CellModel {
 
   /// How many more than one of so many threads a core has, when the balancer evens them out.
   [[nodiscard]] double excess(double threads) const { return std::max(threads / config_.cores - 1, 0.0); }
-  [[nodiscard]] bool balanced() const { return !config_.pins_to_cores() && threads_ <= config_.cores; }
+  [[nodiscard]] bool balanced() const { return !config_.deals_load() && threads_ <= config_.cores; }
+
+  /// The threads that are dealt over the cores. A pinned worker takes all of its GPU's with it.
+  [[nodiscard]] int seats() const { return config_.pins_to_cores() ? config_.driving_threads() : threads_; }
+  [[nodiscard]] int core_of(std::size_t worker) const { return static_cast<int>(worker) % seats() % config_.cores; }
 
   /// Pinned load takes the free cores first. Loaders go wherever there is most room.
   [[nodiscard]] Company company_on(int core) const {
     const int steady = threads_ + config_.load;
-    const bool from_first = config_.pin == Pin::stacked || (config_.pin == Pin::core && threads_ > config_.cores);
-    const int first_load = from_first ? 0 : threads_ % config_.cores;
-    return {dealt_to(core, threads_, config_.cores, 0),
+    const bool from_first = config_.pin == Pin::stacked || (config_.deals_load() && seats() > config_.cores);
+    const int first_load = from_first ? 0 : seats() % config_.cores;
+    return {dealt_to(core, seats(), config_.cores, 0) * threads_ / seats(),
             balanced() ? excess(steady) : dealt_to(core, config_.load, config_.cores, first_load),
             excess(steady + loaders_at_work_) - excess(steady)};
   }
-  [[nodiscard]] Company company_of(std::size_t worker) const {
-    return company_on(static_cast<int>(worker) % threads_ % config_.cores);
-  }
+  [[nodiscard]] Company company_of(std::size_t worker) const { return company_on(core_of(worker)); }
   /// Most workers' copies take as long as those of the one before, so the last shape is kept.
   const StepShape& shape_of(std::size_t worker) {
-    const Timings timings{link_times_[worker], exchange_, slowdown_};
+    const Timings timings{link_times_[gpu_of(worker)], exchange_, slowdown_};
     if (std::exchange(last_timings_, timings) != timings)
       last_shape_ = step_shape(config_, operations_, timings, costs_);
     return last_shape_;
@@ -116,7 +132,7 @@ class CellModel {
         pace_workers();
         const Micros supplied = batch_period();
         const bool could_be_more = loaders_at_work_ + config_.gpus * asleep / supplied < loaders;
-        (could_be_more && supplied > paces_.front().period ? too_few : enough) = loaders_at_work_;
+        (could_be_more && supplied > period_of(0) ? too_few : enough) = loaders_at_work_;
       }
       loaders_at_work_ = enough;
       pace_workers();
@@ -125,20 +141,20 @@ class CellModel {
       pace_workers();
     }
     // A worker sleeps while it waits for a batch.
-    for (Pace& pace : paces_) pace.period = std::max(pace.period, batches);
+    for (Pace& pace : paces_) pace.period = std::max(pace.period, batches * config_.threads);
   }
 
   /// Between two of a GPU's batches. The loaders at work share with the load what the workers leave of the cores.
   [[nodiscard]] Micros batch_period() const {
     const Micros of_loaders = config_.gpus * batch_cpu() / loaders_at_work_;
     Micros cpu = of_loaders * (loaders_at_work_ + config_.load * load_weight(config_));
-    for (const Pace& pace : std::span{paces_}.first(threads_)) cpu += pace.cpu;
+    for (const Pace& pace : std::span{paces_}.first(threads_)) cpu += pace.cpu / config_.threads;
     return std::max(of_loaders, cpu / config_.cores);
   }
 
   void pace_workers() {
-    for (std::size_t worker = 0; worker < paces_.size(); ++worker)
-      link_times_[worker] = link_time_alone(config_, box_.routes, worker);
+    for (std::size_t gpu = 0; gpu < link_times_.size(); ++gpu)
+      link_times_[gpu] = link_time_alone(config_, box_.routes, gpu);
     share_cores();
     if (config_.has_copies() && !box_.routes.links.empty()) share_links();
     if (in_step()) keep_in_step();
@@ -150,7 +166,7 @@ class CellModel {
     for (std::size_t worker = 0; worker < paces_.size(); ++worker) {
       const Company company = company_of(worker);
       const auto twin = std::ranges::find_if(unlike, [&](std::size_t other) {
-        return link_times_[other] == link_times_[worker] && company_of(other) == company;
+        return link_times_[gpu_of(other)] == link_times_[gpu_of(worker)] && company_of(other) == company;
       });
       if (twin != unlike.end()) {
         paces_[worker] = paces_[*twin];
@@ -159,17 +175,23 @@ class CellModel {
         unlike.push_back(worker);
       }
     }
+    if (config_.threads > 1) share_cards();
+  }
+
+  void share_cards() {
+    const Micros kernels = (as_micros(config_.kernel) + costs_.gap(config_.graphs)) * config_.depth;
+    for (std::size_t gpu = 0; gpu < link_times_.size(); ++gpu)
+      hold_gpu(gpu, config_.overlap ? std::max(kernels, link_times_[gpu]) : kernels + link_times_[gpu]);
   }
 
   /// Overlapped copies matter only where they outlast the kernels, and then they never pause.
   void share_links() {
-    std::vector<Micros> between(paces_.size());
-    for (std::size_t worker = 0; worker < paces_.size() && !config_.overlap; ++worker)
-      between[worker] = std::max(paces_[worker].period - link_times_[worker], 0.0);
+    std::vector<Micros> between(link_times_.size());
+    for (std::size_t gpu = 0; gpu < between.size() && !config_.overlap; ++gpu)
+      between[gpu] = std::max(period_of(gpu) - link_times_[gpu], 0.0);
     link_times_ = link_times_together(config_, box_.routes, between);
     share_cores();
-    for (std::size_t worker = 0; worker < paces_.size(); ++worker)
-      hold(paces_[worker], between[worker] + link_times_[worker]);
+    for (std::size_t gpu = 0; gpu < between.size(); ++gpu) hold_gpu(gpu, between[gpu] + link_times_[gpu]);
   }
 
   /// All go at the pace of the slowest, and a stall of any one is a stall of all.
@@ -212,8 +234,10 @@ class CellModel {
     Usage used;
     for (int core = 0; core < std::min(config_.cores, threads_ + config_.load); ++core) {
       double busy = 0;
-      for (int worker = core; worker < threads_; worker += config_.cores)
-        busy += paces_[worker].cpu / paces_[worker].period;
+      for (int seat = core; seat < seats(); seat += config_.cores) {
+        for (int worker = seat; worker < threads_; worker += seats())
+          busy += paces_[worker].cpu / paces_[worker].period;
+      }
       busy = std::min(busy, 1.0);
       used.workers += busy;
       const double wanted = load_demand(config_, company_on(core).load);
@@ -232,7 +256,7 @@ class CellModel {
     if (config_.quota <= 0 || wanted.all() <= config_.quota) return wanted;
     const double running = config_.quota / wanted.all();
     Usage needed;
-    for (int worker = 0; worker < config_.gpus; ++worker) {
+    for (int worker = 0; worker < std::ssize(paces_); ++worker) {
       Pace& pace = paces_[worker];
       const StepShape step = shape_of(in_step() ? 0 : worker);
       const Micros part = pace.period / step.waits;
@@ -241,6 +265,7 @@ class CellModel {
                                                   .away = away,
                                                   .issue = std::min(step.hidden, away),
                                                   .hidden = std::min(step.hidden, away),
+                                                  .trailing = std::min(step.trailing, away),
                                                   .spread = step.spread},
                                                  quota_period * running, quota_period * (1 - running));
       if (worker < threads_) needed.workers += step.cpu() * step.waits / pace.period;

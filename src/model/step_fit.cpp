@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/math/tools/roots.hpp>
-#include <ranges>
 
 #include "model/step_shape.hpp"
 
@@ -16,110 +15,128 @@ constexpr double loaders_at_limit = 0.95;
 constexpr double thread_at_limit = 0.9;
 // A thread that runs ahead leaves its GPU idle only for its own work. One that is this much slower waits unseen.
 constexpr double slower_than_running_ahead = 1.03;
-// A step may be this much too slow, if it then keeps all of the thread's work.
-constexpr double slower_for_all_work = 1.03;
-constexpr int most_tried = 100;
-constexpr int share_bits = 20;
+// Several threads that are this much slower than their card allows are held up by something else.
+constexpr double slower_than_card = 1.02;
+// Of a core, for the work of all of them.
+constexpr double threads_meet_from = 0.4;
+// The period is known exactly, but the kernels' time and the thread's work may be overstated by this share.
+constexpr double most_trimmed = 0.05;
+// Frameworks take 5 to 30 us for a launch. A thread that works for much longer than that does something else too.
+constexpr Micros most_launch_work = 60;
+// Each number of kernels that is tried is this share of the one before.
+constexpr double fewer_kernels = 0.95;
+constexpr std::uintmax_t fit_halvings = 24;
 
-/// Between 0 and 1.
 template <class Rising>
-double root_of(Rising rising) {
-  return boost::math::tools::bisect(rising, 0.0, 1.0, boost::math::tools::eps_tolerance<double>{share_bits}).first;
+double root_of(Rising rising, double low, double high) {
+  std::uintmax_t left = fit_halvings;
+  return boost::math::tools::bisect(rising, low, high, [](double, double) { return false; }, left).second;
 }
 
 class StepFit {
  public:
   StepFit(const Config& step, const ObservedPace& observed, const Box& box)
       : alone_(step), box_(box), period_(as_micros(observed.period)), thread_work_(as_micros(observed.thread_work)) {
-    if (thread_work_ > period_ * thread_at_limit) thread_work_ = period_;
-    alone_.cores = step.gpus;
+    if (thread_work_ > period_ * step.threads * thread_at_limit) thread_work_ = period_ * step.threads;
+    alone_.cores = step.gpus * step.threads;
     alone_.load = 0;
     alone_.quota = 0;
     alone_.load_command.clear();
     alone_.link = step.link ? step.link : observed.link;
     if (step.loaders > 0) alone_.loader_work = alone_.loader_wait = {};
     alone_.loaders = 0;
-    alone_.host_work = alone_.launch_work = {};
+    alone_.host_work = alone_.launch_work = alone_.hidden_work = {};
   }
 
-  /// The step with `share` of the program's own work exposed as host work, and its GPU time cut into `depth` kernels.
-  /// It has the part `kept` of that work.
-  [[nodiscard]] Config with(double share, int depth, double kept = 1) const {
-    Config step = alone_;
-    step.depth = depth;
-    step.kernel = alone_.kernel * alone_.depth / depth;
-    step.other_kernel = alone_.other_kernel * alone_.depth / depth;
-    const StepShape bare = step_shape(step, operations_of(step), {}, costs_in({}, step, box_.timed_cpu_speed));
-    const Micros own = kept * std::max(thread_work_ - bare.cpu() * bare.waits, 0.0) / step.gpus_per_thread();
-    step.host_work = as_duration(own * share);
-    step.launch_work = as_duration(own * (1 - share) / (step.graphs ? bare.waits : depth));
-    return step;
-  }
   [[nodiscard]] Micros period_of(const Config& step) const { return 1e6 * step.gpus / predict(step, box_).steps_per_s; }
 
-  /// The most kernels at which the step can be quick enough, or as quick as it gets.
-  [[nodiscard]] int depth() const {
-    const int least = std::max(alone_.waits, 1);
-    const Micros enough = std::max(period_, period_of(with(0, least, 0))) * close_enough;
-    const auto depths = std::views::iota(least, alone_.depth + 1);
-    const auto fits = [&](int depth) { return period_of(with(0, depth, 0)) <= enough; };
-    return least - 1 + static_cast<int>(std::ranges::partition_point(depths, fits) - depths.begin());
+  /// The step that comes nearest to the period, with no more than this share of its work exposed.
+  [[nodiscard]] Config nearest(double most_exposed) const {
+    const int kernels = depth();
+    const Micros wanted = std::max(period_, period_of(with(-most_trimmed, kernels)) * close_enough);
+    const auto excess = [&](double exposure) { return period_of(with(exposure, kernels)) - wanted; };
+    if (excess(most_exposed) <= 0) return with(most_exposed, kernels);
+    if (excess(0) > 0 && excess(0) < wanted * (close_enough - 1)) return with(0, kernels);
+    return with(root_of(excess, -most_trimmed, most_exposed), kernels);
   }
 
-  [[nodiscard]] Config balanced() const {
-    const int kernels = depth();
-    const auto excess = [&](double share) { return period_of(with(share, kernels)) - period_; };
-    if (excess(0) < 0) return with(excess(1) > 0 ? root_of(excess) : 1, kernels);
-    // Several launches hide nearly all of their work, which is worth more than the last percent of the rate.
-    if (!alone_.graphs && alone_.depth > std::max(alone_.waits, 1)) {
-      const auto period_at = [&](int depth) { return period_of(with(0, depth)); };
-      const int quickest =
-          std::ranges::min(std::views::iota(kernels, std::min(alone_.depth, kernels + most_tried) + 1), {}, period_at);
-      if (period_at(quickest) < period_ * slower_for_all_work) return with(0, quickest);
-    }
-    // Work before a step's only launch is exposed, where a real thread does most of it while its graph already runs.
-    const Micros enough = std::max(period_, period_of(with(0, kernels, 0))) * close_enough;
-    const auto excess_keeping = [&](double kept) { return period_of(with(0, kernels, kept)) - enough; };
-    return with(0, kernels, excess_keeping(1) > 0 ? root_of(excess_keeping) : 1);
+  [[nodiscard]] Duration sleep_to_match(Config step, Duration Config::* kind) const {
+    step.thread_wait = step.loader_wait = {};
+    const auto excess = [&](Micros sleep) {
+      step.*kind = as_duration(sleep);
+      return period_of(step) - period_;
+    };
+    return as_duration(root_of(excess, 0, 2 * period_ * step.threads));
   }
 
  private:
+  /// The step with its GPU time cut into `depth` kernels. The greater the exposure, the longer it is: a positive one is
+  /// the share of the thread's work that no kernel covers, and a negative one is trimmed off that work and the kernels.
+  [[nodiscard]] Config with(double exposure, int depth) const {
+    const double kept = 1 + std::min(exposure, 0.0);
+    Config step = alone_;
+    step.depth = depth;
+    for (Duration* kernel : {&step.kernel, &step.other_kernel})
+      *kernel = as_duration(as_micros(*kernel) * kept * alone_.depth / depth);
+    const StepShape bare = step_shape(step, operations_of(step), {}, costs_in({}, step, box_.timed_cpu_speed));
+    const Micros own = kept * std::max(thread_work_ - bare.cpu() * bare.waits, 0.0) / step.gpus_per_thread();
+    // Before a wait's only launch, nothing would cover the work.
+    const Micros for_launches = alone_.launches() > bare.waits ? most_launch_work * alone_.launches() : 0;
+    const Micros hidden = std::max(own - for_launches, 0.0);
+    const double covered = 1 - std::max(exposure, 0.0);
+    step.host_work = as_duration(own * (1 - covered));
+    step.hidden_work = as_duration(hidden * covered);
+    step.launch_work = as_duration((own - hidden) * covered / step.launches());
+    return step;
+  }
+
+  /// The most kernels with which the step is quick enough, or as quick as it gets. Fewer leave fewer gaps, but expose
+  /// more work before the first.
+  [[nodiscard]] int depth() const {
+    std::vector<int> depths{alone_.depth};
+    const int least = std::max(alone_.waits, 1);
+    while (depths.back() > least) depths.push_back(std::max(static_cast<int>(depths.back() * fewer_kernels), least));
+    const auto periods = mapped(depths, [&](int depth) { return period_of(with(0, depth)); });
+    const Micros enough = std::max(period_, std::ranges::min(periods)) * close_enough;
+    return depths[std::ranges::find_if(periods, [&](Micros period) { return period <= enough; }) - periods.begin()];
+  }
+
   Config alone_;
   const Box& box_;
   Micros period_;
   Micros thread_work_;
 };
 
-/// `fitted` with no more host work than `most`, and the rest before its launches.
-Config with_host_work_up_to(Config fitted, Duration most) {
-  const Duration moved = std::max(fitted.host_work - most, Duration{});
-  fitted.host_work -= moved;
-  fitted.launch_work += moved / (fitted.graphs ? std::max(fitted.waits, 1) : fitted.depth);
-  return fitted;
-}
-
 }  // namespace
 
 Config fit_step(Config step, const ObservedPace& observed, const Box& box) {
   const Duration batch = observed.period * step.loaders;
   const bool loaders_limit = step.loaders > 0 && step.loader_work + step.loader_wait > batch * loaders_at_limit;
+  const bool runs_ahead = steps_ahead(step) > 0;
   const Micros period = as_micros(observed.period);
 
   const StepFit fit{step, observed, box};
-  Config fitted = fit.balanced();
+  Config fitted = fit.nearest(loaders_limit || runs_ahead || step.threads > 1 ? 0 : 1);
   if (loaders_limit) {
-    fitted = with_host_work_up_to(fitted, step.host_work);
     step.loader_wait = std::max(batch - step.loader_work, Duration{});
-  } else if (steps_ahead(step) == 0) {
+  } else if (step.threads > 1) {
+    // Unless the card sets their pace, the threads sleep: for each other if they work much, and otherwise for input.
+    const bool lack_input = step.loaders == 0 && observed.thread_work < observed.period * threads_meet_from;
+    const auto kind = lack_input ? &Config::loader_wait : &Config::thread_wait;
+    if (fit.period_of(fitted) * slower_than_card < period) {
+      step.thread_wait = {};
+      if (step.loaders == 0) step.loader_wait = {};
+      step.*kind = fit.sleep_to_match(fitted, kind);
+    }
+  } else if (!runs_ahead) {
     // What the thread's work does not explain is time in which the GPU idles all the same.
     fitted.host_work += as_duration(std::max(period - fit.period_of(fitted), 0.0) / step.gpus_per_thread());
   } else if (fit.period_of(fitted) * slower_than_running_ahead < period) {
     step.waits = 1;
     return fit_step(step, observed, box);
-  } else {
-    fitted = with_host_work_up_to(fitted, step.host_work);
   }
-  for (const auto time : {&Config::kernel, &Config::other_kernel, &Config::host_work, &Config::launch_work})
+  for (const auto time :
+       {&Config::kernel, &Config::other_kernel, &Config::host_work, &Config::launch_work, &Config::hidden_work})
     step.*time = fitted.*time;
   step.depth = fitted.depth;
   return step;

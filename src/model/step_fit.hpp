@@ -7,14 +7,15 @@ namespace hostpace {
 
 struct ObservedPace {
   Duration period{};  ///< The mean step.
-  /// The launching thread's time in a step outside its waits, with its driver calls and its staging of pageable memory.
+  /// A launching thread's time in a step outside its waits, with its driver calls and its staging of pageable memory.
   Duration thread_work{};
   /// The card's link, if it is known.
   std::optional<Link> link;
 };
 
-/// Shares the thread's work between `host_work` and `launch_work`, so that on idle and ample cores the model gives the
-/// observed period. If the loaders set that period, it cannot tell, and keeps near to the `host_work` that `step` has.
+/// Shares the thread's work between `host_work`, `launch_work` and `hidden_work`, so that on idle and ample cores the
+/// model gives the observed period. If the loaders set the period, it
+/// cannot tell, and takes none of the work to be exposed.
 ///
 /// Where real kernels follow each other more closely than the stand-in's can, several are merged into one.
 /// `box` is the `plain_box` of the job's card, if the catalogue knows it, as that is where `plan` puts the step.

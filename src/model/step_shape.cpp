@@ -7,6 +7,8 @@
 namespace hostpace {
 namespace {
 
+Micros slept(Micros asked) { return asked > 0 ? asked + oversleep : 0; }
+
 /// Follows a thread that has its core to itself, and its two streams, through a step's operations.
 class Timeline {
  public:
@@ -40,9 +42,10 @@ class Timeline {
     switch (operation.kind) {
       case Operation::Kind::take_batch:
         if (config_.loaders > 0) return;
-        now_ += as_micros(config_.loader_wait);
+        (runs_ahead_ ? now_ : sums_.asleep) += slept(as_micros(config_.loader_wait));
         return compute(as_micros(config_.loader_work) * timings_.slowdown);
       case Operation::Kind::host_work:
+        if (has_kernels_ && !runs_ahead_) sums_.trailing += as_micros(operation.cpu) * timings_.slowdown;
         return compute(as_micros(operation.cpu) * timings_.slowdown);
       case Operation::Kind::upload:
         return copy(config_.upload, true);
@@ -158,8 +161,10 @@ StepShape step_shape(const Config& config, std::span<const Operation> operations
     step = timeline.follow(operations);
     if (!timeline.was_held()) step.cushion = ahead * step.length();
   }
+  if (config.threads > 1) step.asleep += slept(as_micros(config.thread_wait) * timings.slowdown);
+  step.asleep *= config.gpus_per_thread();
   step.waits = std::max(config.waits, 1);
-  for (Micros* time : {&step.host, &step.away, &step.issue, &step.hidden}) *time /= step.waits;
+  for (Micros* time : {&step.host, &step.away, &step.issue, &step.hidden, &step.trailing}) *time /= step.waits;
   step.spread = as_micros(config.kernel) * config.jitter * std::sqrt(1.0 * config.depth / step.waits);
   if (config.driver == DriverKind::single) step.host += (config.gpus - 1) * step.cpu();
   return step;

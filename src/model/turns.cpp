@@ -29,14 +29,16 @@ Micros followed_period(const StepShape& step, Micros on, Micros off) {
     pass(step.host, on);
     const Micros away = step.away + step.spread * (2 * draw - 1);
     const Micros next_turn = (cycles + 1) * cycle;
-    const Micros left_for_it = step.hidden - (on - into_turn);
+    const Micros launching = step.hidden - step.trailing;
+    const Micros left_for_it = launching - (on - into_turn);
     Micros work_ends = cycles * cycle + into_turn + away;
-    pass(step.hidden, on);
+    pass(launching, on);
     // Kernels that are launched in a later turn cannot run before it. The first or the last such turn decides.
     if (left_for_it > 0) {
       work_ends = std::max(
-          {work_ends, next_turn + away * left_for_it / step.hidden, cycles * cycle + away * into_turn / step.hidden});
+          {work_ends, next_turn + away * left_for_it / launching, cycles * cycle + away * into_turn / launching});
     }
+    pass(step.trailing, on);
     pass(std::max(work_ends - cycles * cycle - into_turn, 0.0), cycle);
     if (into_turn < on) continue;
     into_turn = 0;

@@ -5,14 +5,19 @@
 
 namespace hostpace {
 
+/// How late a sleep ends: Linux's default timer slack, and the wake-up.
+inline constexpr Micros oversleep = 55;
+
 /// A step as the scheduler sees it. Its times are means over its parts, each of which ends with a wait.
 struct StepShape {
-  Micros host = 0;     ///< CPU time before the GPU has work.
-  Micros away = 0;     ///< From then until its end can be seen.
-  Micros issue = 0;    ///< CPU time within `away`, to queue that work.
-  Micros hidden = 0;   ///< The part of `issue` in which the GPU already has kernels.
-  Micros spread = 0;   ///< `away` varies evenly by this much either way.
-  Micros cushion = 0;  ///< Work that is still queued when a wait ends, if the thread runs ahead.
+  Micros host = 0;      ///< CPU time before the GPU has work.
+  Micros away = 0;      ///< From then until its end can be seen.
+  Micros issue = 0;     ///< CPU time within `away`, to queue that work.
+  Micros hidden = 0;    ///< The part of `issue` in which the GPU already has kernels.
+  Micros trailing = 0;  ///< The part of `hidden` that follows the last launch.
+  Micros spread = 0;    ///< `away` varies evenly by this much either way.
+  Micros cushion = 0;   ///< Work that is still queued when a wait ends, if the thread runs ahead.
+  Micros asleep = 0;    ///< In a whole step, for input or for other threads. It is no part of the other times.
   int waits = 1;
 
   [[nodiscard]] Micros length() const { return host + away; }

@@ -10,7 +10,7 @@ constexpr int newest_generation = 5;     // That cards are sold with.
 constexpr int counts_tried_singly = 16;  // Above, in steps of this share.
 constexpr int most_lane_doublings = 4;
 
-int ample_cores(const Config& config) { return config.gpus * (1 + config.loaders) + config.load; }
+int ample_cores(const Config& config) { return config.ample_cores() + config.load; }
 
 Estimate divided(const Estimate& estimate, double factor) {
   return {estimate.value / factor, estimate.low / factor, estimate.high / factor};
@@ -123,9 +123,9 @@ Losses predicted_losses(const Scenario& scenario) {
   });
   lifting.lift(Cause::copies, step.has_copies(), [](Scenario& now) { now.config.upload = now.config.download = {}; });
   const bool launches_often = step.depth > std::max(step.waits, 1) && !step.graphs;
-  const bool works = step.host_work + step.launch_work > 0s || step.driving_threads() < step.gpus;
+  const bool works = step.thread_work() + step.thread_wait > 0s || step.driving_threads() < step.gpus;
   lifting.lift(Cause::launching, launches_often || works, [](Scenario& now) {
-    now.config.host_work = now.config.launch_work = {};
+    now.config.host_work = now.config.launch_work = now.config.hidden_work = now.config.thread_wait = {};
     now.config.driver = now.config.driver == DriverKind::single ? DriverKind::threads : now.config.driver;
     now = now.with_ample_cores();
     now.config.graphs = true;

@@ -68,6 +68,7 @@ class Barrier {
 /// Anonymous shared memory, which goes with the last process that has it, however that ends.
 class Board {
  public:
+  /// It has a report for the first thread of each GPU, then for the second of each, and so on.
   explicit Board(int workers);
   /// Maps the board that a parent made.
   Board(int workers, Descriptor inherited);

@@ -20,10 +20,19 @@ constexpr int board_descriptor = 3;
 constexpr Duration process_exit_time = 700ms;
 
 /// A worker process's arguments, which are followed by the text of each axis.
-enum Argument : std::size_t { backend_argument, worker_argument, seed_argument, cpus_argument, first_axis_argument };
+enum Argument : std::size_t {
+  backend_argument,
+  worker_argument,
+  seed_argument,
+  cpus_argument,
+  home_argument,
+  first_axis_argument
+};
 
-std::vector<std::string> worker_arguments(const Job& job, int worker, const CpuSet& cpus) {
-  std::vector arguments{name_of(job.backend.kind()), std::to_string(worker), std::to_string(job.seed), cpu_list(cpus)};
+std::vector<std::string> worker_arguments(const Job& job, int worker, const Placement& placement) {
+  const auto index = static_cast<std::size_t>(worker);
+  std::vector arguments{name_of(job.backend.kind()), std::to_string(worker), std::to_string(job.seed),
+                        cpu_list(placement.workers[index]), cpu_list(placement.homes[index])};
   for (const Axis& axis : axes()) arguments.push_back(axis.text(job.config));
   return arguments;
 }
@@ -32,14 +41,16 @@ int work_as_process(std::span<const std::string> arguments) {
   Config config;
   for (std::size_t index = 0; index < axes().size(); ++index)
     axes()[index].set(config, arguments[first_axis_argument + index]);
-  const Board board{config.gpus, Descriptor{board_descriptor}};
+  const Board board{config.gpus * config.threads, Descriptor{board_descriptor}};
   const std::array workers{std::stoi(arguments[worker_argument])};
   try {
     const Host host;
     const auto backend = open_backend(parse_name<BackendKind>("backend", arguments[backend_argument]));
     backend->prepare(config, workers);
     const Job job{config, std::stoull(arguments[seed_argument]), host, *backend, board};
-    std::thread thread{[&] { work(job, workers, parse_cpu_list(arguments[cpus_argument])); }};
+    std::thread thread{[&] {
+      work(job, workers, parse_cpu_list(arguments[cpus_argument]), parse_cpu_list(arguments[home_argument]));
+    }};
     while (!dismissed(-1)) {
     }
     // Already so, unless the coordinator has died.
@@ -52,13 +63,19 @@ int work_as_process(std::span<const std::string> arguments) {
   return 0;
 }
 
-void work_as_openmp_team(const Job& job, const std::vector<CpuSet>& cpus) {
+/// The thread has the place of the first of its workers.
+void work_in(const Placement& placement, const Job& job, std::span<const int> workers) {
+  const auto index = static_cast<std::size_t>(workers.front());
+  work(job, workers, placement.workers[index], placement.homes[index]);
+}
+
+void work_as_openmp_team(const Job& job, const Placement& placement) {
   omp_set_dynamic(0);
 #pragma omp parallel num_threads(job.config.gpus)
   {
     const int worker = omp_get_thread_num();
     if (omp_get_num_threads() == job.config.gpus) {
-      work(job, std::array{worker}, cpus[static_cast<std::size_t>(worker)]);
+      work_in(placement, job, std::array{worker});
     } else {
       report_failure(job.board, worker,
                      fmt::format("OpenMP gave {} threads, not {}; check OMP_THREAD_LIMIT", omp_get_num_threads(),
@@ -87,27 +104,25 @@ Crew::Crew(const Job& job, const Placement& placement) : job_(job) {
 }
 
 void Crew::start(const Placement& placement) {
-  const auto& cpus = placement.workers;
   const auto workers = first_workers(job_.config.gpus);
   switch (job_.config.driver) {
     case DriverKind::threads:
       for (const int worker : workers) {
-        threads_.emplace_back(
-            [this, worker, own = cpus[static_cast<std::size_t>(worker)]] { work(job_, std::array{worker}, own); });
+        threads_.emplace_back([this, worker, placement] { work_in(placement, job_, std::array{worker}); });
       }
       break;
     case DriverKind::processes:
       for (const int worker : workers) {
-        processes_.emplace_back(worker_role, worker_arguments(job_, worker, cpus[static_cast<std::size_t>(worker)]),
+        processes_.emplace_back(worker_role, worker_arguments(job_, worker, placement),
                                 std::map<int, int>{{board_descriptor, job_.board.descriptor()}});
       }
       break;
     case DriverKind::openmp:
       // From a thread of its own, so that the team ends with it and leaves nothing spinning.
-      threads_.emplace_back([this, cpus] { work_as_openmp_team(job_, cpus); });
+      threads_.emplace_back([this, placement] { work_as_openmp_team(job_, placement); });
       break;
     case DriverKind::single:
-      threads_.emplace_back([this, workers, own = cpus.front()] { work(job_, workers, own); });
+      threads_.emplace_back([this, workers, placement] { work_in(placement, job_, workers); });
       break;
   }
 }

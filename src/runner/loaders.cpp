@@ -8,8 +8,6 @@ namespace {
 // Brief beside a trial, and long beside the error of a sleep.
 constexpr Duration part_length = 10ms;
 constexpr int batches_ahead = 2;
-// So that a thread which sleeps notices when the trial is stopped.
-constexpr Duration longest_loader_sleep = 100ms;
 
 int parts_of_batch(const Config& config) {
   const auto parts = static_cast<int>((config.loader_work + config.loader_wait) / part_length);
@@ -19,53 +17,62 @@ int parts_of_batch(const Config& config) {
 }  // namespace
 
 LoaderThreads::LoaderThreads(const Config& config, const Board& board)
-    : config_(config), board_(board), parts_(parts_of_batch(config)) {
+    : config_(config), board_(board), parts_(parts_of_batch(config)), loaders_(config.loaders) {
+  for (int part = 0; Loader & loader : loaders_) loader.next_part = part++;
   try {
-    while (std::ssize(threads_) < config.loaders) {
-      threads_.emplace_back([this] {
-        while (take(ordered_)) {
-          prepare_part();
-          add(ready_, 1);
-        }
-      });
-    }
+    for (Loader& loader : loaders_) threads_.emplace_back([this, &loader] { make_parts(loader); });
   } catch (...) {
     stop();
     throw;
   }
 }
 
+bool LoaderThreads::has_batch() const {
+  return std::ranges::all_of(loaders_, [&](const Loader& loader) { return loader.next_part >= taken_ + parts_; });
+}
+
 void LoaderThreads::take_batch() {
   if (threads_.empty()) return prepare_part();
-  if (!std::exchange(has_begun_, true)) add(ordered_, batches_ahead * parts_ + config_.loaders);
-  if (take(ready_)) add(ordered_, parts_);
-}
-
-bool LoaderThreads::take(Stock& stock) {
+  if (!has_begun_.exchange(true)) order(batches_ahead * (parts_ + config_.loaders));
   std::unique_lock lock{mutex_};
-  while (stock.parts < stock.taken_at_once && !stopped()) stock.enough.wait_for(lock, longest_loader_sleep);
-  if (stopped()) return false;
-  stock.parts -= stock.taken_at_once;
-  return true;
-}
-
-void LoaderThreads::add(Stock& stock, int parts) {
-  std::unique_lock lock{mutex_};
-  stock.parts += parts;
-  const int takers = std::min(parts, stock.parts / stock.taken_at_once);
+  while (!has_batch() && !stopped()) batch_ready_.wait_for(lock, longest_sleep);
+  taken_ += parts_;
+  if (has_batch()) batch_ready_.notify_one();
   lock.unlock();
-  for (int taker = 0; taker < takers; ++taker) stock.enough.notify_one();
+  order(parts_);
+}
+
+void LoaderThreads::order(int parts) {
+  std::unique_lock lock{mutex_};
+  const std::int64_t first = std::exchange(ordered_, ordered_ + parts);
+  lock.unlock();
+  for (int part = 0; part < std::min(parts, config_.loaders); ++part)
+    loaders_[(first + part) % config_.loaders].has_order.notify_one();
+}
+
+void LoaderThreads::make_parts(Loader& self) {
+  for (std::unique_lock lock{mutex_}; !stopped();) {
+    if (self.next_part >= ordered_) {
+      self.has_order.wait_for(lock, longest_sleep);
+      continue;
+    }
+    lock.unlock();
+    prepare_part();
+    lock.lock();
+    const bool was_awaited = self.next_part < taken_ + parts_;
+    self.next_part += config_.loaders;
+    if (was_awaited && has_batch()) batch_ready_.notify_one();
+  }
 }
 
 void LoaderThreads::prepare_part() const {
-  for (const auto read = Clock::now() + config_.loader_wait / parts_; Clock::now() < read && !stopped();)
-    std::this_thread::sleep_until(std::min(read, Clock::now() + longest_loader_sleep));
+  sleep_for(config_.loader_wait / parts_, [&] { return stopped(); });
   burn(config_.loader_work / parts_, [&] { return stopped(); });
 }
 
 void LoaderThreads::stop() {
   stop_ = true;
-  add(ordered_, config_.loaders);
+  order(config_.loaders);
   for (std::thread& thread : threads_) thread.join();
 }
 

@@ -10,8 +10,8 @@
 
 namespace hostpace {
 
-/// They share the parts of each batch. Were each to make whole ones, as PyTorch's do, the mean rate would be the same,
-/// but batches would come in bursts, and a trial would need many seconds to find it.
+/// Batches are cut into parts, which the loaders make in turn, so the slowest sets the pace, as it does in PyTorch.
+/// There a part is a whole batch. Long ones would come in bursts, and a trial would need many seconds to find the rate.
 class LoaderThreads : boost::noncopyable {
  public:
   /// They run where the calling thread may, and do nothing until the first batch is asked for.
@@ -19,18 +19,19 @@ class LoaderThreads : boost::noncopyable {
   ~LoaderThreads() { stop(); }
 
   /// Sleeps until the next batch is ready, or the trial has stopped. With no loaders, it prepares the batch itself.
+  /// Several threads may call it.
   void take_batch();
 
  private:
-  struct Stock {
-    int taken_at_once = 1;
-    int parts = 0;
-    std::condition_variable enough;
+  struct Loader {
+    /// The parts are numbered through all the batches.
+    std::int64_t next_part = 0;
+    std::condition_variable has_order;
   };
   [[nodiscard]] bool stopped() const { return stop_.load(std::memory_order_relaxed) || board_.stopped(); }
-  /// Waits until there is enough. False if the trial stopped first.
-  bool take(Stock& stock);
-  void add(Stock& stock, int parts);
+  [[nodiscard]] bool has_batch() const;
+  void make_parts(Loader& self);
+  void order(int parts);
   void prepare_part() const;
   void stop();
 
@@ -38,10 +39,12 @@ class LoaderThreads : boost::noncopyable {
   const Board& board_;
   const int parts_;  ///< Of a batch.
   std::atomic<bool> stop_{false};
+  std::atomic<bool> has_begun_{false};
   std::mutex mutex_;
-  Stock ordered_;
-  Stock ready_{parts_};
-  bool has_begun_ = false;
+  std::int64_t ordered_ = 0;
+  std::int64_t taken_ = 0;
+  std::condition_variable batch_ready_;
+  std::vector<Loader> loaders_;
   std::vector<std::thread> threads_;
 };
 

@@ -55,19 +55,19 @@ void add_worker_figures(Sample& sample, const Config& config, std::span<const Wo
   const auto workers = static_cast<double>(reports.size());
   const auto bytes = static_cast<double>(config.upload.count + config.download.count);
   const auto all_lengths = std::make_unique<Histogram>();
-  double slowest = std::numeric_limits<double>::infinity();
-  for (const WorkerReport& report : reports) {
+  std::vector<double> rates(config.gpus);
+  for (std::size_t index = 0; const WorkerReport& report : reports) {
     const auto steps = static_cast<double>(report.steps);
     const double rate = steps / Seconds{report.window}.count();
-    slowest = std::min(slowest, rate);
+    rates[index++ % rates.size()] += rate;
     *all_lengths += report.step_lengths;
     sample[Metric::steps_per_s] += rate;
-    sample[Metric::gpu_busy] += Seconds{report.busy} / report.window / workers;
+    sample[Metric::gpu_busy] += Seconds{report.busy} / report.window / config.gpus;
     sample[Metric::sleeps_per_step] += report.sleeps / steps / workers;
     sample[Metric::preemptions_per_step] += report.preemptions / steps / workers;
     if (config.has_copies()) sample[Metric::copy_gbps] += bytes / report.copy_time.count() / 1e9 / workers;
   }
-  sample[Metric::slowest_steps_per_s] = slowest;
+  sample[Metric::slowest_steps_per_s] = std::ranges::min(rates);
   sample[Metric::step_p50_us] = all_lengths->quantile(0.5).count();
   sample[Metric::step_p99_us] = all_lengths->quantile(0.99).count();
   if (config.has_copies()) sample[Metric::copied_gbps] = bytes * sample[Metric::steps_per_s] / 1e9;
@@ -81,7 +81,7 @@ class Coordinator {
         config_(config),
         placement_(place(bench.host.cpus(), near_cpus(bench, config.driving_threads()), config.cores, config.load,
                          config.pin)),
-        board_(config.gpus),
+        board_(config.gpus * config.threads),
         job_{config, seed, bench.host, bench.backend, board_} {
     // Before the process is pinned, so that the threads which the driver starts are pinned with it.
     if (config.driver != DriverKind::processes) bench.backend.prepare(config, first_workers(config.gpus));
@@ -170,7 +170,7 @@ class Coordinator {
   /// Read while the workers still run, since an idle link drops its speed.
   [[nodiscard]] ReadBack read_back() const {
     ReadBack facts{{"cell_cpus", {cpu_list(placement_.cell)}}};
-    for (int worker = 0; const WorkerReport& report : board_.reports()) {
+    for (int worker = 0; const WorkerReport& report : board_.reports().first(config_.gpus)) {
       facts["worker_cpus"].push_back(report.cpus.get());
       facts["device_flags"].push_back(name_of(report.flag));
       if (const Card* card = bench_.backend.card_of(worker++)) facts["worker_gpus"].push_back(card->bus_id);
@@ -217,13 +217,14 @@ Seconds expected_trial_time(const Config& config, Duration window) {
   const std::uint64_t exchanged = ring_copies(config).total().count * config.exchanges;
   const Seconds copies =
       copy_time(config.link.value_or(Link{}), {config.upload.count + config.download.count + exchanged});
-  const Seconds launching = config.launch_work * (config.graphs ? 1 : config.depth) * sharing;
+  const Seconds launching = (config.thread_work() - config.host_work) * sharing;
   const Seconds batch = std::max<Seconds>((config.loader_work + config.loader_wait) / std::max(config.loaders, 1),
                                           config.loader_work * config.gpus / config.cores);
   const Seconds round =
       std::max<Seconds>(std::max<Seconds>(kernel * config.depth + copies, launching) + config.host_work * sharing,
                         batch) *
-      steps_per_round(config);
+          steps_per_round(config) * config.threads +
+      config.thread_wait;
   return set_up + std::max<Seconds>(timing.warm_up, round * warm_up_rounds(config)) +
          std::max<Seconds>(timing.window, round * least_rounds(config));
 }

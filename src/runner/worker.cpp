@@ -31,16 +31,16 @@ rusage thread_usage() {
 
 class StepLoop {
  public:
-  StepLoop(const Job& job, std::span<const int> workers, const CpuSet& cpus)
+  /// `thread` counts among those of its GPUs.
+  StepLoop(const Job& job, std::span<const int> workers, int thread, std::deque<LoaderThreads>& all_loaders,
+           const CpuSet& cpus)
       : config_(job.config), board_(job.board), operations_(operations_of(config_)) {
-    // Before this thread is pinned, so that they have all of the cell's cores.
-    while (loaders_.size() < workers.size()) loaders_.emplace_back(config_, board_);
     const std::string pinned_to = cpu_list(job.host.pin_thread(cpus));
     for (const int worker : workers) {
-      const auto index = static_cast<std::size_t>(worker);
+      const auto index = static_cast<std::size_t>(thread * config_.gpus + worker);
       auto& [lane, waiter, report, loaders] =
           gpus_.emplace_back(Driven{job.backend.open_lane(config_, worker, job.seed << 16 | index),
-                                    Waiter{config_.wait}, board_.reports()[index], loaders_[gpus_.size()]});
+                                    Waiter{config_.wait}, board_.reports()[index], all_loaders[gpus_.size()]});
       report.cpus.set(pinned_to);
       report.memory_nodes.set(job.host.nodes_of(lane->host_buffer()));
       report.copy_time = lane->copy_time();
@@ -48,9 +48,12 @@ class StepLoop {
     }
   }
 
-  void run() {
+  void await_start() {
     announce(WorkerReport::State::ready);
     while (board_.phase() == Phase::setting_up) std::this_thread::sleep_for(start_poll);
+  }
+
+  void run() {
     run_until(Phase::measuring, false);
     measure();
     // The others may still be measuring, and must go on meeting the same contention.
@@ -140,6 +143,7 @@ class StepLoop {
 
   /// A thread with several GPUs gives all of them their work before it waits for any.
   void step(bool counts) {
+    if (config_.threads > 1) sleep_for(config_.thread_wait, [&] { return board_.stopped(); });
     for (auto first = operations_.begin(); first != operations_.end() && !board_.stopped();) {
       const auto wait = std::find_if(first, operations_.end(), std::mem_fn(&Operation::waits_for_gpu));
       for (Driven& gpu : gpus_) {
@@ -162,19 +166,37 @@ class StepLoop {
   const Config& config_;
   const Board& board_;
   const std::vector<Operation> operations_;
-  std::deque<LoaderThreads> loaders_;
   std::vector<Driven> gpus_;
   Clock::time_point step_start_;
 };
 
 }  // namespace
 
-void work(const Job& job, std::span<const int> workers, const CpuSet& cpus) noexcept {
-  try {
-    StepLoop{job, workers, cpus}.run();
-  } catch (const std::exception& error) {
-    report_failure(job.board, workers.front(), message_for(error));
-  }
+void work(const Job& job, std::span<const int> workers, const CpuSet& cpus, const CpuSet& home) noexcept {
+  const auto reporting = [&](auto deed) {
+    try {
+      deed();
+    } catch (const std::exception& error) {
+      report_failure(job.board, workers.front(), message_for(error));
+    }
+  };
+  std::deque<LoaderThreads> loaders;
+  const auto drive = [&](int thread, const CpuSet& first) {
+    StepLoop loop{job, workers, thread, loaders, cpus};
+    job.host.pin_thread(first);
+    loop.await_start();
+    job.host.pin_thread(cpus);
+    loop.run();
+  };
+  // They end when the trial stops, as it does once a failure is on the board.
+  std::vector<std::jthread> others;
+  reporting([&] {
+    // Before this thread is pinned, so that they have all of the cell's cores.
+    while (loaders.size() < workers.size()) loaders.emplace_back(job.config, job.board);
+    for (int thread = 1; thread < job.config.threads; ++thread)
+      others.emplace_back([&, thread] { reporting([&] { drive(thread, cpus); }); });
+    drive(0, home);
+  });
 }
 
 void report_failure(const Board& board, int worker, std::string_view reason) {

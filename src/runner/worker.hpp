@@ -18,7 +18,8 @@ struct Job {
 };
 
 /// Pins the calling thread, then drives the GPUs of `workers` until the trial stops. Failures go on the board.
-void work(const Job& job, std::span<const int> workers, const CpuSet& cpus) noexcept;
+/// Its first step begins on `home`, which is among its `cpus`.
+void work(const Job& job, std::span<const int> workers, const CpuSet& cpus, const CpuSet& home) noexcept;
 
 void report_failure(const Board& board, int worker, std::string_view reason);
 

@@ -31,25 +31,27 @@ Placement place(std::span<const Cpu> cpus, std::span<const CpuSet> near, int cor
   std::vector<int> chosen = choose_cpus(cpus, near, cores, pin);
   Placement placement{.cell = {chosen.begin(), chosen.end()}};
 
-  const bool to_cores = pin == Pin::core || pin == Pin::stacked;
+  const Config cell{.cores = cores, .load = load, .pin = pin};
+  const bool deals_load = cell.deals_load();
   std::map<int, int> workers_on;
   for (const CpuSet& local : near) {
+    // An even deal comes before nearness: sharing a core costs more than crossing a socket.
+    const int home = *std::ranges::min_element(
+        chosen, {}, [&](int candidate) { return std::tuple{workers_on[candidate], !suits(local, candidate, pin)}; });
+    ++workers_on[home];
     CpuSet& worker = placement.workers.emplace_back();
-    if (to_cores) {
-      // An even deal comes before nearness: sharing a core costs more than crossing a socket.
-      const int cpu = *std::ranges::min_element(
-          chosen, {}, [&](int candidate) { return std::tuple{workers_on[candidate], !suits(local, candidate, pin)}; });
-      ++workers_on[cpu];
-      worker = {cpu};
+    if (cell.pins_to_cores()) {
+      worker = {home};
     } else if (pin != Pin::none) {
       std::ranges::copy_if(chosen, std::inserter(worker, worker.end()),
                            [&](int cpu) { return suits(local, cpu, pin); });
     }
     if (worker.empty()) worker = placement.cell;
+    placement.homes.push_back(deals_load && worker.contains(home) ? CpuSet{home} : worker);
   }
-  if (pin == Pin::core) std::ranges::stable_partition(chosen, [&](int cpu) { return workers_on[cpu] == 0; });
+  if (pin != Pin::stacked) std::ranges::stable_partition(chosen, [&](int cpu) { return workers_on[cpu] == 0; });
   for (std::size_t thread = 0; std::ssize(placement.load) < load; ++thread)
-    placement.load.push_back(to_cores ? CpuSet{chosen[thread % chosen.size()]} : placement.cell);
+    placement.load.push_back(deals_load ? CpuSet{chosen[thread % chosen.size()]} : placement.cell);
   return placement;
 }
 

@@ -13,6 +13,8 @@ struct Placement {
   CpuSet cell;
   std::vector<CpuSet> workers;
   std::vector<CpuSet> load;
+  /// Where each worker starts, before it may roam. Beside load that is dealt, that is one of the least loaded CPUs.
+  std::vector<CpuSet> homes;
 };
 
 /// `near` has an entry for each worker: the CPUs local to its GPU, or none if that is unknown.

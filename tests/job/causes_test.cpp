@@ -1,6 +1,7 @@
 #include "findings/job_findings.hpp"
 #include "findings/job_needs.hpp"
 #include "job/saved_step.hpp"
+#include "model/planner.hpp"
 #include "system/nvml.hpp"
 #include "tests/support/check.hpp"
 
@@ -159,6 +160,23 @@ TEST_CASE("a job that sleeps until the driver calls it back is saved as one that
   CHECK(step.waits == 1);
 }
 
+TEST_CASE("threads that make steps side by side are saved as threads, or as a thread for each card") {
+  Scene scene;
+  const int cards = GENERATE(1, 4);
+  Rank& rank = scene.rank(cards == 1 ? 0.99 : 0.8, 3.6, 4);
+  rank.counts.loops = 4;
+  rank.counts.threads = {100, 101, 102, 103};
+  rank.counts.waiting_cpu = 1;
+  rank.cards.begin()->second.kernel_count /= cards;
+  for (int card = 1; card < cards; ++card) rank.cards[std::to_string(100 + card)] = rank.cards.begin()->second;
+  scene.cause();
+  const Config step = step_of(scene.profile);
+  CHECK(step.gpus == cards);
+  CHECK(step.threads == 4 / cards);
+  CHECK(step.depth == 100);
+  CHECK(predict(step).steps_per_s == Approx(10).epsilon(0.02));
+}
+
 TEST_CASE("brief steps lose their time to the waits, and pageable batches to copies") {
   Scene scene;
   Rank& rank = scene.rank(0.6, 0.85);
@@ -179,7 +197,7 @@ TEST_CASE("brief steps lose their time to the waits, and pageable batches to cop
     rank.counts.waited = 0.5s;
     scene.cause();
     const Config step = step_of(scene.profile);
-    CHECK(Seconds{step.host_work + step.launch_work * step.depth}.count() == Approx(0.05).epsilon(0.03));
+    CHECK(Seconds{step.thread_work()}.count() == Approx(0.05).epsilon(0.03));
   }
 }
 

@@ -92,11 +92,48 @@ TEST_CASE("a step whose kernels and copies leave no room still keeps its thread'
 }
 
 TEST_CASE("the error bars cover both cores that the balancer may leave a thread on") {
-  const Config config = step_with("kernel=3us depth=240 launch-work=20us cores=2 load=2");
+  const Config config = step_with("gpus=2 kernel=3us depth=240 launch-work=20us cores=3 load=2 pin=none");
   const Estimate rate = predicted_cell(config)[Metric::steps_per_s];
-  const double alone = 1000 / step_ms("kernel=3us depth=240 launch-work=20us");
+  const double alone = 2000 / step_ms("gpus=2 cores=2 kernel=3us depth=240 launch-work=20us");
   CHECK(rate.low < alone / 2);
   CHECK(rate.high > alone * 0.99);
+}
+
+TEST_CASE("load that can take every core is dealt over them, and a worker has the least loaded") {
+  const std::string job = "kernel=3us depth=240 launch-work=20us pin=none ";
+  CHECK(step_ms(job + "cores=4 load=7") == Approx(step_ms(job + "cores=1 load=1")));
+}
+
+TEST_CASE("hidden work costs nothing until it outlasts the kernels, or the core is shared") {
+  const std::string job = "kernel=10ms graphs=on wait=blocking ";
+  CHECK(step_ms(job + "hidden-work=8ms") == Approx(10).epsilon(0.02));
+  CHECK(step_ms(job + "hidden-work=15ms") == Approx(15).epsilon(0.02));
+  CHECK(step_ms(job + "hidden-work=8ms load=2") >= 24);
+}
+
+TEST_CASE("several threads fill a card that one cannot, and get more of a shared core") {
+  CHECK(step_ms("kernel=1ms host-work=3ms threads=2 cores=8 pin=none") == Approx(2).epsilon(0.02));
+  CHECK(step_ms("kernel=1ms host-work=3ms threads=8 cores=8 pin=none") == Approx(1).epsilon(0.02));
+  CHECK(step_ms("kernel=1ms host-work=3ms threads=8 cores=1") >= 3);
+  CHECK(step_ms("kernel=300us threads=4 load=2") < 0.6 * step_ms("kernel=300us load=2"));
+}
+
+TEST_CASE("a thread that sleeps for its input leaves its turns to the load") {
+  CHECK(step_ms("kernel=500us loader-wait=20ms load=1") == Approx(step_ms("kernel=500us loader-wait=20ms")));
+}
+
+TEST_CASE("work that is done while a graph runs is kept") {
+  const Config fitted = fit_step(step_with("kernel=50us depth=100 graphs=on"), {5300us, 3ms});
+  CHECK(Seconds{fitted.thread_work()}.count() == Approx(0.003).epsilon(0.01));
+  CHECK(step_ms(fitted) == Approx(5.3).epsilon(0.005));
+}
+
+TEST_CASE("threads that fill neither their card nor their cores sleep, for each other or for input") {
+  const auto [work, for_input] = GENERATE(table<Duration, bool>({{900us, false}, {100us, true}}));
+  const Config fitted = fit_step(step_with("kernel=100us depth=3 threads=4 cores=4 pin=none"), {1ms, work});
+  CHECK(step_ms(fitted) == Approx(1).epsilon(0.005));
+  CHECK((fitted.loader_wait > 0s) == for_input);
+  CHECK((fitted.thread_wait > 0s) != for_input);
 }
 
 TEST_CASE("a fitted step has the period, the GPU time and the CPU time that were seen") {
@@ -115,7 +152,7 @@ TEST_CASE("a fitted step has the period, the GPU time and the CPU time that were
   CAPTURE(axes, fitted.depth, fitted.host_work, fitted.launch_work);
   CHECK(step_ms(fitted) == Approx(Seconds{period}.count() * 1000).epsilon(0.015));
   CHECK(Seconds{fitted.kernel * fitted.depth} / (seen.kernel * seen.depth) == Approx(1).epsilon(0.001));
-  CHECK(fitted.host_work + fitted.launch_work * (fitted.graphs ? 1 : fitted.depth) <= work * 1.01);
+  CHECK(fitted.thread_work() <= work * 1.01);
 }
 
 }  // namespace

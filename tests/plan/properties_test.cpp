@@ -63,6 +63,7 @@ Config any_cell(const Box& box) {
   config.host_memory = any_of_enum<HostMemory>();
   config.graphs = any_from(0, 1) == 0;
   config.launch_work = any_from(0, 1) * any_size(3) * 1us;
+  config.hidden_work = any_from(0, 1) * any_size(4) * 1us;
   config.waits = any_from(0, config.depth);
   config.loaders = any_from(0, 1) * any_from(1, 12);
   config.loader_work = any_from(0, 1) * any_size(6) * 1us;

@@ -218,6 +218,18 @@ TEST_CASE("a graph launches a step's kernels for the price of one") {
   CHECK(cpu_us("off") > 3 * cpu_us("on"));
 }
 
+TEST_CASE("hidden-work is CPU time too") {
+  const Measured measured = trial("kernel=10us hidden-work=2ms wait=blocking");
+  CHECK(measured[Metric::cpu_cores] / measured[Metric::steps_per_s] > 0.0019);
+}
+
+TEST_CASE("a GPU's threads take turns on it, and share its loaders") {
+  const Measured measured = trial("kernel=10ms threads=4 thread-wait=20ms loaders=2 loader-wait=1ms wait=blocking");
+  CHECK(measured[Metric::steps_per_s] > 1000.0 / 30);
+  CHECK(measured[Metric::steps_per_s] < 115);
+  CHECK(measured[Metric::gpu_busy] == Approx(measured[Metric::steps_per_s] / 100));
+}
+
 TEST_CASE("launch-work is CPU time before each launch, and a graph is one launch") {
   const auto cpu_us = [](const std::string& graphs) {
     const Measured measured = trial("kernel=10us depth=20 launch-work=500us wait=blocking graphs=" + graphs);

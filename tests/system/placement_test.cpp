@@ -38,6 +38,15 @@ TEST_CASE("pinned load takes the free cores first, unless it is stacked") {
   CHECK(place(two_sockets, unknown, 4, 3, Pin::stacked).load == std::vector<CpuSet>{{0}, {1}, {2}});
 }
 
+TEST_CASE("load that can take every core is dealt even where workers roam, and they start beside the least") {
+  const std::vector<CpuSet> unknown(1);
+  const Placement full = place(two_sockets, unknown, 2, 3, Pin::none);
+  CHECK(full.load == std::vector<CpuSet>{{1}, {0}, {1}});
+  CHECK(full.homes.front() == CpuSet{0});
+  CHECK(full.workers.front() == full.cell);
+  CHECK(place(two_sockets, unknown, 2, 1, Pin::none).load.front() == full.cell);
+}
+
 TEST_CASE("workers and load are dealt evenly over allowed CPUs only") {
   CHECK(rc::check([] {
     const auto allowed = std::span{two_sockets}.subspan(*rc::gen::inRange(0, 8));

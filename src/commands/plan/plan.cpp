@@ -76,7 +76,7 @@ void add_cells(Plan& made, Carrier& carrier, std::size_t job, std::size_t build,
 std::vector<Cell> cells_on(Experiment experiment, const Box& box) {
   const int cards = box.routes.slots.empty() ? plain_gpus : static_cast<int>(box.routes.slots.size());
   const AxisValue all_or_enough = [cpus = box.cpus](Config& config, const Capacity&) {
-    config.cores = cpus.value_or(config.gpus * (1 + config.loaders));
+    config.cores = cpus.value_or(config.ample_cores());
   };
   for (Sweep& sweep : experiment.sweeps) sweep.values.emplace("cores", std::vector{all_or_enough});
   return expand(experiment, {.cards = cards, .cpus = box.cpus.value_or(cards)});

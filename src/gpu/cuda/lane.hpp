@@ -1,6 +1,7 @@
 // One worker's streams on a real card.
 #pragma once
 
+#include <boost/align/aligned_allocator.hpp>
 #include <map>
 #include <vector>
 
@@ -70,7 +71,8 @@ class CudaLane final : public Lane {
   std::size_t steps_sealed_ = 0;
 
   Owned<void*> pinned_;
-  std::vector<std::byte> pageable_;
+  /// Aligned as frameworks align theirs, since the driver copies other memory more slowly.
+  std::vector<std::byte, boost::alignment::aligned_allocator<std::byte, 64>> pageable_;
   std::span<std::byte> host_;
   Owned<CUdeviceptr> on_card_;
   Duration upload_hold_{};

@@ -30,13 +30,15 @@ class EmulatedBackend final : public Backend {
   }
   [[nodiscard]] std::optional<Imitated> imitated() const override { return imitated_; }
 
-  void prepare(const Config& /*config*/, std::span<const int> /*workers*/) override {
+  void prepare(const Config& config, std::span<const int> /*workers*/) override {
     if (!interrupts_) interrupts_.emplace();
     links_.emplace(routes_);
+    queues_ = std::vector<std::atomic<Clock::time_point>>(config.gpus);
     cancelled_ = false;
   }
   std::unique_ptr<Lane> open_lane(const Config& config, int worker, std::uint64_t seed) override {
-    return std::make_unique<emulated::EmulatedLane>(config, worker, seed, *interrupts_, *links_, cancelled_);
+    return std::make_unique<emulated::EmulatedLane>(config, worker, seed, *interrupts_, *links_, queues_.at(worker),
+                                                    cancelled_);
   }
   void cancel() override { cancelled_ = true; }
 
@@ -45,6 +47,7 @@ class EmulatedBackend final : public Backend {
   Routes routes_;
   std::optional<Imitated> imitated_;
   std::optional<emulated::Links> links_;
+  std::vector<std::atomic<Clock::time_point>> queues_;
   std::optional<emulated::InterruptThread> interrupts_;
   std::atomic<bool> cancelled_{false};
 };

@@ -35,11 +35,12 @@ DeviceFlag behaviour_of(const Config& config) {
 }  // namespace
 
 EmulatedLane::EmulatedLane(const Config& config, int worker, std::uint64_t seed, InterruptThread& interrupts,
-                           Links& links, const std::atomic<bool>& cancelled)
+                           Links& links, std::atomic<Clock::time_point>& card_free, const std::atomic<bool>& cancelled)
     : config_(config),
       worker_(worker),
       shape_(timed_shape(config, seed)),
       links_(&links),
+      card_free_(card_free),
       cancelled_(cancelled),
       behaviour_(behaviour_of(config)),
       sleeper_(interrupts),
@@ -101,7 +102,13 @@ void EmulatedLane::launch(int kernels, bool counts) {
   const Duration gap = as_duration(costs.gap(config_.graphs));
   Duration busy{};
   for (int kernel = 0; kernel < kernels; ++kernel) busy += Duration{timed_length_ns(shape_, launches_++)};
-  kernels_end_ = next_start(kernels_end_, costs.gap(config_.graphs)) + busy + (kernels - 1) * gap;
+  const auto end_after = [&](Clock::time_point others) {
+    return next_start(std::max(kernels_end_, others), costs.gap(config_.graphs)) + busy + (kernels - 1) * gap;
+  };
+  Clock::time_point others = card_free_;
+  Clock::time_point end = end_after(others);
+  while (!card_free_.compare_exchange_weak(others, end)) end = end_after(others);
+  kernels_end_ = end;
   if (counts) busy_ += busy;
 }
 

@@ -16,7 +16,7 @@ namespace hostpace::emulated {
 class EmulatedLane final : public Lane {
  public:
   EmulatedLane(const Config& config, int worker, std::uint64_t seed, InterruptThread& interrupts, Links& links,
-               const std::atomic<bool>& cancelled);
+               std::atomic<Clock::time_point>& card_free, const std::atomic<bool>& cancelled);
 
   void upload() override;
   void launch(int kernels, bool counts) override;
@@ -55,6 +55,7 @@ class EmulatedLane final : public Lane {
   const std::size_t worker_;
   const TimedShape shape_;
   Links* links_;
+  std::atomic<Clock::time_point>& card_free_;  ///< Of the kernels of all its threads.
   const std::atomic<bool>& cancelled_;
   DeviceFlag behaviour_;
   Sleeper sleeper_;
