@@ -1,6 +1,7 @@
 // Steps that were saved from real jobs, against those jobs under other conditions.
 #include <fmt/format.h>
 
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include <filesystem>
 
 #include "bench/plan/commands.hpp"
@@ -26,22 +27,22 @@ struct Visits {
     seconds += std::stod(visit.at("seconds"));
     steps += std::stod(visit.at("seconds")) * rates.back();
   }
-  [[nodiscard]] double rate() const { return steps / seconds; }
+  [[nodiscard]] double rate() const { return seconds > 0 ? steps / seconds : 1; }
+  /// The standard error of that, as a share of it.
+  [[nodiscard]] double noise() const {
+    if (rates.size() < 2) return 0;
+    return std::sqrt(boost::math::statistics::sample_variance(rates) / static_cast<double>(rates.size())) / rate();
+  }
 };
 
 /// A job's saved step in one set of conditions, and what the job itself did there. A job's first is as it was saved.
 struct JobReading {
   Cell step;
   std::string group;
-  double baseline = 1;
+  Visits baseline;
   Visits visits;
   std::optional<double> gpu_busy;
 };
-
-/// There the same job makes very different rates, by where the scheduler happens to leave it.
-bool is_left_to_chance(const Config& step) {
-  return step.cores > 1 && step.load >= step.cores && step.loaders == 0 && !step.pins_to_cores();
-}
 
 void add_readings(std::vector<JobReading>& readings, std::filesystem::path file) {
   const std::vector<Reading> visits = load_readings(file);
@@ -50,19 +51,20 @@ void add_readings(std::vector<JobReading>& readings, std::filesystem::path file)
   Visits baseline;
   for (const Reading& visit : visits) {
     const std::string role = visit.contains("role") ? visit.at("role") : "";
-    // A job with loaders has only one other visit to its baseline.
-    if (role == "baseline" || (role == "saved" && saved.loaders > 0)) baseline.add(visit);
-    if (role == "baseline") continue;
+    if (role == "baseline") {
+      baseline.add(visit);
+      continue;
+    }
     Config step = saved;
     set_axes(step, visit);
     auto same = std::find_if(readings.begin() + first, readings.end(),
                              [&](const JobReading& reading) { return reading.step.config == step; });
-    const std::string group = is_left_to_chance(step) ? "left to chance" : file.parent_path().filename().string();
-    if (same == readings.end()) same = readings.insert(same, {{file.stem(), step}, group});
+    const std::string group = file.parent_path().filename().string();
+    if (same == readings.end()) same = readings.insert(same, {.step = {file.stem(), step}, .group = group});
     same->visits.add(visit);
     if (visit.contains("gpu_busy")) same->gpu_busy = std::stod(visit.at("gpu_busy"));
   }
-  for (JobReading& reading : std::span{readings}.subspan(first + 1)) reading.baseline = baseline.rate();
+  for (JobReading& reading : std::span{readings}.subspan(first + 1)) reading.baseline = baseline;
 }
 
 Result predicted_for(std::span<const JobReading> readings) {
@@ -74,7 +76,7 @@ Result predicted_for(std::span<const JobReading> readings) {
 }
 
 struct JobErrors {
-  std::vector<double> slowdown, own_rate, busy;
+  std::vector<double> slowdown, noise, own_rate, busy;
 };
 
 std::vector<std::string> summary_row(const std::string& group, const JobErrors& errors) {
@@ -86,6 +88,8 @@ std::vector<std::string> summary_row(const std::string& group, const JobErrors& 
           at(errors.slowdown, 0.5),
           at(errors.slowdown, 0.9),
           at(errors.slowdown, 1),
+          at(errors.noise, 0.5),
+          at(errors.noise, 0.9),
           at(errors.own_rate, 0.5),
           at(errors.own_rate, 1),
           at(errors.busy, 0.5),
@@ -109,7 +113,7 @@ class JobsCommand {
 
     Table rows{
         .columns = {
-            {"job"}, {"conditions"}, {"its speed", true}, {"from, to", true}, {"the step's", true}, {"error", true}}};
+            {"job"}, {"conditions"}, {"its speed", true}, {"noise", true}, {"the step's", true}, {"error", true}}};
     const std::array shown{&axis_named("cores"), &axis_named("load"), &axis_named("pin"), &axis_named("link"),
                            &axis_named("wait")};
     std::map<std::string, JobErrors> groups;
@@ -126,17 +130,18 @@ class JobsCommand {
       // A run that was stopped lacks some cells.
       if (base == result.cells.end() || cell_for(step) == result.cells.end()) continue;
       const CellResult& cell = *cell_for(step);
-      const double real = visits.rate() / baseline;
+      const double real = visits.rate() / baseline.rate();
+      const double noise = std::hypot(visits.noise(), baseline.noise());
       const double ours = cell[Metric::steps_per_s].value / (as_saved ? 1 : (*base)[Metric::steps_per_s].value);
       const double busy_error = cell[Metric::gpu_busy].value - busy.value_or(0);
       for (JobErrors* errors : {&groups["all"], &groups[group]}) {
         (as_saved ? errors->own_rate : errors->slowdown).push_back(std::abs(ours / real - 1));
+        if (!as_saved) errors->noise.push_back(noise);
         if (busy) errors->busy.push_back(std::abs(busy_error));
       }
-      const auto [least, most] = std::ranges::minmax(visits.rates);
       rows.rows.push_back({step.sweep, as_saved ? "as saved, in steps/s" : describe(step.config, shown), rounded(real),
-                           as_saved ? "" : fmt::format("{:.2f}, {:.2f}", least / baseline, most / baseline),
-                           rounded(ours), fmt::format("{:+.1f}%", 100 * (ours / real - 1))});
+                           as_saved ? "" : percent(noise), rounded(ours),
+                           fmt::format("{:+.1f}%", 100 * (ours / real - 1))});
       if (busy) {
         rows.rows.push_back({step.sweep, "as saved, GPU busy", percent(*busy), "",
                              percent(cell[Metric::gpu_busy].value), fmt::format("{:+.1f}", 100 * busy_error)});
@@ -147,6 +152,8 @@ class JobsCommand {
                               {"slowdown: median", true},
                               {"90th", true},
                               {"worst", true},
+                              {"the job's noise: median", true},
+                              {"90th", true},
                               {"own rate: median", true},
                               {"worst", true},
                               {"GPU busy: median", true},

@@ -9,6 +9,7 @@
 #include "bench/plan/readings.hpp"
 #include "bench/program.hpp"
 #include "job/conditions.hpp"
+#include "job/keeper.hpp"
 #include "job/sampler.hpp"
 #include "job/saved_step.hpp"
 #include "output/job_views.hpp"
@@ -21,14 +22,17 @@ constexpr Duration shortest_survey = 1500ms;
 
 // A host's speed drifts by tens of percent, from one CPU and one second to the next. So the conditions and the baseline
 // are visited by turns, briefly and often, and each time on other CPUs.
-constexpr Seconds settling = 50ms;
+constexpr Seconds settling = 30ms;
 constexpr Seconds adaptive_learning = 300ms;
-constexpr Seconds window = 200ms;
+constexpr Seconds window = 120ms;
 constexpr int window_steps = 3;
-constexpr int cpus_moved = 3;
-// Batches that were fetched ahead would hide a shortage, so a job with loaders has one long visit to each condition.
-// Its table has the one with the fewest cores first, which empties the queues.
-constexpr int rounds_to_empty_queues = 2;
+constexpr int cpus_moved = 4;
+// Batches that were fetched ahead would hide a shortage, so each visit to a job with loaders begins without any. It is
+// longer too, as those who are ahead of the slowest loader soon have some again.
+constexpr Seconds window_with_loaders = 400ms;
+constexpr int window_rounds = 2;
+// A job that uses next to no CPU time for this long has run out of batches.
+constexpr Duration stalled_after = 15ms;
 // Until the driver's queue is full again, a job that runs ahead seems faster than it is.
 constexpr int steps_to_fill_queue = 4;
 
@@ -40,7 +44,7 @@ std::string stem_in(const std::filesystem::path& folder, const Reading& job) {
 /// A job that starts at once, and waits at its gate for its turn on the card.
 class MeasuredJob {
  public:
-  /// The first of `conditions` has the job's command.
+  /// The first of `conditions` has the job's command, and the `requests` in each step that it prints, if several.
   MeasuredJob(const Host& host, const std::string& folder, std::vector<Reading> conditions)
       : host_(host),
         conditions_(std::move(conditions)),
@@ -62,7 +66,7 @@ class MeasuredJob {
     turns.push_back({{"role", "baseline"}, {"cores", std::to_string(host_.cpus().size())}});
     while (std::ranges::max(left) > window / 2) {
       for (std::size_t turn = 0; turn < turns.size(); ++turn) {
-        if (left[turn] > window / 2) left[turn] -= visit(turns[turn], round_ > 1 ? left[turn] : window);
+        if (left[turn] > window / 2) left[turn] -= visit(turns[turn]);
       }
     }
     write();
@@ -91,8 +95,9 @@ class MeasuredJob {
   }
 
   void write() const {
-    OutputFile{stem_ + ".csv"}.write(readings_text(readings_, {"role", "cores", "load", "pin", "wait", "link",
-                                                               "seconds", "steps_per_s", "cpu_cores", "gpu_busy"}));
+    OutputFile{stem_ + ".csv"}.write(readings_text(
+        readings_,
+        {"role", "cores", "load", "pin", "wait", "link", "seconds", "steps_per_s", "cpu_cores", "gpu_busy", "shares"}));
   }
 
   /// As `wrap --save` does, but mostly from a shorter survey.
@@ -104,7 +109,12 @@ class MeasuredJob {
     OutputFile{stem_ + ".toml"}.write(saved_step_text(*profile, host_, conditions_.front().at("command")));
     OutputFile{stem_ + ".json"}.write(job_answer({}, *profile, {}, {}).fields().at("job").dump(1));
     const StepCounts& counts = profile->usual.ranks.front().counts;
+    rank_ = counts.process;
     launching_ = counts.threads;
+    loops_ = counts.loops;
+    for (const ThreadActivity& thread : profile->usual.seen.find(counts.process)->threads) {
+      if (thread.demand() >= least_busy_demand) busy_.insert(thread.id);
+    }
     runs_ahead_ = counts.waits < counts.steps / 2.0;
     round_ = profile->time.ranks.front().loaders.are_processes ? loader_cycle(profile->usual) : 1;
     const auto [rate, length] = whole_rounds(job_.await_progress({.time = counts.start}), counts.length * 0.9, 1);
@@ -119,20 +129,55 @@ class MeasuredJob {
   [[nodiscard]] std::pair<double, Seconds> whole_rounds(ExaminedJob::Progress first, Seconds least, int steps) const {
     const double seen = job_.await_progress({first.steps + steps, first.time + least}).steps - first.steps;
     const auto last = job_.await_progress({first.steps + std::ceil(seen / round_) * round_});
-    return {(last.steps - first.steps) / (last.time - first.time).count(), last.time - first.time};
+    const double requests = std::stod(value_in(conditions_.front(), "requests", "1"));
+    return {requests * (last.steps - first.steps) / (last.time - first.time).count(), last.time - first.time};
+  }
+
+  void confine_launching(const CpuSet& cpus) const {
+    for (const pid_t thread : launching_) set_affinity(thread, cpus);
+  }
+
+  void signal_loaders(int signal) const {
+    for (const TaskStat& process : process_tree({}, rank_)) {
+      if (process.id != rank_) kill(process.id, signal);
+    }
+  }
+
+  /// Leaves the loaders stopped.
+  void use_up_batches() const {
+    job_.keep_on(host_.allowed());
+    tally_.switch_to(mode_for(WaitMode::automatic));
+    signal_loaders(SIGSTOP);
+    for (Duration before{}, now = process_cpu_time(rank_); now - before > stalled_after / 10;) {
+      std::this_thread::sleep_for(stalled_after);
+      before = std::exchange(now, process_cpu_time(rank_));
+    }
+  }
+
+  /// An imitated link holds copies from threads of the driver's. A real link would not have to queue for a core.
+  void spare_driver_threads() const {
+    for (const auto& [process, threads] : threads_of({.processes = {job_.pid()}})) {
+      for (const pid_t thread : threads) {
+        if (process.id == rank_ && !busy_.contains(thread) && !launching_.contains(thread))
+          set_affinity(thread, {host_.cpus().back().number});
+      }
+    }
   }
 
   /// Returns the length of its window.
-  Seconds visit(Reading reading, Seconds least) {
+  Seconds visit(Reading reading) {
     Config config{.pin = Pin::none};
     set_axes(config, reading);
     std::ranges::rotate(cpus_, cpus_.begin() + cpus_moved % std::ssize(cpus_));
     const Placement placement = place(config.cores < std::ssize(cpus_) ? cpus_ : host_.cpus(), std::array{CpuSet{}},
                                       config.cores, config.load, config.pin);
+    if (round_ > 1) use_up_batches();
     job_.keep_on(placement.cell);
-    for (const pid_t thread : launching_) set_affinity(thread, placement.workers.front());
+    if (loops_ == 1) confine_launching(placement.homes.front());
     tally_.switch_to(mode_for(config.wait));
     const LoadThreads load{host_, placement.load, LoadKind::cpu, LoadPriority::normal, 1};
+    confine_launching(placement.workers.front());
+    signal_loaders(SIGCONT);
     // The imitation lasts for as long as the record is read.
     const std::jthread imitation{[&](const std::stop_token& stop) {
       if (config.link) record_.imitate(config.link);
@@ -141,18 +186,20 @@ class MeasuredJob {
     }};
 
     const bool learns = config.wait == WaitMode::adaptive && config.load > 0;
-    const int steps = round_ > 1                        ? round_ * (readings_.size() == 1 ? rounds_to_empty_queues : 1)
-                      : runs_ahead_ && config.load == 0 ? steps_to_fill_queue
-                                                        : 0;
+    const int steps = round_ > 1 ? round_ : runs_ahead_ && config.load == 0 ? steps_to_fill_queue : 0;
+    if (config.link) spare_driver_threads();
     TreeSampler sampler{{}, job_.pid()};
     const Seconds now = monotonic_now();
     const double begun = job_.await_progress({.time = now}).steps;
     const auto first = job_.await_progress({begun + steps, now + (learns ? adaptive_learning : settling)});
     sampler.sample(monotonic_now());
-    const auto [rate, length] = whole_rounds(first, least, window_steps);
+    const auto [rate, length] = round_ > 1 ? whole_rounds(first, window_with_loaders, window_rounds * round_)
+                                           : whole_rounds(first, window, window_steps);
     sampler.sample(monotonic_now());
     reading["seconds"] = figure(length.count());
     reading.insert({{"steps_per_s", figure(rate)}, {"cpu_cores", figure(sampler.observation().cpu_cores())}});
+    for (const auto seen = sampler.observation(); const auto& process : seen.processes)
+      reading["shares"] += fmt::format("{:.2f}/{:.2f} ", process.cpu_cores, process.queued.value_or(0));
     readings_.push_back(std::move(reading));
     return length;
   }
@@ -164,7 +211,10 @@ class MeasuredJob {
   SharedRecord record_;
   ExaminedJob job_;
   JobObserver observer_{record_, job_.pid(), [this] { return job_.has_ended(); }};
+  pid_t rank_ = 0;
   std::set<pid_t> launching_;
+  std::set<pid_t> busy_;
+  int loops_ = 1;
   int round_ = 1;
   bool runs_ahead_ = false;
   /// All but the last, which is the benchmark's own.
