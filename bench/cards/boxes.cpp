@@ -10,6 +10,8 @@
 #include "input/files.hpp"
 #include "output/table.hpp"
 #include "parts/catalogue.hpp"
+#include "parts/fitting.hpp"
+#include "parts/names.hpp"
 
 namespace hostpace::bench {
 namespace {

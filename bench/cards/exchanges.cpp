@@ -9,6 +9,8 @@
 #include "bench/cards/observations.hpp"
 #include "output/table.hpp"
 #include "parts/catalogue.hpp"
+#include "parts/fitting.hpp"
+#include "parts/names.hpp"
 #include "topology/load.hpp"
 
 namespace hostpace::bench {

@@ -2,6 +2,7 @@
 
 #include "input/files.hpp"
 #include "parts/catalogue.hpp"
+#include "parts/names.hpp"
 
 namespace hostpace::bench {
 namespace {

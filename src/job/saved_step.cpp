@@ -8,6 +8,7 @@
 #include "experiment/file.hpp"
 #include "model/step_fit.hpp"
 #include "parts/catalogue.hpp"
+#include "parts/names.hpp"
 #include "system/host.hpp"
 
 namespace hostpace {

@@ -8,6 +8,7 @@
 #include "input/files.hpp"
 #include "input/toml.hpp"
 #include "parts/name_words.hpp"
+#include "parts/names.hpp"
 
 namespace hostpace::cards {
 namespace {

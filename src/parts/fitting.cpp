@@ -1,6 +1,6 @@
-#include <algorithm>
+#include "parts/fitting.hpp"
 
-#include "parts/catalogue.hpp"
+#include <algorithm>
 
 namespace hostpace::cards {
 namespace {

@@ -1,3 +1,5 @@
+#include "parts/names.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -7,7 +9,6 @@
 #include <set>
 
 #include "input/error.hpp"
-#include "parts/catalogue.hpp"
 #include "parts/name_words.hpp"
 
 namespace hostpace::cards {

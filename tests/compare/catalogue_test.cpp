@@ -2,6 +2,7 @@
 
 #include "input/error.hpp"
 #include "input/files.hpp"
+#include "parts/names.hpp"
 #include "tests/compare/shipped.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/scratch.hpp"

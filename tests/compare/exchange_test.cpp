@@ -1,5 +1,7 @@
 #include "bench/cards/exchanges.hpp"
 #include "parts/catalogue.hpp"
+#include "parts/fitting.hpp"
+#include "parts/names.hpp"
 #include "tests/compare/shipped.hpp"
 #include "tests/support/check.hpp"
 #include "topology/load.hpp"

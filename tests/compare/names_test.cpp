@@ -1,3 +1,5 @@
+#include "parts/names.hpp"
+
 #include "input/error.hpp"
 #include "parts/catalogue.hpp"
 #include "tests/compare/shipped.hpp"

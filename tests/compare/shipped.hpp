@@ -2,6 +2,7 @@
 #pragma once
 
 #include "parts/catalogue.hpp"
+#include "parts/names.hpp"
 
 inline const hostpace::cards::Catalogue& shipped() {
   static const hostpace::cards::Catalogue catalogue = hostpace::cards::load_catalogue();

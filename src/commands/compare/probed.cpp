@@ -6,6 +6,7 @@
 #include "commands/probe/probe.hpp"
 #include "input/error.hpp"
 #include "input/files.hpp"
+#include "parts/names.hpp"
 
 namespace hostpace::cards {
 namespace {

@@ -4,6 +4,8 @@
 
 #include "input/error.hpp"
 #include "model/workload.hpp"
+#include "parts/fitting.hpp"
+#include "parts/names.hpp"
 
 namespace hostpace {
 namespace {

@@ -1,5 +1,7 @@
 // Any text gives a card, a CPU, a model's size and a catalogue, or an InputError.
 
+#include "parts/names.hpp"
+
 #include <algorithm>
 #include <cstdlib>
 
