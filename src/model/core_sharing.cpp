@@ -35,6 +35,14 @@ constexpr int most_bursty_followed = 8;
 
 double weight_of(LoadPriority priority) { return load_weights.at(static_cast<std::size_t>(priority)); }
 
+/// One thread of the driver's wakes all of a process's waiters. It finds a core without load if there is one, and
+/// otherwise queues the more, the more waiters it serves.
+double driver_queue(const Config& config) {
+  const int least_load = config.load / config.cores;
+  const int waiters = (config.driver == DriverKind::processes ? 1 : config.driving_threads()) * config.threads;
+  return load_weight(config) * std::sqrt(least_load) * waiters;
+}
+
 class CoreModel {
  public:
   CoreModel(const Config& config, const StepShape& step, int workers, int load, LoadPriority priority,
@@ -45,6 +53,7 @@ class CoreModel {
         weight_(weight_of(priority)),
         may_yield_(config.quota <= 0 || config.quota >= std::min(config.cores, config.gpus)),
         lockstep_(config.in_lockstep()),
+        driver_queue_(driver_queue(config)),
         costs_(costs) {}
 
   [[nodiscard]] Pace pace(WaitMode wait) const {
@@ -169,7 +178,7 @@ class CoreModel {
   [[nodiscard]] Pace blocking(Micros polled) const {
     // One pass of the driver's thread wakes all whose work has ended, and a core with more to do goes idle less often.
     const Micros cpu = step_.cpu() + polled + costs_.blocking_cpu / std::sqrt(workers_) + cold_wake();
-    return sleeping(wake_latency(), cpu, unhelped_stall(cpu));
+    return sleeping(wake_latency(), cpu, unhelped_stall(cpu) + costs_.driver_stall * driver_queue_);
   }
 
   [[nodiscard]] Micros cpu_when_awake_for(Micros awake) const {
@@ -211,6 +220,7 @@ class CoreModel {
   double weight_;
   bool may_yield_;  ///< Under a quota that polling would use up, the adaptive wait does not.
   bool lockstep_;
+  double driver_queue_;
   const HostCosts& costs_;
 };
 

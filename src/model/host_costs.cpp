@@ -35,6 +35,8 @@ std::span<const HostConstant> host_constants() {
       {"blocking price", &C::blocking_price, false, 1,
        "its queueing beside one busy thread, per unit of its own CPU time"},
       {"blocking crowd price", &C::blocking_crowd_price, false, 1, "the same, for each further thread"},
+      {"driver stall", &C::driver_stall, true, 5,
+       "queueing of the driver's thread where every core has load, for each waiter"},
       {"sleep CPU", &C::sleep_cpu, true, 10, "CPU time of a timed sleep"},
       {"cold wake CPU", &C::cold_wake_cpu, true, 50, "added to either after a long sleep"},
       {"nudge CPU", &C::nudge_cpu, true, 5, "CPU time of the adaptive wait's help for a wake-up on a busy core"},

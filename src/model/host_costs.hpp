@@ -12,12 +12,13 @@ namespace hostpace {
 struct HostCosts : CudaCosts {
   Micros tick = 4000;
   Micros handover = 0.5;
-  Micros wake = 25;
-  Micros deep_wake = 36;
-  Micros loaded_wake = 24.9;
-  Micros blocking_cpu = 11.1;
-  double blocking_price = 0.4;
-  double blocking_crowd_price = 1.87;
+  Micros wake = 22;
+  Micros deep_wake = 32.4;
+  Micros loaded_wake = 9.4;
+  Micros blocking_cpu = 10;
+  double blocking_price = 0.49;
+  double blocking_crowd_price = 1.4;
+  Micros driver_stall = 5;
   Micros sleep_cpu = 3.45;
   Micros cold_wake_cpu = 60.8;
   Micros nudge_cpu = 1.59;
