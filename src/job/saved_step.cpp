@@ -118,6 +118,8 @@ void add_threads(Config& step, const Rank& rank, const RankTime& time, Seconds p
   const int threads = std::min(rank.counts.loops / cards_of(rank), most_workers / step.gpus);
   if (threads < 2 || step.in_lockstep() || step.waits == 0) return;
   step.threads = std::min(threads, most_saved_threads);
+  // One thread's copies run beside another's kernels.
+  step.overlap = step.has_copies();
   const double awake = time.working_cores / cards_of(rank) + time.waiting * step.threads;
   if (const double asleep = step.threads - awake; asleep >= least_saved_share * step.threads)
     step.thread_wait = short_time(period * asleep);
@@ -161,6 +163,7 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
   for (Duration* fitted : {&step.kernel, &step.host_work, &step.launch_work, &step.hidden_work, &step.thread_wait,
                            &step.loader_work, &step.loader_wait})
     *fitted = short_time(*fitted);
+  step.kernel = std::max<Duration>(step.kernel, 1us);
   if (step.launch_work * step.launches() < period * least_saved_work) step.launch_work = {};
   for (Duration* work : {&step.host_work, &step.hidden_work}) {
     if (*work < period * least_saved_work) *work = {};

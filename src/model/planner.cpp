@@ -260,7 +260,7 @@ class CellModel {
       Pace& pace = paces_[worker];
       const StepShape step = shape_of(in_step() ? 0 : worker);
       const Micros part = pace.period / step.waits;
-      const Micros away = std::min(step.away, part);
+      const Micros away = std::min(step.away + step.asleep / step.waits, part);
       pace.period = step.waits * period_in_turns({.host = part - away,
                                                   .away = away,
                                                   .issue = std::min(step.hidden, away),

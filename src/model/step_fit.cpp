@@ -25,6 +25,7 @@ constexpr double most_trimmed = 0.05;
 constexpr Micros most_launch_work = 60;
 // Each number of kernels that is tried is this share of the one before.
 constexpr double fewer_kernels = 0.95;
+constexpr int work_rounds = 4;
 constexpr std::uintmax_t fit_halvings = 24;
 
 template <class Rising>
@@ -37,7 +38,6 @@ class StepFit {
  public:
   StepFit(const Config& step, const ObservedPace& observed, const Box& box)
       : alone_(step), box_(box), period_(as_micros(observed.period)), thread_work_(as_micros(observed.thread_work)) {
-    if (thread_work_ > period_ * step.threads * thread_at_limit) thread_work_ = period_ * step.threads;
     alone_.cores = step.gpus * step.threads;
     alone_.load = 0;
     alone_.quota = 0;
@@ -46,6 +46,8 @@ class StepFit {
     if (step.loaders > 0) alone_.loader_work = alone_.loader_wait = {};
     alone_.loaders = 0;
     alone_.host_work = alone_.launch_work = alone_.hidden_work = {};
+    if (thread_work_ > period_ * step.threads * thread_at_limit)
+      thread_work_ += std::max(period_ - period_of(with(0, step.depth)), 0.0) * step.threads;
   }
 
   [[nodiscard]] Micros period_of(const Config& step) const { return 1e6 * step.gpus / predict(step, box_).steps_per_s; }
@@ -55,8 +57,8 @@ class StepFit {
     const int kernels = depth();
     const Micros wanted = std::max(period_, period_of(with(-most_trimmed, kernels)) * close_enough);
     const auto excess = [&](double exposure) { return period_of(with(exposure, kernels)) - wanted; };
+    if (std::abs(excess(0)) < wanted * (close_enough - 1)) return with(0, kernels);
     if (excess(most_exposed) <= 0) return with(most_exposed, kernels);
-    if (excess(0) > 0 && excess(0) < wanted * (close_enough - 1)) return with(0, kernels);
     return with(root_of(excess, -most_trimmed, most_exposed), kernels);
   }
 
@@ -78,16 +80,25 @@ class StepFit {
     step.depth = depth;
     for (Duration* kernel : {&step.kernel, &step.other_kernel})
       *kernel = as_duration(as_micros(*kernel) * kept * alone_.depth / depth);
-    const StepShape bare = step_shape(step, operations_of(step), {}, costs_in({}, step, box_.timed_cpu_speed));
-    const Micros own = kept * std::max(thread_work_ - bare.cpu() * bare.waits, 0.0) / step.gpus_per_thread();
-    // Before a wait's only launch, nothing would cover the work.
-    const Micros for_launches = alone_.launches() > bare.waits ? most_launch_work * alone_.launches() : 0;
-    const Micros hidden = std::max(own - for_launches, 0.0);
-    const double covered = 1 - std::max(exposure, 0.0);
-    step.host_work = as_duration(own * (1 - covered));
-    step.hidden_work = as_duration(hidden * covered);
-    step.launch_work = as_duration((own - hidden) * covered / step.launches());
+    // Calls that queue for the driver's lock take less beside more work, so the work is found in rounds.
+    Micros own = 0;
+    for (int round = 0; round < work_rounds; ++round) {
+      const StepShape shape = step_shape(step, operations_of(step), {}, costs_in({}, step, box_.timed_cpu_speed));
+      own = std::max(own + (kept * thread_work_ - shape.cpu() * shape.waits) / step.gpus_per_thread(), 0.0);
+      share_out(step, own, std::max(exposure, 0.0));
+    }
     return step;
+  }
+
+  void share_out(Config& step, Micros work, double exposed) const {
+    // Nothing covers the work before a wait's first launch, so that must be little. Of an only launch, it would be all.
+    const int waits = std::max(step.waits, 1);
+    const Micros each = std::min(most_launch_work, most_trimmed * period_ * step.threads / waits);
+    const Micros for_launches = alone_.launches() > waits ? each * alone_.launches() : 0;
+    const Micros hidden = std::max(work - for_launches, 0.0);
+    step.host_work = as_duration(work * exposed);
+    step.hidden_work = as_duration(hidden * (1 - exposed));
+    step.launch_work = as_duration((work - hidden) * (1 - exposed) / step.launches());
   }
 
   /// The most kernels with which the step is quick enough, or as quick as it gets. Fewer leave fewer gaps, but expose

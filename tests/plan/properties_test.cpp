@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "model/planner.hpp"
+#include "model/step_fit.hpp"
+#include "model/step_shape.hpp"
 #include "tests/support/check.hpp"
 #include "topology/load.hpp"
 
@@ -71,6 +73,10 @@ Config any_cell(const Box& box) {
   config.overlap = any_from(0, 1) == 0;
   config.all_reduce = {static_cast<std::uint64_t>(any_from(0, 1) * any_size(9))};
   config.exchanges = static_cast<int>(any_size(2));
+  if (!config.in_lockstep() && config.gpus_per_thread() == 1 && config.waits > 0) {
+    config.threads = any_from(1, 6);
+    config.thread_wait = any_from(0, 1) * any_size(4) * 1us;
+  }
   std::vector<const Axis*> all;
   for (const Axis& axis : axes()) all.push_back(&axis);
   RC_LOG(describe(config, all));
@@ -98,9 +104,28 @@ TEST_CASE("no more CPU or GPU time is used than exists") {
     const double exists = config.quota > 0 ? std::min<double>(config.quota, config.cores) : config.cores;
     RC_ASSERT(prediction.cpu_cores > 0 && prediction.load_cores >= 0);
     RC_ASSERT(prediction.cpu_cores + prediction.load_cores <= exists * rounding);
-    RC_ASSERT(prediction.steps_per_s * Seconds{config.host_work + config.loader_work}.count() <=
+    RC_ASSERT(prediction.steps_per_s * Seconds{config.thread_work() + config.loader_work}.count() <=
               prediction.cpu_cores * rounding);
     RC_ASSERT(prediction.gpu_busy > 0 && prediction.gpu_busy <= rounding);
+  }));
+}
+
+TEST_CASE("a step that the model can play is fitted back to its period and its work") {
+  CHECK(rc::check([] {
+    Config real{.kernel = (4 + any_size(4)) * 1us, .depth = static_cast<int>(any_size(3)), .pin = Pin::none};
+    real.graphs = any_from(0, 2) == 0;
+    real.waits = any_from(1, std::min(real.depth, 3));
+    real.cores = real.threads = any_from(0, 2) == 0 ? any_from(2, 8) : 1;
+    const Config seen = real;
+    real.host_work = any_from(0, 1) * any_size(4) * 1us;
+    real.launch_work = any_from(0, 1) * any_size(2) * 1us;
+    real.hidden_work = any_from(0, 1) * any_size(4) * 1us;
+    const StepShape shape = step_shape(real, operations_of(real), {}, costs_in({}, real, 0));
+    const double rate = predict(real).steps_per_s;
+    const Config fitted = fit_step(seen, {as_duration(1e6 / rate), as_duration(shape.cpu() * shape.waits)});
+    RC_LOG(describe(real, axes_set_in(real, {})) + "\n" + describe(fitted, axes_set_in(fitted, {})));
+    RC_ASSERT(std::abs(1e6 / predict(fitted).steps_per_s - 1e6 / rate) < 0.025 * 1e6 / rate + oversleep);
+    RC_ASSERT(fitted.thread_work() + 100us > real.thread_work() * 0.94);
   }));
 }
 
