@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "wait/imports.hpp"
+#include "wait/turns.hpp"
 #include "wait/waiter.hpp"
 
 namespace hostpace::wait {
@@ -19,6 +20,7 @@ struct CurrentCall {
   const void* clock_reader = nullptr;
   const void* loop = nullptr;  ///< Where the driver's loop was last seen to read the clock, in any call.
   std::uint64_t launches = 0;
+  Turns turns;
   CallKind kind = CallKind::none;
   bool yielded = false;
   bool paused = false;
@@ -60,9 +62,31 @@ void pause(Waiter& waiter, const void* place) {
   if (!announced) ongoing->thread.leave();
 }
 
+/// The card idles until the program goes on, so learning from a wait is left for the start of the next.
+void leave_stage(Waiter& waiter, CallKind kind, Time end) {
+  std::optional<Ongoing>& ongoing = waiter.in_driver;
+  // That there was nothing to wait for is worth learning too.
+  if (!call.paused) {
+    waiter.end_stage();
+    ongoing.emplace(waiter, call.site, call.start);
+  }
+  if (kind != CallKind::launch) waiter.launch_queue.note_wait();
+  if (!ongoing) return;
+  if (kind == CallKind::wait) {
+    ongoing->wait.note_last_look(end);
+    if (ongoing->wait.took_brief_turns()) call.turns.leave_unwatched(call.site);
+  }
+  ongoing->thread.leave();
+  waiter.stage_is_over = true;
+}
+
 /// False when the thread cannot pause.
 bool try_pause(const void* caller) {
   if (call.pausing) return false;
+  if (call.kind == CallKind::wait && call.turns.just_yields()) {
+    LinuxThread::yield();
+    return true;
+  }
   const int found_errno = errno;
   call.pausing = true;
   Waiter* waiter = own_waiter();
@@ -145,6 +169,7 @@ void begin_driver_call(CallKind kind, const void* site) {
   if (kind == CallKind::launch) {
     ++call.launches;
   } else {
+    call.turns.begin_wait(site);
     call.start = now();
   }
 }
@@ -152,19 +177,15 @@ void begin_driver_call(CallKind kind, const void* site) {
 Time end_driver_call() {
   const CallKind kind = std::exchange(call.kind, CallKind::none);
   if (kind == CallKind::none || (kind == CallKind::launch && !call.paused)) return {};
-  const int found_errno = errno;
   const Time end = now();
+  const int found_errno = errno;
   if (Waiter* waiter = own_waiter()) {
-    // That there was nothing to wait for is worth learning too.
-    if (!call.paused) {
-      waiter->end_stage();
-      waiter->in_driver.emplace(*waiter, call.site, call.start);
+    if (kind == CallKind::wait && call.turns.ends_unwatched(end - call.start)) {
+      // The time from the last wait that was watched to the next is not the host's.
+      waiter->experience.last_site = nullptr;
+    } else {
+      leave_stage(*waiter, kind, end);
     }
-    if (kind == CallKind::wait && waiter->in_driver) waiter->in_driver->wait.note_last_look(end);
-    // The card idles until the program goes on, so learning from this wait is left for the start of the next.
-    if (waiter->in_driver) waiter->in_driver->thread.leave();
-    waiter->stage_is_over = true;
-    if (kind != CallKind::launch) waiter->launch_queue.note_wait();
   }
   errno = found_errno;
   return end - call.start;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "wait/policy.hpp"
+#include "wait/turns.hpp"
 
 namespace hostpace::wait {
 
@@ -81,6 +82,8 @@ class Wait {
   /// When the last pause ended.
   [[nodiscard]] Time last_look() const { return start_ + elapsed_; }
 
+  [[nodiscard]] bool took_brief_turns() const { return is_brief() && handed_over_ > Time{}; }
+
   /// Call as soon as a look has found the work finished, unless that look does work of its own.
   void note_last_look(Time time) {
     if (const Time away = time - last_look(); paused_ && away > stall_length) {
@@ -126,8 +129,6 @@ class Wait {
   static constexpr Time plain_handover = 5us;
 
   static constexpr Time company_stands = 500us;
-  /// Among other waiters, waits this brief only ever yield. Forecasting them would just take the others' time.
-  static constexpr Time brief_wait = 150us;
 
   /// Longer than any period of a CPU quota. The process was stopped, which says nothing about its neighbours.
   static constexpr Time shortest_suspension = 1100ms;
@@ -143,6 +144,7 @@ class Wait {
 
   [[nodiscard]] bool crowded() const { return experience_.neighbours.yielding().crowded(); }
 
+  /// Such a wait only ever yields, and needs no forecast.
   [[nodiscard]] bool is_brief() const { return expects_brief_ && elapsed_ < brief_wait; }
 
   [[nodiscard]] bool lately_alone() const {

@@ -20,9 +20,9 @@ constexpr Time help_length = 2s;
 // A nudge costs about one more wake-up, and a change of slice two. In steps shorter than this many wake-ups, that
 // takes the thread over its fair share of the core, which is worse than no help.
 constexpr double wakeups_for_nudge = 5;
-constexpr double wakeups_for_slice = 9;
+constexpr double wakeups_for_slice = 7;
 // Other waiters on the core lose by that cost too, and their wake-ups already do part of the slice's work.
-constexpr double wakeups_for_slice_among_waiters = 14;
+constexpr double wakeups_for_slice_among_waiters = 17;
 // A slice for a longer run is too long to be picked first, and still interrupts the waiters beside it.
 constexpr Time longest_run_for_slice = 350us;
 

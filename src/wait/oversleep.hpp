@@ -8,8 +8,9 @@
 
 namespace hostpace::wait {
 
-// Below about 100 µs no deep idle state pays off, so all such sleeps behave alike.
-inline constexpr Time first_band = 100us;
+// Below about 100 µs no deep idle state pays off, so all such sleeps behave alike. The third band ends with room to
+// spare before 200 µs, which is for how long KVM keeps an idle guest's core awake.
+inline constexpr Time first_band = 92us;
 inline constexpr double band_ratio = 1.41;
 
 class Oversleep {

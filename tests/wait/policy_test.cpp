@@ -212,6 +212,25 @@ TEST_CASE("it yields to other waiters") {
   CHECK(totals.yields > 300 * 10);
 }
 
+TEST_CASE("brief turns go unwatched until one in sixteen, a long one, or another site's") {
+  const std::array<int, 2> sites{};
+  policy::Turns turns;
+  const auto is_unwatched = [&](int site, int pauses, Time length) {
+    turns.begin_wait(&sites[site]);
+    while (pauses-- > 0) turns.just_yields();
+    return turns.ends_unwatched(length);
+  };
+  CHECK_FALSE(is_unwatched(0, 2, 20us));
+  turns.leave_unwatched(sites.data());
+  SECTION("the sixteenth") {
+    for (int wait = 0; wait < 15; ++wait) CHECK(is_unwatched(0, 2, 20us));
+  }
+  SECTION("a stall") { CHECK(is_unwatched(0, 1, 4ms)); }
+  SECTION("many yields") { CHECK_FALSE(is_unwatched(0, 100, 100us)); }
+  SECTION("another site") { CHECK_FALSE(is_unwatched(1, 2, 20us)); }
+  CHECK_FALSE(is_unwatched(0, 2, 20us));
+}
+
 TEST_CASE("alone on a core it seldom yields, and still finds a waiter that comes") {
   SimulatedThread thread;
   CHECK(settled(thread, {50us}).yields < 300 / 5.0);
