@@ -1,5 +1,6 @@
 """A server whose threads each score one request after another, on a stream of their own. A step is one request."""
 
+import os
 import queue
 import threading
 from typing import Any
@@ -24,3 +25,4 @@ def serve() -> None:
 for _ in range(chosen.threads):
     threading.Thread(target=serve, daemon=True).start()
 repeat(answers.get, chosen)
+os._exit(0)  # Python would abort, if it ended around threads that are inside PyTorch.

@@ -57,8 +57,8 @@ std::vector<Operation> operations_of(const Config& config) {
                  config.has_exchanges() ? even_part(config.exchanges, parts, part) : 0);
     add_if(last && uploads && uploads_last, Kind::upload);
     add_if(last && downloads && !downloads_first, Kind::download);
-    if (config.hidden_work > Duration{}) step.push_back({Kind::host_work, config.hidden_work / parts});
     add_if(last && config.overlap, Kind::join);
+    if (config.hidden_work > Duration{}) step.push_back({Kind::hidden_work, config.hidden_work / parts});
     step.push_back({last && fetches(config) ? Kind::fetch : Kind::wait});
   }
   return step;

@@ -15,12 +15,13 @@ struct Operation {
     launch,
     exchange,
     download,
-    join,  ///< Later kernels, and the wait, come after what is on the second stream.
+    join,         ///< Later kernels, and the wait, come after what is on the second stream.
+    hidden_work,  ///< What the next wait is for is fixed before it.
     wait,
     fetch,  ///< A pageable download behind the kernels, which is a wait too.
   };
   Kind kind = Kind::host_work;
-  /// Of host work; or before each launch, which with graphs is one for all the kernels.
+  /// Of host work or hidden work; or before each launch, which with graphs is one for all the kernels.
   Duration cpu{};
   int kernels = 0;
 

@@ -38,9 +38,8 @@ double weight_of(LoadPriority priority) { return load_weights.at(static_cast<std
 /// One thread of the driver's wakes all of a process's waiters. It finds a core without load if there is one, and
 /// otherwise queues the more, the more waiters it serves.
 double driver_queue(const Config& config) {
-  const int least_load = config.load / config.cores;
   const int waiters = (config.driver == DriverKind::processes ? 1 : config.driving_threads()) * config.threads;
-  return load_weight(config) * std::sqrt(least_load) * waiters;
+  return std::sqrt(least_load_on_a_core(config)) * waiters;
 }
 
 class CoreModel {
@@ -269,6 +268,11 @@ Pace beside_bursty(int load, Beside beside) {
 
 double load_weight(const Config& config) {
   return weight_of(config.load_priority) * (config.load_kind == LoadKind::bursty ? bursty_share : 1);
+}
+
+double least_load_on_a_core(const Config& config) {
+  const int threads = config.load / config.cores;
+  return threads * load_weight(config);
 }
 
 double load_demand(const Config& config, double threads) {

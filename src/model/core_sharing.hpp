@@ -31,6 +31,9 @@ Micros lockstep_period(const Config& config, const StepShape& step, Company comp
 /// The weight of all the load against one busy thread of normal priority.
 double load_weight(const Config& config);
 
+/// On the core that has least of it, in busy threads of normal priority.
+double least_load_on_a_core(const Config& config);
+
 /// The share of the time in which at least one of a core's load threads wants it.
 double load_demand(const Config& config, double threads);
 

@@ -16,6 +16,8 @@ constexpr double micros_in_second = 1e6;
 constexpr double smt_throughput = 1.25;
 constexpr int smt_rounds = 20;
 constexpr Micros quota_period = 100'000;
+// Threads beyond the mean on the fullest of many cores that all have load. Fitted to PyTorch's loaders.
+constexpr double uneven_loaders = 1.2;
 constexpr int loader_halvings = 14;
 
 Micros exchange_time(const Config& config, const Box& box) {
@@ -136,7 +138,7 @@ class CellModel {
       }
       loaders_at_work_ = enough;
       pace_workers();
-      batches = std::max(batches, batch_period());
+      batches = std::max({batches, batch_period(), (batch_cpu() * slowest_loaders_crowd() + asleep) / config_.loaders});
     } else {
       pace_workers();
     }
@@ -150,6 +152,17 @@ class CellModel {
     Micros cpu = of_loaders * (loaders_at_work_ + config_.load * load_weight(config_));
     for (const Pace& pace : std::span{paces_}.first(threads_)) cpu += pace.cpu / config_.threads;
     return std::max(of_loaders, cpu / config_.cores);
+  }
+
+  /// The busy threads on the core of the slowest loader, for which each step waits in its turn. Linux evens threads out
+  /// as soon as a core goes idle, but one with load never does.
+  [[nodiscard]] double slowest_loaders_crowd() const {
+    const double load = config_.load * load_weight(config_);
+    const double mean = (loaders_at_work_ + load) / config_.cores;
+    const double others = 1 - 1.0 / std::min(config_.cores, config_.gpus * config_.loaders);
+    const double never_idle = std::min(load / config_.cores, 1.0);
+    return std::max(mean + uneven_loaders * others * std::sqrt(never_idle) * std::min(mean, 1.0),
+                    1 + least_load_on_a_core(config_));
   }
 
   void pace_workers() {

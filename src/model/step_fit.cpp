@@ -131,8 +131,9 @@ Config fit_step(Config step, const ObservedPace& observed, const Box& box) {
   if (loaders_limit) {
     step.loader_wait = std::max(batch - step.loader_work, Duration{});
   } else if (step.threads > 1) {
-    // Unless the card sets their pace, the threads sleep: for each other if they work much, and otherwise for input.
-    const bool lack_input = step.loaders == 0 && observed.thread_work < observed.period * threads_meet_from;
+    // Unless the card sets their pace, the threads sleep: for input if they do little else, or for each other.
+    const bool lack_input = step.loaders == 0 && observed.thread_work < observed.period * threads_meet_from &&
+                            step.thread_wait > observed.period * step.threads / 2;
     const auto kind = lack_input ? &Config::loader_wait : &Config::thread_wait;
     if (fit.period_of(fitted) * slower_than_card < period) {
       step.thread_wait = {};

@@ -44,8 +44,10 @@ class Timeline {
         if (config_.loaders > 0) return;
         (runs_ahead_ ? now_ : sums_.asleep) += slept(as_micros(config_.loader_wait));
         return compute(as_micros(config_.loader_work) * timings_.slowdown);
+      case Operation::Kind::hidden_work:
+        if (has_kernels_) sums_.trailing += as_micros(operation.cpu) * timings_.slowdown;
+        [[fallthrough]];
       case Operation::Kind::host_work:
-        if (has_kernels_ && !runs_ahead_) sums_.trailing += as_micros(operation.cpu) * timings_.slowdown;
         return compute(as_micros(operation.cpu) * timings_.slowdown);
       case Operation::Kind::upload:
         return copy(config_.upload, true);

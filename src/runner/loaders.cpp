@@ -7,7 +7,9 @@ namespace {
 
 // Brief beside a trial, and long beside the error of a sleep.
 constexpr Duration part_length = 10ms;
+// For each loader, as in PyTorch. Long batches count as shorter ones, so that a trial soon settles.
 constexpr int batches_ahead = 2;
+constexpr int most_parts_as_batch = 3;
 
 int parts_of_batch(const Config& config) {
   const auto parts = static_cast<int>((config.loader_work + config.loader_wait) / part_length);
@@ -33,7 +35,8 @@ bool LoaderThreads::has_batch() const {
 
 void LoaderThreads::take_batch() {
   if (threads_.empty()) return prepare_part();
-  if (!has_begun_.exchange(true)) order(batches_ahead * (parts_ + config_.loaders));
+  if (!has_begun_.exchange(true))
+    order(batches_ahead * (parts_ + config_.loaders * std::min(parts_, most_parts_as_batch)));
   std::unique_lock lock{mutex_};
   while (!has_batch() && !stopped()) batch_ready_.wait_for(lock, longest_sleep);
   taken_ += parts_;

@@ -131,11 +131,14 @@ class StepLoop {
         return lane.download();
       case Operation::Kind::join:
         return lane.join();
-      case Operation::Kind::wait:
+      case Operation::Kind::hidden_work:
         lane.seal();
+        return compute(operation.cpu);
+      case Operation::Kind::wait:
+        if (config_.hidden_work == Duration{}) lane.seal();
         return gpu.waiter.wait(lane);
       case Operation::Kind::fetch:
-        lane.seal();
+        if (config_.hidden_work == Duration{}) lane.seal();
         if (!gpu.waiter.is_device_flag()) gpu.waiter.wait(lane);
         return lane.download();
     }

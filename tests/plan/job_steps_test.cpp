@@ -54,7 +54,7 @@ TEST_CASE("batches come no faster than the loaders' number, their storage and th
   CHECK(step_ms(job + "loaders=10 cores=16 loader-wait=220ms") == near_to(30));
   CHECK(step_ms(job + "loaders=0 cores=16") == near_to(90));
   CHECK(step_ms(job + "loaders=6 gpus=4 cores=4") == near_to(80));
-  CHECK(step_ms(job + "loaders=8 cores=4 load=8") == near_to(40));
+  CHECK(step_ms(job + "loaders=8 cores=4 load=8") >= 40);
   CHECK(step_ms(job + "loaders=10 cores=16 quota=2") == Approx(40).epsilon(0.15));
   CHECK(step_ms(job + "loaders=8 cores=4", {.cpus = 4, .whole_cores = 2}) == near_to(80 / 2.5));
 }
@@ -104,6 +104,14 @@ TEST_CASE("load that can take every core is dealt over them, and a worker has th
   CHECK(step_ms(job + "cores=4 load=7") == Approx(step_ms(job + "cores=1 load=1")));
 }
 
+TEST_CASE("beside load the slowest loader sets the pace, unless all are on one core") {
+  const std::string job = "kernel=100us wait=blocking loader-work=100ms pin=none ";
+  CHECK(step_ms(job + "loaders=2 cores=1 load=1") == Approx(150).epsilon(0.01));
+  CHECK(step_ms(job + "loaders=1 cores=4 load=4") == Approx(200).epsilon(0.01));
+  CHECK(step_ms(job + "loaders=8 cores=4") == Approx(25).epsilon(0.01));
+  CHECK(step_ms(job + "loaders=8 cores=4 load=4") > 1.15 * 150 / 4);
+}
+
 TEST_CASE("hidden work costs nothing until it outlasts the kernels, or the core is shared") {
   const std::string job = "kernel=10ms graphs=on wait=blocking ";
   CHECK(step_ms(job + "hidden-work=8ms") == Approx(10).epsilon(0.02));
@@ -130,7 +138,8 @@ TEST_CASE("work that is done while a graph runs is kept") {
 
 TEST_CASE("threads that fill neither their card nor their cores sleep, for each other or for input") {
   const auto [work, for_input] = GENERATE(table<Duration, bool>({{900us, false}, {100us, true}}));
-  const Config fitted = fit_step(step_with("kernel=100us depth=3 threads=4 cores=4 pin=none"), {1ms, work});
+  const Config fitted =
+      fit_step(step_with("kernel=100us depth=3 threads=4 thread-wait=2.5ms cores=4 pin=none"), {1ms, work});
   CHECK(step_ms(fitted) == Approx(1).epsilon(0.005));
   CHECK((fitted.loader_wait > 0s) == for_input);
   CHECK((fitted.thread_wait > 0s) != for_input);

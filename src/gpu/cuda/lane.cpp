@@ -43,6 +43,9 @@ CudaLane::CudaLane(const TimedCard& card, std::size_t first_stream, Device& next
   HOSTPACE_CUDA_CALL(device_, cuMemcpyHtoDAsync, state_.get(), &zero, sizeof zero, stream_);
   blocking_event_ = device_.new_event(CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING);
   if (config.overlap) copies_done_ = device_.new_event(CU_EVENT_DISABLE_TIMING);
+  if (config.threads > 1)
+    own_work_done_ =
+        device_.new_event(CU_EVENT_DISABLE_TIMING | (traits_of(config.wait).blocks ? CU_EVENT_BLOCKING_SYNC : 0));
   while (std::ssize(steps_done_) < steps_ahead(config))
     steps_done_.push_back(device_.new_event(CU_EVENT_DISABLE_TIMING));
   drain();
@@ -173,6 +176,7 @@ void CudaLane::join() {
 }
 
 void CudaLane::seal() {
+  if (config_.threads > 1) HOSTPACE_CUDA_CALL(device_, cuEventRecord, own_work_done_.get(), stream_);
   if (steps_done_.empty()) return;
   bind();
   CUevent oldest = steps_done_[steps_sealed_++ % steps_done_.size()].get();
@@ -182,10 +186,12 @@ void CudaLane::seal() {
 
 void CudaLane::synchronize() {
   bind();
+  if (config_.threads > 1) return HOSTPACE_CUDA_CALL(device_, cuEventSynchronize, own_work_done_.get());
   HOSTPACE_CUDA_CALL(device_, cuStreamSynchronize, awaited_);
 }
 
 void CudaLane::synchronize_blocking_event() {
+  if (config_.threads > 1) return synchronize();
   bind();
   HOSTPACE_CUDA_CALL(device_, cuEventRecord, blocking_event_.get(), awaited_);
   HOSTPACE_CUDA_CALL(device_, cuEventSynchronize, blocking_event_.get());
@@ -193,7 +199,9 @@ void CudaLane::synchronize_blocking_event() {
 
 void CudaLane::wait_adaptively() {
   bind();
-  if (hostpace_await_stream(awaited_, this) == 0) synchronize();
+  const int done =
+      config_.threads > 1 ? hostpace_await_event(own_work_done_.get(), this) : hostpace_await_stream(awaited_, this);
+  if (done == 0) synchronize();
 }
 
 bool CudaLane::finished() {

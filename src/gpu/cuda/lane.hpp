@@ -67,6 +67,8 @@ class CudaLane final : public Lane {
   Owned<CUevent> blocking_event_;
   std::map<std::pair<int, bool>, Owned<CUgraphExec>> graphs_;  ///< By their kernels, and whether those count.
   Owned<CUevent> copies_done_;
+  /// Set where threads share the stream, so that none waits for what the others queued after its own work.
+  Owned<CUevent> own_work_done_;
   std::vector<Owned<CUevent>> steps_done_;  ///< A ring, of the steps that a wait leaves out.
   std::size_t steps_sealed_ = 0;
 
