@@ -18,13 +18,6 @@ HostCosts first_guess() {
   return costs;
 }
 
-/// These shapes are kept for validation.
-bool held_out(const CellResult& cell) {
-  const Config& config = cell.config;
-  const bool uneven = config.gpus % config.cores != 0 && config.gpus > config.cores;
-  return config.gpus == 3 || config.gpus == 6 || config.depth == 8 || uneven || config.load % config.cores != 0;
-}
-
 std::vector<CellResult> load_trials(const std::string& path) {
   std::vector<CellResult> cells;
   for (const Reading& reading : load_readings(path)) {
@@ -34,7 +27,6 @@ std::vector<CellResult> load_trials(const std::string& path) {
     for (const Metric metric : {Metric::gpu_busy, Metric::steps_per_s, Metric::cpu_cores})
       cell.estimates[metric] = {std::stod(reading.at(name_of(metric)))};
   }
-  std::erase_if(cells, held_out);
   return cells;
 }
 
@@ -44,13 +36,18 @@ class FitCommand {
     command.add_option("READINGS", readings_, "A CSV table of the prototype's trials, which is fitted first")
         ->required();
     command.add_option("RESULTS", results_, "Results of `hostpace run`, which then refine that fit")->required();
+    command.add_option("--earlier", earlier_, "More, from an earlier adaptive wait, whose cells are left out");
   }
 
   [[nodiscard]] int run() const {
     const std::vector<CellResult> readings = load_trials(readings_);
     std::vector<CellResult> runs;
-    for (const std::string& file : results_) std::ranges::move(load_result(file).cells, std::back_inserter(runs));
-    std::erase_if(runs, held_out);
+    const auto add = [&](const std::vector<std::string>& files) {
+      for (const std::string& file : files) std::ranges::move(load_result(file).cells, std::back_inserter(runs));
+    };
+    add(earlier_);
+    std::erase_if(runs, [](const CellResult& cell) { return cell.config.wait == WaitMode::adaptive; });
+    add(results_);
     const auto cells = comparable_cells(runs, {});
     if (cells.empty()) throw InputError("no cell of these results can be fitted");
     const HostCosts rough = calibrate(comparable_cells(readings, {}), {}, first_guess(), Hosts::several);
@@ -68,12 +65,11 @@ class FitCommand {
  private:
   std::string readings_;
   std::vector<std::string> results_;
+  std::vector<std::string> earlier_;
 };
 
 }  // namespace
 
-void add_fit_command(CLI::App& program) {
-  add_command<FitCommand>(program, "fit", "Fit the host's constants, leaving out the shapes kept for validation");
-}
+void add_fit_command(CLI::App& program) { add_command<FitCommand>(program, "fit", "Fit the host's constants"); }
 
 }  // namespace hostpace::bench

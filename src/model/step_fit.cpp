@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/math/tools/roots.hpp>
+#include <utility>
 
 #include "model/step_shape.hpp"
 
@@ -120,12 +121,18 @@ class StepFit {
 
 }  // namespace
 
-Config fit_step(Config step, const ObservedPace& observed, const Box& box) {
+Config fit_step(Config step, ObservedPace observed, const Box& box) {
   const Duration batch = observed.period * step.loaders;
   const bool loaders_limit = step.loaders > 0 && step.loader_work + step.loader_wait > batch * loaders_at_limit;
   const bool runs_ahead = steps_ahead(step) > 0;
   const Micros period = as_micros(observed.period);
 
+  if (loaders_limit && step.loader_work > batch) {
+    // More than the loaders can have done is their helpers' work, as in pinning memory. The thread has time for it.
+    const Duration helpers = std::exchange(step.loader_work, batch) - batch;
+    const Duration room = std::chrono::round<Duration>(observed.period * thread_at_limit) - observed.thread_work;
+    observed.thread_work += std::clamp(room, Duration{}, helpers);
+  }
   const StepFit fit{step, observed, box};
   Config fitted = fit.nearest(loaders_limit || runs_ahead || step.threads > 1 ? 0 : 1);
   if (loaders_limit) {

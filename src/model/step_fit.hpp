@@ -19,6 +19,6 @@ struct ObservedPace {
 ///
 /// Where real kernels follow each other more closely than the stand-in's can, several are merged into one.
 /// `box` is the `plain_box` of the job's card, if the catalogue knows it, as that is where `plan` puts the step.
-Config fit_step(Config step, const ObservedPace& observed, const Box& box = {});
+Config fit_step(Config step, ObservedPace observed, const Box& box = {});
 
 }  // namespace hostpace

@@ -136,6 +136,12 @@ TEST_CASE("work that is done while a graph runs is kept") {
   CHECK(step_ms(fitted) == Approx(5.3).epsilon(0.005));
 }
 
+TEST_CASE("the work of the loaders' helpers is kept, and does not slow the loaders") {
+  const Config fitted = fit_step(step_with("kernel=50us depth=100 loaders=2 loader-work=110ms cores=16"), {50ms, 4ms});
+  CHECK(step_ms(fitted) == Approx(50).epsilon(0.005));
+  CHECK(Seconds{fitted.loader_work + fitted.thread_work()}.count() == Approx(0.114).epsilon(0.01));
+}
+
 TEST_CASE("threads that fill neither their card nor their cores sleep, for each other or for input") {
   const auto [work, for_input] = GENERATE(table<Duration, bool>({{900us, false}, {100us, true}}));
   const Config fitted =
