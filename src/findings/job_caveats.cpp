@@ -4,6 +4,17 @@
 
 namespace hostpace {
 
+std::optional<double> busy_at_most(const JobProfile& profile) {
+  constexpr double least_told_doubt = 0.05;
+  const double doubt = sum_of(profile.usual.ranks,
+                              [](const Rank& rank) {
+                                return sum_of(rank.cards, [](const auto& card) { return card.second.doubt.count(); }) *
+                                       rank.counts.rate();
+                              }) /
+                       static_cast<double>(profile.time.cards.size());
+  return doubt >= least_told_doubt ? std::optional{std::min(profile.time.busy + doubt, 1.0)} : std::nullopt;
+}
+
 std::vector<Finding> job_caveats(const JobProfile& profile) {
   std::vector<Finding> caveats;
   const auto add = [&](const char* kind, Weight weight, std::string text) {
@@ -28,7 +39,13 @@ std::vector<Finding> job_caveats(const JobProfile& profile) {
                       bus_id));
     }
   }
-  if (const BusyMethod method = busy_method(profile.usual); method != BusyMethod::trace) {
+  if (const auto most = busy_at_most(profile)) {
+    add("untraced", Weight::warning,
+        fmt::format(
+            "NVML counts copies as use, and this job's hide its kernels. They may take any share of the time up "
+            "to {}; the figures here assume half of that. The kernels were not traced, as {}.",
+            percent(*most), profile.why_no_trace));
+  } else if (const BusyMethod method = busy_method(profile.usual); method != BusyMethod::trace) {
     const bool exchanges = profile.usual.ranks.front().counts.exchanges > 0;
     add("untraced", method == BusyMethod::nvml && !exchanges ? Weight::detail : Weight::warning,
         fmt::format("The kernels were not traced, as {}. GPU time is estimated from {}.", profile.why_no_trace,

@@ -56,7 +56,9 @@ class JobAdvice {
 
   [[nodiscard]] Finding verdict(Cause cause) const {
     const bool one = profile_.time.cards.size() == 1;
-    const std::string busy = fmt::format("{} busy {} of the time", one ? "is" : "are", percent(profile_.time.busy));
+    const auto most = busy_at_most(profile_);
+    const std::string busy = fmt::format("{} busy {}{} of the time", one ? "is" : "are", most ? "at most " : "",
+                                         percent(most.value_or(profile_.time.busy)));
     const char* gpus = one ? "GPU" : "GPUs";
     return {.kind = "verdict",
             .text = cause == Cause::gpu ? fmt::format("Nothing on the host limits this job: its {} {}.", gpus, busy)

@@ -13,8 +13,13 @@ constexpr Duration longest_queued_gap = 2500ns;
 // How far a kernel's rate may be from the host's rate of steps, for it to count as coming once in each.
 constexpr double once_a_step_tolerance = 0.2;
 
-// NVML counts the setting up of each kernel as use: 1.4 to 2.9 us, for PyTorch jobs on an H200.
-constexpr Duration nvml_excess_per_kernel = 1750ns;
+// NVML counts the setting up of each kernel as use: 0.8 to 1.3 us, for PyTorch jobs on an H200.
+constexpr Duration nvml_excess_per_kernel = 1100ns;
+// Copies beside the kernels that explain this much of the use leave nothing known of the kernels. A link is often a
+// little slower than its label.
+constexpr double copies_hide_kernels_from = 0.8;
+// Copies that should take this many times the whole use go by some faster way than that link.
+constexpr double outrun_label_factor = 2;
 constexpr double staged_gbps = CudaCosts{}.staged_bytes_per_us / 1e3;
 // A thread that spends this much of its time in a full queue has never let the GPU run dry.
 constexpr double queue_stays_full_from = 0.2;
@@ -104,8 +109,17 @@ GpuTime gpu_time_estimated(const StepCounts& counts, std::optional<double> utili
                .copying = Seconds{(pinned / link_gbps + counts.pageable / staged_gbps) / 1e9 / counts.steps}};
   const Seconds in_line = counts.copied() > 0 ? time.copying * (1 - counts.overlapped / counts.copied()) : 0s;
   Seconds used = step * utilisation.value_or(1);
-  if (!utilisation && counts.queue_full < counts.length * queue_stays_full_from)
+  const auto crossing = [&](double bytes) { return Seconds{bytes / link_gbps / 1e9 / counts.steps}; };
+  // The link carries both directions at once.
+  const double one_way = std::max(counts.uploaded, counts.downloaded);
+  if (utilisation && crossing(one_way) < used * outrun_label_factor) {
+    // NVML counts the time in which bytes cross the link as use too, pageable or not.
+    used -= std::min(crossing(counts.copied() - counts.overlapped), used);
+    const double beside = std::min(counts.overlapped, one_way);
+    if (crossing(beside) > used * copies_hide_kernels_from) time.doubt = used /= 2;
+  } else if (!utilisation && counts.queue_full < counts.length * queue_stays_full_from) {
     used = std::clamp<Seconds>(counts.waited / counts.steps - in_line, 0s, step);
+  }
   time.gaps = std::min<Seconds>(nvml_excess_per_kernel * time.kernel_count, used / 2);
   time.kernels = used - time.gaps;
   time.copies = std::clamp<Seconds>(std::max(in_line, time.copying - used), 0s, step - used);

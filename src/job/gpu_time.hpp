@@ -22,13 +22,16 @@ struct GpuTime {
   double kernel_count = 0;
   /// The copies' whole time, overlapped or not.
   Seconds copying{};
+  /// How far `kernels` may be out either way, where copies hide them from NVML.
+  Seconds doubt{};
 };
 
 /// For each device in a trace. `times` are when the process's steps began while it was traced. They come in bursts of
 /// `cycle`, so only whole cycles count, and a device whose trace holds none is left out.
 std::map<int, GpuTime> gpu_time_from_trace(Events trace, std::span<const Duration> times, int cycle = 1);
 
-/// From NVML's share of time with a kernel, if known, and otherwise from the waits. `link_gbps` is for pinned copies.
+/// From NVML's share of time with a kernel or a copy, if known, and otherwise from the waits. `link_gbps` is for pinned
+/// copies.
 GpuTime gpu_time_estimated(const StepCounts& counts, std::optional<double> utilisation, double link_gbps);
 
 }  // namespace hostpace

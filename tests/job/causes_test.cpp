@@ -150,6 +150,24 @@ TEST_CASE("NVML's samples count by how much of a window they cover") {
   CHECK_FALSE(mean_use(samples, 4s, 5s));
 }
 
+TEST_CASE("the time that NVML counts for copies is not taken for kernels") {
+  Scene scene;
+  Rank& rank = scene.rank(0, 0.95);
+  const auto estimate = [&](double bytes, bool beside) {
+    rank.counts.uploaded = bytes;
+    rank.counts.overlapped = beside ? bytes : 0;
+    rank.cards.begin()->second = gpu_time_estimated(rank.counts, 0.98, 50);
+    return scene.cause();
+  };
+  CHECK(estimate(30e9, false) == "copies");
+  CHECK(scene.profile.time.busy == Approx(0.38).margin(0.01));
+  CHECK(estimate(30e9, true) == "gpu");
+  CHECK(scene.profile.time.busy == Approx(0.98).margin(0.01));
+  CHECK(estimate(300e9, false) == "gpu");
+  CHECK(estimate(48e9, true) == "copies");
+  CHECK_THAT(scene.advice(), has("busy at most 98%") && has("hide its kernels"));
+}
+
 TEST_CASE("a job that sleeps until the driver calls it back is saved as one that blocks") {
   Scene scene;
   const bool is_called_back = GENERATE(true, false);
