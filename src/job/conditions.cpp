@@ -70,9 +70,21 @@ void Conditions::impose_on(JobRun& run) {
   for (const TaskStat& process : process_tree({}, run.pid())) quota_->admit(process.id);
 }
 
+bool Conditions::imitates_link(const JobPlace::Rank& rank, pid_t thread) const {
+  if (!config_.link || record_ == nullptr || rank.launching.contains(thread)) return false;
+  const auto log = record_->logs().find(rank.id);
+  if (log == record_->logs().end() || log->second.holding_thread == 0) return false;
+  // Another of the driver's threads wakes that one.
+  const auto stat = task_stat({}, fmt::format("/proc/{}/task/{}", rank.id, thread));
+  return thread == log->second.holding_thread || (stat && stat->name.starts_with("cuda"));
+}
+
 void Conditions::confine(Confinement& confinement) const {
-  confinement.apply([&](pid_t rank, pid_t thread, const CpuSet& own) {
+  const CpuSet outside = difference(stage_.host.allowed(), placement_.cell);
+  confinement.apply([&](pid_t rank, pid_t thread, const CpuSet& own) -> CpuSet {
     const auto found = std::ranges::find(place_.ranks, rank, &JobPlace::Rank::id);
+    // A real link does not queue for the cell's cores.
+    if (found != place_.ranks.end() && !outside.empty() && imitates_link(*found, thread)) return outside;
     const bool is_pinned = found != place_.ranks.end() && config_.pin != Pin::none &&
                            (!config_.pins_to_cores() || found->launching.contains(thread));
     if (is_pinned) return placement_.workers.at(found - place_.ranks.begin());

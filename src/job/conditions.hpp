@@ -43,6 +43,8 @@ class Conditions : boost::noncopyable {
   [[nodiscard]] ReadBack read_back() const;
 
  private:
+  [[nodiscard]] bool imitates_link(const JobPlace::Rank& rank, pid_t thread) const;
+
   JobStage& stage_;
   JobPlace place_;
   Config config_;

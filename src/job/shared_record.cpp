@@ -43,6 +43,7 @@ std::pair<std::string, std::string> SharedRecord::variable() const {
 void SharedRecord::read_process(std::size_t place, CallLog& log) {
   const preload::ProcessRecord& record = records_[place];
   log.trace = record.trace;
+  log.holding_thread = record.holding_thread;
   const std::uint64_t written = record.written;
   std::uint64_t& next = taken_.at(place);
   if (written - next > record.ring.size()) {

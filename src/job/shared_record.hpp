@@ -20,6 +20,7 @@ struct CallLog {
   std::vector<preload::Event> traced;
   std::map<int, std::string> bus_ids;
   preload::Trace trace = preload::Trace::none;
+  pid_t holding_thread = 0;
   /// No call is missing from this time on.
   Duration whole_since{};
   bool ended = false;

@@ -1,5 +1,8 @@
 #include "preload/link_imitation.hpp"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <ctime>
 
@@ -44,6 +47,7 @@ std::int64_t book_link(const Hold& hold) {
 void hold_stream(void* hold) {
   // What is still queued when the imitation ends is let through.
   if (record_head->link_ns_per_mb == 0 || record_clock() > record_head->observe_until) return;
+  own_record().holding_thread.store(static_cast<pid_t>(syscall(SYS_gettid)), std::memory_order_relaxed);
   const std::int64_t end = book_link(*static_cast<Hold*>(hold));
   const timespec wake{(end - hold_spin) / ns_per_s, (end - hold_spin) % ns_per_s};
   while (record_clock() < end) clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, nullptr);

@@ -65,6 +65,8 @@ struct alignas(record_alignment) ProcessRecord {
   std::atomic<std::uint32_t> anchor;
   /// How many in a row, by a thread that makes no such call. Its count may be a step late.
   std::atomic<std::uint32_t> most_counted_by_helper;
+  /// The driver's thread that last held a copy to an imitated link's rate.
+  std::atomic<pid_t> holding_thread;
   /// By device number; empty for one that the process has not used.
   std::array<std::array<char, 16>, most_devices> bus_ids;
   std::array<Entry, capacity> ring;
