@@ -157,12 +157,16 @@ std::string sweep_report(const Host& host, const ExaminedJob& job, const Result&
                {"each pass"}}};
   std::vector<double> over_same;
   std::vector<double> over_held;
+  std::vector<double> between_passes;
   for (std::size_t index = 0; index < held.size(); ++index) {
     const CellResult& cell = result.cells[index];
     const Config& config = cell.config;
     const double rate = cell[Metric::steps_per_s].value;
     over_same.push_back(rate / rate_in_windows(job, cell));
     if (holding.passes > 0) over_held.push_back(rate / estimate_mean(held[index]).value);
+    if (const std::span all{held[index]}; all.size() > 1)
+      between_passes.push_back(estimate_mean(all.first(all.size() / 2)).value /
+                               estimate_mean(all.subspan(all.size() / 2)).value);
     std::string passes;
     for (const double pass : held[index]) passes += rounded(pass) + " ";
     table.rows.push_back({std::to_string(config.cores), std::to_string(config.load), name_of(config.wait),
@@ -171,7 +175,8 @@ std::string sweep_report(const Host& host, const ExaminedJob& job, const Result&
                           signed_percent(over_same.back() - 1),
                           holding.passes > 0 ? signed_percent(over_held.back() - 1) : "", passes});
   }
-  return terminal_table(table) + ratio_errors("the same windows", over_same) + ratio_errors("held cells", over_held);
+  return terminal_table(table) + ratio_errors("the same windows", over_same) + ratio_errors("held cells", over_held) +
+         ratio_errors("held cells, of their own earlier passes", between_passes);
 }
 
 }  // namespace hostpace::bench

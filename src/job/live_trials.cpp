@@ -46,6 +46,12 @@ bool loaders_are_saturated(const JobWindow& window) {
   });
 }
 
+bool has_stalls(const JobWindow& window) {
+  return !window.seen.is_throttled() && std::ranges::all_of(window.ranks, [](const Rank& rank) {
+    return rank.counts.longest_step > rank.counts.median_step * stalled_steps + stall_margin;
+  });
+}
+
 void require_new_wait(const JobWindow& window, const WaitsSeen& before, const WaitsSeen& after) {
   const StepCounts& counts = window.ranks.front().counts;
   if (counts.waits == counts.polled_waits) return;
@@ -183,13 +189,13 @@ bool LiveTrials::settle(const Config& config) {
          observer_.pause(start + least - monotonic_now());
 }
 
-std::optional<JobTrial> LiveTrials::run(const Config& config, Duration length, std::uint64_t seed) {
+std::optional<JobTrial> LiveTrials::run(const Config& config, Duration length, std::uint64_t seed, bool is_late) {
   Confinement confinement{stage_.keeper, run_.pid(), usual_.rank_ids()};
   if (may_starve_loaders(config) && !queues_are_empty_ && !empty_queues(confinement)) return std::nullopt;
   Conditions conditions{stage_, place_, config, seed};
   conditions.impose_on(run_);
   if (shares_cores(config)) length *= shared_trial_factor;
-  if (has_busy_loaders()) length = std::max(length, shortest_loader_trial);
+  if (has_busy_loaders() && !is_late) length = std::max(length, shortest_loader_trial);
   if (config.quota > 0 || usual_.seen.is_throttled())
     length = std::max<Duration::rep>((length + quota_period - 1ns) / quota_period, quota_trial_periods) * quota_period;
   const CpuSet rest = difference(stage_.host.allowed(), conditions.cpus());
@@ -198,6 +204,8 @@ std::optional<JobTrial> LiveTrials::run(const Config& config, Duration length, s
   for (int move = 0; move < most_moves; ++move) {
     conditions.confine(confinement);
     if (!settle(config)) return std::nullopt;
+    // The driver starts the thread that holds copies when the first is held.
+    if (config.link) conditions.confine(confinement);
     const CpuReading before = conditions.read_load();
     const WaitsSeen waits_before = stage_.tally.seen();
     auto window = observer_.window(length, cycle_);
@@ -207,7 +215,8 @@ std::optional<JobTrial> LiveTrials::run(const Config& config, Duration length, s
     if (!confinement.holds()) continue;
     if (config.wait != WaitMode::automatic) require_new_wait(*window, waits_before, stage_.tally.seen());
 
-    queues_are_empty_ = loaders_are_saturated(*window) && window->rate() < usual_.rate() * saturated_from;
+    queues_are_empty_ =
+        loaders_are_saturated(*window) && (window->rate() < usual_.rate() * saturated_from || has_stalls(*window));
     Sample load;
     add_cpu_figures(load, before, conditions.read_load(), config.cores);
     load.erase(Metric::cpu_cores);

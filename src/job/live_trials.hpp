@@ -22,8 +22,9 @@ class LiveTrials {
  public:
   LiveTrials(JobStage& stage, JobRun& run, JobObserver& observer, const JobWindow& usual);
 
-  /// Unset when the observer gave up. The job is as it was afterwards.
-  std::optional<JobTrial> run(const Config& config, Duration length, std::uint64_t seed);
+  /// Unset when the observer gave up. The job is as it was afterwards. A late trial may make do with one round of the
+  /// loaders' batches.
+  std::optional<JobTrial> run(const Config& config, Duration length, std::uint64_t seed, bool is_late);
   /// Each trial then takes two rounds of their batches or more.
   [[nodiscard]] bool has_busy_loaders() const;
 

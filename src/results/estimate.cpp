@@ -8,9 +8,13 @@
 #include "input/ranges.hpp"
 
 namespace hostpace {
+namespace {
+
+constexpr double upper_quantile = 0.975;
+
+}  // namespace
 
 Estimate estimate_difference(std::span<const double> samples) {
-  constexpr double upper_quantile = 0.975;
   const double mean = boost::math::statistics::mean(samples.begin(), samples.end());
   if (samples.size() < 2) return {mean};
   const auto count = static_cast<double>(samples.size());
@@ -23,6 +27,22 @@ Estimate estimate_mean(std::span<const double> samples) {
   Estimate estimate = estimate_difference(samples);
   if (estimate.has_interval()) estimate.low = std::max(estimate.low, 0.0);
   return estimate;
+}
+
+std::vector<Estimate> estimate_pairs(std::span<const std::pair<double, double>> pairs) {
+  if (pairs.empty()) return {};
+  // The standard error of a pair's mean, as a share of it.
+  const auto error_of = [](const auto& pair) {
+    return std::abs(pair.first - pair.second) / (pair.first + pair.second);
+  };
+  const auto count = static_cast<double>(pairs.size());
+  const double pooled = std::sqrt(sum_of(pairs, [&](const auto& pair) { return std::pow(error_of(pair), 2); }) / count);
+  const double factor = boost::math::quantile(boost::math::students_t{count}, upper_quantile);
+  return mapped(pairs, [&](const auto& pair) {
+    const double mean = (pair.first + pair.second) / 2;
+    const double half_width = mean * factor * std::max(pooled, error_of(pair));
+    return Estimate{mean, std::max(mean - half_width, 0.0), mean + half_width};
+  });
 }
 
 bool clearly_above(const Estimate& a, const Estimate& b, double least_share) {

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <limits>
 #include <span>
+#include <utility>
+#include <vector>
 
 namespace hostpace {
 
@@ -23,6 +25,10 @@ struct Estimate {
 Estimate estimate_mean(std::span<const double> samples);
 /// The same for something that can be.
 Estimate estimate_difference(std::span<const double> samples);
+
+/// The means of pairs of positive samples that vary by a like share. A pair alone gives an interval too wide to tell
+/// even a halving; together they give their spread. None is taken for less spread than its own.
+std::vector<Estimate> estimate_pairs(std::span<const std::pair<double, double>> pairs);
 
 /// Whether `a` is above `b` by more than their combined intervals, and by more than `least_share` of itself.
 bool clearly_above(const Estimate& a, const Estimate& b, double least_share);

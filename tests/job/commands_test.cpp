@@ -124,7 +124,8 @@ TEST_CASE("try leaves a job no core to itself beside a load thread for each") {
   const Json answer = answer_for("try --stop --repeats 2 --time 20ms --cores 2 --load 2 --wait auto", "");
   const Json& given = answer.at("cells").at(0).at("read_back");
   const CpuSet cell = parse_cpu_list(given.at("cell_cpus").at(0).get<std::string>());
-  CHECK(given.at("load_cpus") == Json(mapped(cell, [](int cpu) { return std::to_string(cpu); })));
+  CHECK(given.at("load_cpus").get<std::multiset<std::string>>() ==
+        mapped<std::multiset>(cell, [](int cpu) { return std::to_string(cpu); }));
 }
 
 TEST_CASE("advise tries more CPUs on a job that is short of them, and gives it back its own") {

@@ -128,9 +128,14 @@ void JobSession::measure_inside() {
     if (is_first && earlier.empty())
       tell(fmt::format("it is steady; trying {} on it", counted(std::ssize(result_.cells), "condition")));
     if (request_.last_moment) last_moment = monotonic_now() + *request_.last_moment;
-    make_trials([&](const CellResult& cell, Duration window,
-                    std::uint64_t seed) { return live.run(cell.config, window, seed); },
-                [](Seconds) {});
+    Duration due = monotonic_now() + time_for_each_loader_cell / 2;
+    make_trials(
+        [&](const CellResult& cell, Duration window, std::uint64_t seed) {
+          const bool is_late = !request_.settings.time_limit && !request_.settings.repeats && monotonic_now() > due;
+          due += time_for_each_loader_cell / trials_for_comparing;
+          return live.run(cell.config, window, seed, is_late);
+        },
+        [](Seconds) {});
     last_moment.reset();
   } while (!result_.complete && observer.has_changed() && !run_->is_over());
 

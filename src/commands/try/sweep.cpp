@@ -86,9 +86,24 @@ std::string how_measured(const JobSweep& sweep, const Result& result, const JobP
                  : "Each trial was a whole run, less its start-up.";
 }
 
+/// For the findings alone, as `report` works a cell's spread out from its interval and its number of trials.
+Result with_pooled_spread(Result result) {
+  std::vector<CellResult*> cells;
+  std::vector<std::pair<double, double>> rates;
+  for (CellResult& cell : result.cells) {
+    if (!cell.has_figures() || cell.trials.size() != 2) continue;
+    cells.push_back(&cell);
+    rates.emplace_back(cell.trials[0].at(Metric::steps_per_s), cell.trials[1].at(Metric::steps_per_s));
+  }
+  const auto pooled = estimate_pairs(rates);
+  for (std::size_t index = 0; index < cells.size(); ++index)
+    cells[index]->estimates[Metric::steps_per_s] = pooled[index];
+  return result;
+}
+
 std::vector<Finding> sweep_findings(const JobSweep& sweep, const Result& result, const JobProfile& profile,
                                     bool whole_runs) {
-  std::vector<Finding> findings = findings_of(result);
+  std::vector<Finding> findings = findings_of(with_pooled_spread(result));
   // These speak of stand-ins' workers.
   std::erase_if(findings, [](const Finding& finding) { return finding.kind.starts_with("shared-"); });
   if (auto pool = best_pool(sweep, result)) findings.insert(findings.begin() + (findings.empty() ? 0 : 1), *pool);
