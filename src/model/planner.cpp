@@ -42,7 +42,7 @@ class CellModel {
         exchange_(exchange_time(config, box)),
         slowdown_(box.host_stretch.*box.end),
         link_times_(config.gpus),
-        paces_(config.gpus * config.threads) {}
+        paces_(link_times_.size() * config.threads) {}
 
   Prediction predict() && {
     settle();

@@ -37,7 +37,7 @@ class StepLoop {
       : config_(job.config), board_(job.board), operations_(operations_of(config_)) {
     const std::string pinned_to = cpu_list(job.host.pin_thread(cpus));
     for (const int worker : workers) {
-      const auto index = static_cast<std::size_t>(thread * config_.gpus + worker);
+      const auto index = static_cast<std::size_t>(thread) * config_.gpus + worker;
       auto& [lane, waiter, report, loaders] =
           gpus_.emplace_back(Driven{job.backend.open_lane(config_, worker, job.seed << 16 | index),
                                     Waiter{config_.wait}, board_.reports()[index], all_loaders[gpus_.size()]});
