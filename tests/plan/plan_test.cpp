@@ -191,6 +191,9 @@ TEST_CASE("a lead is said to be within the model's error only if it is") {
   const auto verdict = [](const std::string& line) { return planned(line).findings.front().text; };
   CHECK_THAT(verdict("llm-serve --gpus 4 --card 4090 --machine am5-x670e,trx50"), has("within the model's error"));
   CHECK_THAT(verdict("llm-finetune --gpus 1 --card t4,4090 --machine trx50"), !has("within the model's error"));
+  // The desktop's GPUs idle most while it decodes, but it is the quicker there.
+  CHECK_THAT(verdict("llm-finetune llm-decode --gpus 4 --card 5090 --machine intel-z790,wrx90"),
+             has("its limit is waiting for the other GPUs (llm-finetune)"));
 }
 
 TEST_CASE("each shipped job has the rate and the busy share that its program had") {

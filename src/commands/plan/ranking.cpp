@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "commands/plan/sizing.hpp"
@@ -198,9 +199,12 @@ const Situation& worst_for(std::size_t build, std::span<const Situation> situati
   });
 }
 
-std::string limit_on(std::size_t build, std::span<const Situation> situations) {
-  const Situation& worst = worst_for(build, situations);
-  return cause_text(cause_of(*worst.on_build[build])) + (situations.size() > 1 ? " (" + worst.title + ")" : "");
+const Situation& furthest_behind(std::size_t build, std::size_t best, std::span<const Situation> situations) {
+  return *std::ranges::min_element(situations, {}, [&](const Situation& situation) {
+    const CellResult* own = situation.on_build[build];
+    const CellResult* other = situation.on_build[best];
+    return own != nullptr && other != nullptr ? speed_of(own) / speed_of(other) : std::numeric_limits<double>::max();
+  });
 }
 
 }  // namespace
@@ -228,16 +232,22 @@ std::vector<Finding> ranking_findings(const Plan& plan, std::span<const Situatio
   const std::size_t last = ranks.back().back();
   const char* scope = situations.size() > 1 ? " on average" : "";
 
-  Finding verdict{.kind = "verdict", .cause = cause_of(*worst_for(best, situations).on_build[best])};
+  const auto limit_on = [&](std::size_t build, const Situation& situation) {
+    return cause_text(cause_of(*situation.on_build[build])) +
+           (situations.size() > 1 ? " (" + situation.title + ")" : "");
+  };
+  const Situation& hardest = worst_for(best, situations);
+  Finding verdict{.kind = "verdict", .cause = cause_of(*hardest.on_build[best])};
   if (ranks.size() == 1) {
-    verdict.text = fmt::format("There is no difference between these boxes{}. The limit is {}.", scope,
-                               limit_on(best, situations));
+    verdict.text =
+        fmt::format("There is no difference between these boxes{}. The limit is {}.", scope, limit_on(best, hardest));
   } else {
     verdict.text = fmt::format(
         "The fastest{} {} {}{}, where the limit is {}. The slowest, {}, reaches {} of that, and its limit is {}.",
         scope, ranks.front().size() > 1 ? "are" : "is", names_of_rank(ranks.front()),
-        ranks.front().size() > 1 ? ", with no difference between them" : "", limit_on(best, situations),
-        plan.builds[last].name, percent(mean_of(last) / mean_of(best)), limit_on(last, situations));
+        ranks.front().size() > 1 ? ", with no difference between them" : "", limit_on(best, hardest),
+        plan.builds[last].name, percent(mean_of(last) / mean_of(best)),
+        limit_on(last, furthest_behind(last, best, situations)));
     const std::size_t second = ranks[1].front();
     const auto overlaps = [&](const Situation& situation) {
       const CellResult* ahead = situation.on_build[best];
