@@ -24,7 +24,8 @@ struct Examination {
     cause,    ///< Without the profiler too.
     traced,   ///< As `figures`, under --stop.
     sweep,
-    cost,  ///< Of being observed.
+    brief_sweep,  ///< Whose cells are not held afterwards.
+    cost,         ///< Of being observed.
   };
   std::string name;
   Kind kind;
@@ -35,39 +36,42 @@ struct Examination {
   int neighbours = 0;
   /// hostpace's steps in one of the job's.
   int steps_in_one = 1;
+
+  [[nodiscard]] bool is_sweep() const { return kind == Kind::sweep || kind == Kind::brief_sweep; }
 };
 
 std::vector<Examination> examinations() {
   using enum Examination::Kind;
   return {{"try-waits", sweep, "loop.py", "--cores 1,2 --load 0,2 --wait auto,blocking,adaptive"},
-          {"cost-python", cost, "small_kernels.py"},
           {"cost-cpp", cost, "solver --rows 1 --sweeps 60"},
-          {"cost-loop", cost, "loop.py"},
           // Eight loaders make about 14 batches a second there, and the card takes 35.
           {"train", advice, "train_loaders.py", "loaders"},
           {"neighbours", advice, "loop.py --size 3072", "neighbours", 1, 2},
+          {"try-loaders", sweep, "train_loaders.py", "--cores cpus,4 --wait auto"},
+          {"try-loaders-12", brief_sweep, "train_loaders.py", "--cores cpus,8,4 --load 0,4 --wait auto,adaptive"},
           {"serve", figures, "serve_pageable.py", "copies"},
           {"decode", figures, "decode_eager.py", "launching"},
           {"finetune", figures, "finetune.py", "gpu"},
           {"ahead", figures, "train_ahead.py", "gpu"},
+          {"copies-beside", figures, "overlap_copies.py --uploads 4", "copies"},
+          {"copies-in-line", figures, "overlap_copies.py --beside 0", "copies"},
+          {"jax", cause, "train_jax.py", "gpu"},
+          {"few-cores", cause, "train_loaders.py", "cores", 4},
+          {"slow-storage", cause, "train_loaders.py --storage 0.004", "storage"},
+          {"traced-graphed", traced, "decode_graphed.py", "gpu"},
+          {"link-pinned", brief_sweep, "overlap_copies.py", "--link native,gen3x4 --wait auto --repeats 2"},
+          {"link-pageable", brief_sweep, "serve_pageable.py", "--link native,gen3x4 --wait auto --repeats 2"},
+          {"solver", cause, "solver", "gpu"},
           // They take turns at Python's lock.
           {"threads", figures, "threads.py", "launching", 0, 0, 4},
           {"overlap", figures, "overlap_copies.py", "gpu"},
-          {"copies-beside", figures, "overlap_copies.py --uploads 4", "copies"},
-          {"copies-in-line", figures, "overlap_copies.py --beside 0", "copies"},
           {"poll", figures, "poll_event.py", "gpu"},
-          {"solver", cause, "solver", "gpu"},
-          {"jax", cause, "train_jax.py", "gpu"},
-          {"graphed", figures, "decode_graphed.py", "gpu"},
-          {"few-cores", cause, "train_loaders.py", "cores", 4},
-          {"few-loaders", figures, "train_loaders.py --loaders 2", "loaders"},
-          {"slow-storage", cause, "train_loaders.py --storage 0.004", "storage"},
-          {"traced-graphed", traced, "decode_graphed.py", "gpu"},
-          {"link-pinned", sweep, "overlap_copies.py", "--link native,gen3x4 --wait auto --repeats 2"},
           {"infer", figures, "infer_eager.py", "launching"},
+          {"cost-python", cost, "small_kernels.py"},
+          {"few-loaders", figures, "train_loaders.py --loaders 2", "loaders"},
+          {"graphed", figures, "decode_graphed.py", "gpu"},
           {"traced-serve", traced, "serve_pageable.py", "copies"},
-          {"link-pageable", sweep, "serve_pageable.py", "--link native,gen3x4 --wait auto --repeats 3"},
-          {"try-loaders", sweep, "train_loaders.py", "--cores cpus,8,4 --load 0,4 --wait auto,adaptive"}};
+          {"cost-loop", cost, "loop.py"}};
 }
 
 class AnswersCommand {
@@ -77,8 +81,8 @@ class AnswersCommand {
     command.add_option("--out", out_, "A folder for each one's output, result and saved step")->capture_default_str();
     command.add_option("--seconds", seconds_, "Begin no examination after this long")->capture_default_str();
     command.add_option("--passes", passes_, "How often each of try's cells is held")->capture_default_str();
-    command.add_option("--loader-passes", loader_passes_, "The same for a job with loaders")->capture_default_str();
-    command.add_option("--loader-seconds", loader_seconds_, "How long each such hold is timed")->capture_default_str();
+    command.add_option("--loader-seconds", loader_seconds_, "How long a hold is timed, with loaders")
+        ->capture_default_str();
     command.add_option("--cost-seconds", cost_seconds_, "How long each cost is measured")->capture_default_str();
     command.add_option("--job", job_, "This command in place of every job's, to test the benchmark");
   }
@@ -129,11 +133,11 @@ class AnswersCommand {
     using enum Examination::Kind;
     if (examination.kind == cost) return {};
     const std::string stem = out_ + "/" + examination.name;
-    std::vector<std::string> words = words_of(examination.kind == sweep    ? "try " + examination.expected
+    std::vector<std::string> words = words_of(examination.is_sweep()       ? "try " + examination.expected
                                               : examination.kind == advice ? "advise"
                                                                            : "advise --time-limit 10ms");
     if (examination.kind == traced) words.emplace_back("--stop");
-    if (examination.kind != sweep) words.insert(words.end(), {"--save", stem + ".toml"});
+    if (!examination.is_sweep()) words.insert(words.end(), {"--save", stem + ".toml"});
     words.insert(words.end(), {"--json", stem + ".json", "--"});
     words.insert(words.begin(), built("bin/hostpace"));
     return words;
@@ -173,11 +177,11 @@ class AnswersCommand {
     const Seconds from{rank.at("window_s").at(0).get<double>()};
     turn.answer_time = now - from;
 
-    if (examination.kind == sweep) {
+    if (examination.is_sweep()) {
       return fmt::print("\ntry {} -- {}: {} once steady\n{}", examination.expected, examination.job,
                         rounded(turn.answer_time),
                         sweep_report(host_, turn.job, result_from(answer, examination.name),
-                                     {.passes = rank.at("loaders") > 0 ? loader_passes_ : passes_,
+                                     {.passes = examination.kind == sweep ? passes_ : 0,
                                       .loaders = rank.at("loaders"),
                                       .loader_time = Seconds{loader_seconds_}}));
     }
@@ -225,8 +229,7 @@ class AnswersCommand {
   std::string out_ = "answers";
   double seconds_ = 1e9;
   int passes_ = 4;
-  int loader_passes_ = 1;
-  double loader_seconds_ = 3.5;
+  double loader_seconds_ = 2.5;
   double cost_seconds_ = 4;
   std::string job_;
   std::list<Turn> turns_;

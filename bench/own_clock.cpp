@@ -143,7 +143,6 @@ std::string cost_of_observing(const ExaminedJob& job, SharedRecord& record, Seco
 }
 
 std::string sweep_report(const Host& host, const ExaminedJob& job, const Result& result, Holding holding) {
-  if (result.cells.back().config.link) holding.passes = 0;
   const auto held = held_rates(host, job, result, holding);
   Table table{{{"cores", true},
                {"load", true},
