@@ -13,6 +13,8 @@ namespace {
 
 // As `run` has it.
 constexpr Duration workers_warm_up = 50ms;
+// A built-in wait that is slower than this share of the best sits out the further rounds of a close contest.
+constexpr double far_behind = 0.85;
 
 /// The program has threads, kernels and host work, and nothing else.
 bool workers_can_run(const Config& config) {
@@ -106,7 +108,9 @@ class WrapSuites {
         return is_ours(wait) && needs_more_rounds(ratios);
       };
       if (round >= most_repeats_ || std::ranges::none_of(running, is_undecided)) break;
-      std::erase_if(running, [&](const std::string& wait) { return !is_ours(wait) && wait != best; });
+      std::erase_if(running, [&](const std::string& wait) {
+        return !is_ours(wait) && contest.paces[wait].steps_per_s < contest.paces[best].steps_per_s * far_behind;
+      });
     }
     return contest;
   }

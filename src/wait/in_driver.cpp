@@ -20,6 +20,7 @@ struct CurrentCall {
   const void* clock_reader = nullptr;
   const void* loop = nullptr;  ///< Where the driver's loop was last seen to read the clock, in any call.
   std::uint64_t launches = 0;
+  std::uint64_t launches_at_pause = 0;
   Turns turns;
   CallKind kind = CallKind::none;
   bool yielded = false;
@@ -47,7 +48,8 @@ void pause(Waiter& waiter, const void* place) {
   const bool announced = call.kind != CallKind::none;
   const bool first = announced && !std::exchange(call.paused, true);
   if (first && call.kind == CallKind::launch) call.start = now();
-  if (first || waiter.stage_is_over) waiter.end_stage();
+  const bool has_launched = std::exchange(call.launches_at_pause, call.launches) != call.launches;
+  if (first || has_launched || waiter.stage_is_over) waiter.end_stage();
   if ((call.kind == CallKind::launch || !announced) && sleep_for_room(waiter)) return;
 
   std::optional<Ongoing>& ongoing = waiter.in_driver;

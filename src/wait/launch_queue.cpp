@@ -18,15 +18,17 @@ constexpr Time safe_queue_sleep = 2ms;
 constexpr double queue_sleep_of_elapsed = 1.0 / 32;
 
 // Launching goes slowly for a while after each sleep, so fewer and longer ones save CPU. They are earned as this share
-// of the time slept since the queue last ran low, which is therefore the most that a run of short kernels can cost.
+// of the time slept since the queue last ran low, which is then the most that a run of short kernels can cost.
 constexpr double earned_of_sleep = 0.01;
 constexpr Time most_earned = 14ms;
+// Long sleeps stay close to the length that frees a few places.
+constexpr double long_sleep_step = 1.25;
 
 // Copies, records and graphs take places that are not counted here. So the queue is taken to run low at this share of
 // the launches that fitted after one very long sleep, which is taken soon and then seldom.
 constexpr double low_share = 0.75;
 constexpr Time sounding_sleep = 32ms;
-constexpr Time slept_between_soundings = 10s;
+constexpr Time slept_between_soundings = 5s;
 
 }  // namespace
 
@@ -38,7 +40,11 @@ void LaunchQueue::record_fitted(std::uint64_t fitted) {
   }
   if (fitted >= low_at_) earned_ = {};
   if (fitted >= many_launches) sleep_ = first_queue_sleep;
-  if (fitted < few_launches) sleep_ *= 2;
+  if (sleep_ < safe_queue_sleep) {
+    if (fitted < few_launches) sleep_ *= 2;
+  } else {
+    sleep_ = fitted < few_launches ? sleep_ * long_sleep_step : sleep_ / long_sleep_step;
+  }
 }
 
 std::optional<Time> LaunchQueue::sleep_in(std::uint64_t launch, Time elapsed) {
@@ -49,7 +55,7 @@ std::optional<Time> LaunchQueue::sleep_in(std::uint64_t launch, Time elapsed) {
   if (!nearly_full_) return std::nullopt;
 
   sleep_ = std::min(sleep_, safe_queue_sleep + earned_);
-  if (until_sounding_ <= Time{} && fitted > 1 && fitted < few_launches && sleep_ >= safe_queue_sleep) {
+  if (until_sounding_ <= Time{} && fitted > 1 && sleep_ >= safe_queue_sleep) {
     until_sounding_ = slept_between_soundings;
     sounding_ = true;
     return sounding_sleep;
@@ -62,7 +68,11 @@ std::optional<Time> LaunchQueue::sleep_in(std::uint64_t launch, Time elapsed) {
 
 std::optional<Time> LaunchQueue::sleep_after(std::uint64_t launch) {
   const std::uint64_t fitted = launch - last_waiting_;
-  return nearly_full_ && fitted > 1 && fitted < many_launches ? sleep_in(launch, {}) : std::nullopt;
+  // Only a launch that waits shows that the queue is still full.
+  if (!std::exchange(nearly_full_, false) || fitted <= 1 || fitted >= many_launches) return std::nullopt;
+  last_waiting_ = launch;
+  record_fitted(fitted);
+  return sleep_ = std::min(sleep_, safe_queue_sleep + earned_);
 }
 
 void LaunchQueue::note_wait() {

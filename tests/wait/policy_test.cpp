@@ -53,6 +53,7 @@ struct SimulatedQueue {
   struct Phase {
     Time kernel;
     int launches;
+    int places_each = 1;  ///< With the records and copies that come with each launch.
   };
   struct Outcome {
     double idle;  ///< The card's share of the time.
@@ -64,18 +65,21 @@ struct SimulatedQueue {
     std::vector<Time> ends(places);
     Time clock{}, card_free{}, idle{}, slept{};
     std::uint64_t launches = 0;
+    std::size_t taken = 0;
     int sleep_count = 0;
     while (clock < length) {
       for (const Phase& phase : phases) {
         for (int count = 0; count < phase.launches; ++count) {
-          Time& room = ends[++launches % places];
+          ++launches;
+          const Time room = ends[(taken + phase.places_each) % places];
           for (const Time start = clock += launch; clock < room; ++sleep_count) {
             const Time sleep = sleeps.sleep_in(launches, clock - start).value_or(room - clock + 1ns);
             clock += sleep;
             slept += sleep;
           }
           idle += std::max(clock - card_free, Time{});
-          room = card_free = std::max(card_free, clock) + phase.kernel;
+          card_free = std::max(card_free, clock) + phase.kernel;
+          for (int place = 0; place < phase.places_each; ++place) ends[++taken % places] = card_free;
         }
       }
     }
@@ -377,15 +381,25 @@ TEST_CASE("a run of short kernels behind long ones costs the card little") {
   CHECK(queue.run({{300us, long_kernels}, {2500ns, 3000}}, 20s).idle < 0.01);
 }
 
+TEST_CASE("sleeps shrink when each launch begins to take several places") {
+  const int places_each = GENERATE(2, 3, 4);
+  const SimulatedQueue queue{.places = 1022, .launch = 3us};
+  CHECK(queue.run({{60us, 50'000}, {20us, 150'000, places_each}}, 5s).idle < 0.01);
+}
+
 TEST_CASE("an unknown call gets one sleep in a queue that is nearly full, and none otherwise") {
   policy::LaunchQueue queue;
   CHECK_FALSE(queue.sleep_after(100));
   queue.sleep_in(1023, {});
   CHECK(queue.sleep_after(1050));
   CHECK_FALSE(queue.sleep_after(1050));
-  CHECK_FALSE(queue.sleep_after(2000));
-  queue.note_wait();
-  CHECK_FALSE(queue.sleep_after(1100));
+  CHECK_FALSE(queue.sleep_after(1060));
+  queue.sleep_in(1070, {});
+  SECTION("after many launches") { CHECK_FALSE(queue.sleep_after(2000)); }
+  SECTION("after a wait") {
+    queue.note_wait();
+    CHECK_FALSE(queue.sleep_after(1100));
+  }
 }
 
 TEST_CASE("launches that each wait are not taken for a full queue") {
