@@ -80,7 +80,7 @@ bool Conditions::imitates_link(const JobPlace::Rank& rank, pid_t thread) const {
 }
 
 void Conditions::confine(Confinement& confinement) const {
-  const CpuSet outside = difference(stage_.host.allowed(), placement_.cell);
+  CpuSet outside = difference(stage_.host.allowed(), placement_.cell);
   confinement.apply([&](pid_t rank, pid_t thread, const CpuSet& own) -> CpuSet {
     const auto found = std::ranges::find(place_.ranks, rank, &JobPlace::Rank::id);
     // A real link does not queue for the cell's cores.
