@@ -38,7 +38,7 @@ Fix in_language(Language language, const std::map<Language, std::string>& lines)
   return {.lines = value_in(lines, language)};
 }
 
-// It returns at once, and copies through pinned memory on a stream of its own.
+// JAX chooses its own buffers and streams, which leaves a program only the moment of the copy.
 constexpr const char* jax_upload_ahead =
     "following = jax.device_put(next(batches))  # before this step is called\n"
     "state = step(state, batch); batch = following";

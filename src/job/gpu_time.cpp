@@ -116,7 +116,8 @@ GpuTime gpu_time_estimated(const StepCounts& counts, std::optional<double> utili
     // NVML counts the time in which bytes cross the link as use too, pageable or not.
     used -= std::min(crossing(counts.copied() - counts.overlapped), used);
     const double beside = std::min(counts.overlapped, one_way);
-    if (crossing(beside) > used * copies_hide_kernels_from) time.doubt = used /= 2;
+    if (crossing(beside) > used * copies_hide_kernels_from) time.doubt = used / 2;
+    used -= time.doubt;
   } else if (!utilisation && counts.queue_full < counts.length * queue_stays_full_from) {
     used = std::clamp<Seconds>(counts.waited / counts.steps - in_line, 0s, step);
   }

@@ -128,6 +128,7 @@ void JobSession::measure_inside() {
     if (is_first && earlier.empty())
       tell(fmt::format("it is steady; trying {} on it", counted(std::ssize(result_.cells), "condition")));
     if (request_.last_moment) last_moment = monotonic_now() + *request_.last_moment;
+    // When each trial must begin, for every cell to have had two within the default limit.
     Duration due = monotonic_now() + time_for_each_loader_cell / 2;
     make_trials(
         [&](const CellResult& cell, Duration window, std::uint64_t seed) {
