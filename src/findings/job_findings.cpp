@@ -76,13 +76,12 @@ class JobAdvice {
   [[nodiscard]] Finding loss_finding(Cause cause, double share) const {
     const Remedy remedy = remedy_for(cause);
     const std::string gain = change_in(1 / std::max(1 - share, 0.01), "throughput");
-    return with_fix(
-        {.kind = name_of(cause),
-         .text = fmt::format("{} of GPU time goes to {}: {}. {} would give up to {} (predicted).{}", percent(share),
-                             cause_text(cause), remedy.evidence, remedy.cure, gain,
-                             cause == Cause::cores || cause == Cause::neighbours ? gain_from_more_cpus() : ""),
-         .cause = cause},
-        remedy.fix);
+    const std::string tried = cause == Cause::cores || cause == Cause::neighbours ? gain_from_more_cpus() : "";
+    return with_fix({.kind = name_of(cause),
+                     .text = fmt::format("{} of GPU time goes to {}: {}.{} {} would give up to {} (predicted).",
+                                         percent(share), cause_text(cause), remedy.evidence, tried, remedy.cure, gain),
+                     .cause = cause},
+                    remedy.fix);
   }
 
   /// A sentence to add, where a trial showed that.
@@ -101,7 +100,14 @@ class JobAdvice {
   [[nodiscard]] Remedy remedy_for(Cause cause) const {
     const Observation& seen = profile_.usual.seen;
     const int cores = whole_cores(needs_.cores, static_cast<int>(profile_.time.cards.size()));
-    const auto more_cpu = [&] { return shortage_fix(cause, seen, profile_.around, cores); };
+    const auto more_cpu = [&] {
+      Fix fix = shortage_fix(cause, seen, profile_.around, cores);
+      // The command's own binding would undo a taskset in front of it.
+      if (!profile_.binds_itself || !fix.lines.starts_with("taskset -c")) return fix;
+      return Fix{.note = fmt::format("The job binds itself to CPUs {}: widen that where it is set, as in a taskset, a "
+                                     "numactl or its own code.",
+                                     cpu_list(seen.allowed))};
+    };
     switch (cause) {
       case Cause::gpu:
       case Cause::launching:

@@ -70,6 +70,7 @@ std::optional<JobProfile> survey_job(const Host& host, JobObserver& observer, Du
     const auto around = surroundings_of(host, window.seen, window.ranks.front().counts.process, users_of(window));
     add_utilisation(window, observer, patience);
     profile = {std::move(window), around, observer.was_steady()};
+    profile->binds_itself = around.allotment.allowed.size() < host.allowed().size();
   };
   while (observer.await_steps()) {
     once_steady();

@@ -38,6 +38,8 @@ struct JobProfile {
   bool was_steady = false;
   /// It ended too soon to be seen from outside, so nothing is known of its CPU time.
   bool was_brief = false;
+  /// It keeps to fewer CPUs than it was started on.
+  bool binds_itself = false;
   int windows_set_aside = 0;
   std::string why_no_trace;
   JobTime time;

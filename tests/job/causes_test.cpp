@@ -143,6 +143,16 @@ TEST_CASE("ranks that mpirun has bound are told to be set free") {
   CHECK_THAT(scene.advice(), has("mpirun --bind-to none"));
 }
 
+TEST_CASE("a job that binds itself is given no taskset to put in front of it") {
+  Scene scene{1};
+  scene.profile.around.allotment.cpuset = scene.profile.around.allotment.online = parse_cpu_list("0-15");
+  scene.rank(0.3, 0.1, 0.5);
+  scene.loaders(2, 0.25, 0.75);
+  CHECK_THAT(scene.advice(), has("taskset -c 0-"));
+  scene.profile.binds_itself = true;
+  CHECK_THAT(scene.advice(), has("binds itself to CPUs 0") && !has("taskset -c"));
+}
+
 TEST_CASE("NVML's samples count by how much of a window they cover") {
   const UseSamples samples{{1s, 1}, {2s, 0.2}, {3s, 0.8}, {4s, 1}};
   CHECK(mean_use(samples, 1.5s, 3s).value_or(0) == Approx(0.6));
