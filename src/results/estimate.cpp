@@ -1,6 +1,7 @@
 #include "results/estimate.hpp"
 
 #include <algorithm>
+#include <array>
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/statistics/univariate_statistics.hpp>
 #include <vector>
@@ -39,8 +40,9 @@ std::vector<Estimate> estimate_pairs(std::span<const std::pair<double, double>> 
   const double pooled = std::sqrt(sum_of(pairs, [&](const auto& pair) { return std::pow(error_of(pair), 2); }) / count);
   const double factor = boost::math::quantile(boost::math::students_t{count}, upper_quantile);
   return mapped(pairs, [&](const auto& pair) {
-    const double mean = (pair.first + pair.second) / 2;
-    const double half_width = mean * factor * std::max(pooled, error_of(pair));
+    const Estimate own = estimate_mean(std::array{pair.first, pair.second});
+    const double mean = own.value;
+    const double half_width = std::min(mean * factor * std::max(pooled, error_of(pair)), own.half_width());
     return Estimate{mean, std::max(mean - half_width, 0.0), mean + half_width};
   });
 }

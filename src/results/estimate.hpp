@@ -26,8 +26,8 @@ Estimate estimate_mean(std::span<const double> samples);
 /// The same for something that can be.
 Estimate estimate_difference(std::span<const double> samples);
 
-/// The means of pairs of positive samples that vary by a like share. A pair alone gives an interval too wide to tell
-/// even a halving; together they give their spread. None is taken for less spread than its own.
+/// The means of pairs of positive samples. A pair alone may give an interval too wide to tell even a halving, so it is
+/// narrowed to what the relative spread of all the pairs gives, or its own if that is larger.
 std::vector<Estimate> estimate_pairs(std::span<const std::pair<double, double>> pairs);
 
 /// Whether `a` is above `b` by more than their combined intervals, and by more than `least_share` of itself.

@@ -1,7 +1,6 @@
 #include "job/steps.hpp"
 
 #include "job/gpu_time.hpp"
-#include "results/estimate.hpp"
 #include "tests/support/check.hpp"
 
 namespace hostpace::test {
@@ -71,15 +70,6 @@ TEST_CASE("steps in bursts of two sizes give their true rate without a common mu
     RC_ASSERT(!span_of_cycles(std::span{times}.first(span->steps), 1ns, loaders, logged_every));
   };
   CHECK(rc::check(property));
-}
-
-TEST_CASE("cells of two trials each lend one another their spread") {
-  const std::vector<std::pair<double, double>> rates{{12.4, 14.5}, {7.28, 7.29}, {16, 13.1}, {4.2, 4.3}, {9.9, 10.1}};
-  const auto pooled = estimate_pairs(rates);
-  CHECK(clearly_above(pooled[0], pooled[1], 0));
-  CHECK_FALSE(clearly_above(pooled[2], pooled[0], 0));
-  CHECK(pooled[1].half_width() > 0.5);
-  CHECK(estimate_pairs(std::span{rates}.first(1))[0].high == Approx(estimate_mean(std::array{12.4, 14.5}).high));
 }
 
 TEST_CASE("one kernel, launched many times for each wait, makes a step for each wait") {

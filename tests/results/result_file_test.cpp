@@ -9,6 +9,15 @@
 
 using namespace hostpace;
 
+TEST_CASE("cells of two trials each lend one another their spread") {
+  const std::vector<std::pair<double, double>> rates{{12.4, 14.5}, {7.28, 7.29}, {16, 13.1}, {4.2, 4.3}, {9.9, 10.1}};
+  const auto pooled = estimate_pairs(rates);
+  CHECK(clearly_above(pooled[0], pooled[1], 0));
+  CHECK_FALSE(clearly_above(pooled[2], pooled[0], 0));
+  CHECK(pooled[1].half_width() < 0.1);
+  CHECK(estimate_pairs(std::span{rates}.first(1))[0].high == Approx(estimate_mean(std::array{12.4, 14.5}).high));
+}
+
 TEST_CASE("about 95% of intervals hold the true mean") {
   std::mt19937 random{1};
   std::normal_distribution<double> trial{100, 5};

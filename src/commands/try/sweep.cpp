@@ -6,6 +6,7 @@
 #include "findings/findings.hpp"
 #include "findings/fixes.hpp"
 #include "findings/job_caveats.hpp"
+#include "findings/wait_choice.hpp"
 #include "input/error.hpp"
 #include "job/saved_step.hpp"
 #include "output/job_views.hpp"
@@ -86,7 +87,8 @@ std::string how_measured(const JobSweep& sweep, const Result& result, const JobP
                  : "Each trial was a whole run, less its start-up.";
 }
 
-/// For the findings alone, as `report` works a cell's spread out from its interval and its number of trials.
+/// For what is shown. The saved cells keep their own, as `report` works a cell's spread out from its interval and its
+/// number of trials.
 Result with_pooled_spread(Result result) {
   std::vector<CellResult*> cells;
   std::vector<std::pair<double, double>> rates;
@@ -96,14 +98,42 @@ Result with_pooled_spread(Result result) {
     rates.emplace_back(cell.trials[0].at(Metric::steps_per_s), cell.trials[1].at(Metric::steps_per_s));
   }
   const auto pooled = estimate_pairs(rates);
-  for (std::size_t index = 0; index < cells.size(); ++index)
-    cells[index]->estimates[Metric::steps_per_s] = pooled[index];
+  for (std::size_t index = 0; index < cells.size(); ++index) {
+    const Estimate& rate = cells[index]->estimates[Metric::steps_per_s] = pooled[index];
+    if (!cells[index]->has(Metric::gpu_busy)) continue;
+    Estimate& busy = cells[index]->estimates[Metric::gpu_busy];
+    busy = {busy.value, busy.value * rate.low / rate.value, std::min(busy.value * rate.high / rate.value, 1.0)};
+  }
   return result;
+}
+
+/// A wait that wins on the mean over the cells may lose in the one that the user has now.
+void warn_of_loss_as_it_runs(Finding& verdict, const Result& result) {
+  for (const CellResult& own : result.cells) {
+    const Config& config = own.config;
+    if (!own.has_figures() || config.wait != WaitMode::automatic || config.cores != result.machine.cpus ||
+        config.has_load() || config.quota > 0 || config.link || config.pin != Pin::none)
+      continue;
+    for (const CellResult& cell : result.cells) {
+      if (!cell.has_figures() || cell.sweep != own.sweep || without_wait(cell.config) != without_wait(config)) continue;
+      const Estimate& speed = cell[Metric::steps_per_s];
+      if (verdict.fix.empty() || verdict.fix != fix_for(cell.config.wait) ||
+          !clearly_above(own[Metric::steps_per_s], speed, most_loss_for_thrift))
+        continue;
+      verdict.text = fmt::format(
+          "As the job runs now, its own wait is the faster: {} gives {}. The rest is for the conditions that were "
+          "tried. {}",
+          name_of(cell.config.wait), change_in(speed.value / own[Metric::steps_per_s].value, "throughput"),
+          verdict.text);
+      return;
+    }
+  }
 }
 
 std::vector<Finding> sweep_findings(const JobSweep& sweep, const Result& result, const JobProfile& profile,
                                     bool whole_runs) {
-  std::vector<Finding> findings = findings_of(with_pooled_spread(result));
+  std::vector<Finding> findings = findings_of(result);
+  if (!findings.empty()) warn_of_loss_as_it_runs(findings.front(), result);
   // These speak of stand-ins' workers.
   std::erase_if(findings, [](const Finding& finding) { return finding.kind.starts_with("shared-"); });
   if (auto pool = best_pool(sweep, result)) findings.insert(findings.begin() + (findings.empty() ? 0 : 1), *pool);
@@ -182,8 +212,9 @@ int try_job(const JobSweep& sweep, const std::function<void(Answer)>& write) {
                                        : "stopped before any trial had finished; no file was changed");
     }
     result.kind = FileKind::trial;
-    result.findings = sweep_findings(sweep, result, session.profile(), whole_runs);
-    Document document = result_document(result);
+    Result shown = with_pooled_spread(result);
+    result.findings = shown.findings = sweep_findings(sweep, shown, session.profile(), whole_runs);
+    Document document = result_document(shown);
     document.title = "How the job runs under other conditions";
     document.lead.push_back(how_measured(sweep, result, session.profile(), whole_runs));
     Answer answer = job_answer(result, session.profile(), std::move(document), sweep.start.command);
