@@ -100,8 +100,7 @@ std::string best_built_in(const Contest& contest) {
 }
 
 bool needs_more_rounds(std::span<const double> ratios) {
-  const Estimate ratio = estimate_mean(ratios);
-  return ratio.value < clear_gain && ratio.half_width() > wanted_precision;
+  return std::ranges::min(ratios) < clear_gain && estimate_mean(ratios).half_width() > wanted_precision;
 }
 
 std::string ratio_report(const std::vector<Contest>& contests, const std::vector<std::string>& ours) {

@@ -111,7 +111,9 @@ int on_read_clock(clockid_t clock, timespec* time) {
   if (call.kind != CallKind::none && !call.yielded) {
     const void* before = std::exchange(call.clock_reader, caller);
     if (before == caller) call.loop = caller;
-    if (before != nullptr && caller == call.loop) try_pause(caller);
+    // The first read comes before the first look. A turn can begin there, as the look would only find the work running.
+    const bool turn_begins = call.kind == CallKind::wait && call.turns.are_unwatched();
+    if (before == nullptr ? turn_begins : caller == call.loop) try_pause(caller);
   }
   return next_read_clock.load(std::memory_order_relaxed)(clock, time);
 }

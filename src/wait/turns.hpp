@@ -21,10 +21,12 @@ class Turns {
     yields_ = 0;
   }
 
+  [[nodiscard]] bool are_unwatched() const { return waits_left_ > 0; }
+
   /// Call for each pause of a wait. After too many, the rest of that wait is watched.
   bool just_yields() {
     if (waits_left_ > 0 && ++yields_ > most_yields) waits_left_ = 0;
-    return waits_left_ > 0;
+    return are_unwatched();
   }
 
   /// Call as each wait ends. One that was not brief may have met real work, so the next is watched.
