@@ -4,8 +4,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "wait/brief_turns.hpp"
 #include "wait/imports.hpp"
-#include "wait/turns.hpp"
 #include "wait/waiter.hpp"
 
 namespace hostpace::wait {
@@ -21,7 +21,7 @@ struct CurrentCall {
   const void* loop = nullptr;  ///< Where the driver's loop was last seen to read the clock, in any call.
   std::uint64_t launches = 0;
   std::uint64_t launches_at_pause = 0;
-  Turns turns;
+  BriefTurns turns;
   CallKind kind = CallKind::none;
   bool yielded = false;
   bool paused = false;

@@ -6,8 +6,8 @@
 #include <concepts>
 #include <utility>
 
+#include "wait/brief_turns.hpp"
 #include "wait/policy.hpp"
-#include "wait/turns.hpp"
 
 namespace hostpace::wait {
 

@@ -218,7 +218,7 @@ TEST_CASE("it yields to other waiters") {
 
 TEST_CASE("brief turns go unwatched until one in sixteen, a long one, or another site's") {
   const std::array<int, 2> sites{};
-  policy::Turns turns;
+  policy::BriefTurns turns;
   const auto is_unwatched = [&](int site, int pauses, Time length) {
     turns.begin_wait(&sites[site]);
     while (pauses-- > 0) turns.just_yields();

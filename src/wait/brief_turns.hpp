@@ -8,7 +8,7 @@ namespace hostpace::wait {
 
 inline constexpr Time brief_wait = 150us;
 
-class Turns {
+class BriefTurns {
  public:
   /// A wait at this site was brief, and other waiters ran during it.
   void leave_unwatched(const void* site) {
