@@ -145,7 +145,10 @@ class AnswersCommand {
 
   [[nodiscard]] Launch launch_of(const Turn& turn) const {
     Launch launch = job_launch(job_.empty() ? turn.examination.job : job_, "bench/jobs", "1e9");
-    if (turn.examination.kind != Examination::Kind::cost) return launch;
+    using enum Examination::Kind;
+    const auto kind = turn.examination.kind;
+    if (kind == advice || kind == figures || kind == traced) append(launch.arguments, words_of("--profiled 1"));
+    if (kind != cost) return launch;
     append(launch.arguments, words_of("--every 0"));
     launch.environment = preload_environment({preload::off}, turn.tally.path());
     launch.environment.insert(turn.record.variable());

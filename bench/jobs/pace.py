@@ -22,6 +22,7 @@ def options(**defaults: Any) -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=30, help="how long to run, after the first steps")
     parser.add_argument("--every", type=float, default=1, help="the seconds between two lines")
     parser.add_argument("--gate", type=int, default=0, help="if 1, wait for a line of input after the first steps")
+    parser.add_argument("--profiled", type=int, default=0, help="if 1, load what a profile needs before the gate")
     for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     return parser.parse_args()
@@ -80,6 +81,8 @@ def repeat(step: Step, chosen: argparse.Namespace) -> None:
     signals: list[int] = []
     for ending in [signal.SIGUSR1, signal.SIGINT] if chosen.gate else [signal.SIGUSR1]:
         signal.signal(ending, lambda number, frame: signals.append(number))
+    if chosen.profiled:
+        import_module("torch._inductor.config")
     print("outputs", digest(step), flush=True)
     if chosen.gate:
         sys.stdin.readline()
