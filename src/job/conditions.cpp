@@ -82,10 +82,10 @@ bool Conditions::imitates_link(const JobPlace::Rank& rank, pid_t thread) const {
 void Conditions::confine(Confinement& confinement) const {
   // Linux may never move a thread from one loaded CPU to a less loaded one.
   if (config_.deals_load() && !placement_.homes.empty()) {
-    confinement.apply([&](pid_t rank, pid_t thread, const CpuSet& /*own*/) {
+    confinement.apply([&](pid_t rank, pid_t thread, const CpuSet& own) {
       const auto found = std::ranges::find(place_.ranks, rank, &JobPlace::Rank::id);
       const bool launches = found != place_.ranks.end() && found->launching.contains(thread);
-      return launches ? placement_.homes.at(found - place_.ranks.begin()) : placement_.cell;
+      return launches ? placement_.homes.at(found - place_.ranks.begin()) : own;
     });
   }
   CpuSet outside = difference(stage_.host.allowed(), placement_.cell);

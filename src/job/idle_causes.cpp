@@ -16,6 +16,8 @@ constexpr Duration spinning_round_trip = 6us;
 constexpr Duration framework_launch = 20us;
 // From a kernel's end until a thread that a host callback wakes is running.
 constexpr Duration callback_round_trip = 300us;
+// In each step, while its threads wake one another: for the backward pass, and for Python's lock.
+constexpr Duration longest_hand_overs = 1ms;
 // Ranks whose rates are this close go in lockstep, or as good as.
 constexpr double lockstep_tolerance = 0.04;
 // Of the time: how much less the slowest rank must wait than the others.
@@ -109,17 +111,21 @@ Losses rank_losses(const Observation& seen, const Rank& rank, const RankTime& ti
   losses[Cause::copies] = copies - dragged;
   idle += dragged;
 
+  const bool hands_over =
+      std::ssize(rank.counts.threads) > rank.counts.loops && !time.loaders.saturated && !seen.is_throttled();
+  const double hand_overs = std::min(Seconds{longest_hand_overs}.count() * time.rate, RankTime::telling_share);
+  const double asleep = std::max(time.asleep - (hands_over ? hand_overs : 0), 0.0);
   // The thread's own work overlaps the kernels ahead of it, so its lost time is the first to blame.
-  const double lost = time.asleep + time.queued;
+  const double lost = asleep + time.queued;
   const double scale = lost > 0 ? take_from(idle, lost) / lost : 0;
-  const double for_peers = std::clamp(lead - exchanges, 0.0, time.asleep);
+  const double for_peers = std::clamp(lead - exchanges, 0.0, asleep);
   losses[Cause::peers] = exchanges + for_peers * scale;
-  add_scaled(losses, sleep_causes(seen, time), (time.asleep - for_peers) * scale);
+  add_scaled(losses, sleep_causes(seen, time), (asleep - for_peers) * scale);
   add_scaled(losses, shortage_on(seen, time.allowed), time.queued * scale);
 
   const double round_trips = take_from(idle, rank.counts.waits * (spinning_round_trip / rank.counts.length));
   // Only a wait can be late, so without any the rest is launching.
-  const double own = rank.counts.waits > 0 ? std::max(1 - time.waiting - time.asleep, 0.0) : 1;
+  const double own = rank.counts.waits > 0 ? std::max(1 - time.waiting - asleep, 0.0) : 1;
   losses[Cause::launching] = take_from(idle, own);
   losses[Cause::waiting] = round_trips + idle;
   return losses;

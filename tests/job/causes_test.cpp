@@ -125,6 +125,18 @@ TEST_CASE("a thread that sleeps waits for whatever holds its loaders back") {
   CHECK(Seconds{step.loader_wait}.count() == Approx(0.4 * (1 - ran - queued)).margin(1e-6));
 }
 
+TEST_CASE("the brief sleeps in which a job's threads wake one another are not put down to storage") {
+  Scene scene;
+  Rank& rank = scene.rank(0.9, 0.3, 0.94);
+  rank.counts.length = 160ms;
+  rank.counts.waited = 48ms;
+  rank.cards.begin()->second.kernels = 4ms;
+  scene.loaders(2, 0.4, 0);
+  CHECK_THAT(scene.advice(), has("storage"));
+  rank.counts.threads.insert(99);
+  CHECK_THAT(scene.advice(), !has("storage"));
+}
+
 TEST_CASE("a job that never waits by name sleeps for its GPU, and only beyond that for its input") {
   const auto [ran, cause] = GENERATE(table<double, std::string>({{0.4, "launching"}, {0.05, "storage"}}));
   Scene scene;
