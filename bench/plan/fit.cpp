@@ -23,7 +23,7 @@ std::vector<CellResult> load_trials(const std::string& path) {
   for (const Reading& reading : load_readings(path)) {
     CellResult& cell = cells.emplace_back(CellResult{.source = parse_name<Source>("source", reading.at("source"))});
     set_axes(cell.config, reading);
-    cell.config.pin = reading.at("pinned") == "yes" ? Pin::stacked : Pin::none;
+    cell.config.pin = reading.at("pinned") == "yes" ? Pin::stacked : Pin::loose;
     for (const Metric metric : {Metric::gpu_busy, Metric::steps_per_s, Metric::cpu_cores})
       cell.estimates[metric] = {std::stod(reading.at(name_of(metric)))};
   }

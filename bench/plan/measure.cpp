@@ -95,9 +95,8 @@ class MeasuredJob {
   }
 
   void write() const {
-    OutputFile{stem_ + ".csv"}.write(readings_text(
-        readings_,
-        {"role", "cores", "load", "pin", "wait", "link", "seconds", "steps_per_s", "cpu_cores", "gpu_busy", "shares"}));
+    OutputFile{stem_ + ".csv"}.write(readings_text(readings_, {"role", "cores", "load", "pin", "wait", "link",
+                                                               "seconds", "steps_per_s", "cpu_cores", "gpu_busy"}));
   }
 
   /// As `wrap --save` does, but mostly from a shorter survey.
@@ -112,9 +111,6 @@ class MeasuredJob {
     rank_ = counts.process;
     launching_ = counts.threads;
     loops_ = counts.loops;
-    for (const ThreadActivity& thread : profile->usual.seen.find(counts.process)->threads) {
-      if (thread.demand() >= least_busy_demand) busy_.insert(thread.id);
-    }
     runs_ahead_ = counts.waits < counts.steps / 2.0;
     round_ = profile->time.ranks.front().loaders.are_processes ? loader_cycle(profile->usual) : 1;
     const auto [rate, length] = whole_rounds(job_.await_progress({.time = counts.start}), counts.length * 0.9, 1);
@@ -154,11 +150,11 @@ class MeasuredJob {
     }
   }
 
-  /// An imitated link holds copies from threads of the driver's. A real link would not have to queue for a core.
-  void spare_driver_threads() const {
-    for (const auto& [process, threads] : threads_of({.processes = {job_.pid()}})) {
+  /// As `try` does.
+  void spare_link_threads() const {
+    for (const auto& [process, threads] : threads_of({.processes = {rank_}})) {
       for (const pid_t thread : threads) {
-        if (process.id == rank_ && !busy_.contains(thread) && !launching_.contains(thread))
+        if (!launching_.contains(thread) && serves_link_imitation(record_, process.id, thread))
           set_affinity(thread, {host_.cpus().back().number});
       }
     }
@@ -181,13 +177,15 @@ class MeasuredJob {
     // The imitation lasts for as long as the record is read.
     const std::jthread imitation{[&](const std::stop_token& stop) {
       if (config.link) record_.imitate(config.link);
-      for (; config.link && !stop.stop_requested(); std::this_thread::sleep_for(10ms)) record_.read();
+      for (; config.link && !stop.stop_requested(); std::this_thread::sleep_for(10ms)) {
+        record_.read();
+        spare_link_threads();
+      }
       record_.stop();
     }};
 
     const bool learns = config.wait == WaitMode::adaptive && config.load > 0;
     const int steps = round_ > 1 ? round_ : runs_ahead_ && config.load == 0 ? steps_to_fill_queue : 0;
-    if (config.link) spare_driver_threads();
     TreeSampler sampler{{}, job_.pid()};
     const Seconds now = monotonic_now();
     const double begun = job_.await_progress({.time = now}).steps;
@@ -198,8 +196,6 @@ class MeasuredJob {
     sampler.sample(monotonic_now());
     reading["seconds"] = figure(length.count());
     reading.insert({{"steps_per_s", figure(rate)}, {"cpu_cores", figure(sampler.observation().cpu_cores())}});
-    for (const auto seen = sampler.observation(); const auto& process : seen.processes)
-      reading["shares"] += fmt::format("{:.2f}/{:.2f} ", process.cpu_cores, process.queued.value_or(0));
     readings_.push_back(std::move(reading));
     return length;
   }
@@ -213,7 +209,6 @@ class MeasuredJob {
   JobObserver observer_{record_, job_.pid(), [this] { return job_.has_ended(); }};
   pid_t rank_ = 0;
   std::set<pid_t> launching_;
-  std::set<pid_t> busy_;
   int loops_ = 1;
   int round_ = 1;
   bool runs_ahead_ = false;

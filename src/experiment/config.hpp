@@ -24,7 +24,8 @@ HOSTPACE_NAMED_ENUM(LoadKind, cpu, memory, bursty)
 HOSTPACE_NAMED_ENUM(LoadPriority, normal, nice, idle)
 
 /// `stacked` is `core`, except that load is dealt onto the workers' cores even while others are free.
-HOSTPACE_NAMED_ENUM(Pin, core, near, far, none, stacked)
+/// `loose` is `none`, except that load roams even where it has a thread for every core.
+HOSTPACE_NAMED_ENUM(Pin, core, near, far, none, stacked, loose)
 
 HOSTPACE_NAMED_ENUM(DriverKind, threads, processes, openmp, single)
 
@@ -94,7 +95,11 @@ struct Config {
   [[nodiscard]] bool pins_to_cores() const { return pin == Pin::core || pin == Pin::stacked; }
   /// Whether each load thread stays on one core. Linux leaves three busy threads on two cores as they happened to
   /// start, so load that can take every core is dealt over them even where the workers roam.
-  [[nodiscard]] bool deals_load() const { return pins_to_cores() || load >= cores; }
+  [[nodiscard]] bool deals_load() const { return pins_to_cores() || (pin == Pin::none && load >= cores); }
+  /// Whether the workers may use all of the cell's cores.
+  [[nodiscard]] bool roams() const { return pin == Pin::none || pin == Pin::loose; }
+  /// Those that the GPUs' threads can use. A pinned worker keeps all of its GPU's on one.
+  [[nodiscard]] int cores_for_threads() const { return pins_to_cores() ? std::min(cores, driving_threads()) : cores; }
   /// So that each GPU has a core for each of its threads and loaders.
   [[nodiscard]] int ample_cores() const { return gpus * (threads + loaders); }
   /// The threads that drive the GPUs, and their loaders.

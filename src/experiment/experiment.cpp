@@ -23,6 +23,11 @@ AxisValues with_defaults(AxisValues values) {
     config.cores = std::min(config.ample_cores(), capacity.cpus);
   };
   values.emplace("cores", std::vector{core_each});
+  // Pinned, all of a GPU's threads would share one core.
+  const AxisValue threads_roam = [](Config& config, const Capacity&) {
+    if (config.threads > 1) config.pin = Pin::none;
+  };
+  if (values.contains("threads")) values.emplace("pin", std::vector{threads_roam});
   return values;
 }
 
@@ -46,11 +51,13 @@ void check_together(const Config& config) {
     throw InputError("{} for each of {} are more than the limit of {} in all", counted(config.threads, "thread"),
                      counted(config.gpus, "GPU"), most_workers);
   }
-  if (config.threads > 1 &&
-      (config.in_lockstep() || config.gpus_per_thread() > 1 || config.waits == 0 || traits_of(config.wait).rival)) {
-    throw InputError(
-        "several --threads for a GPU each wait for their own step, which rules out --lockstep, --all-reduce, "
-        "--driver single, --waits 0 and the rival waits");
+  for (const auto& [clashes, with] : {std::pair{config.has_exchanges(), "--all-reduce"},
+                                      {config.in_lockstep(), "--lockstep on"},
+                                      {config.gpus_per_thread() > 1, "--driver single"},
+                                      {config.waits == 0, "--waits 0"},
+                                      {traits_of(config.wait).rival, "a rival wait"}}) {
+    if (config.threads > 1 && clashes)
+      throw InputError("several --threads for a GPU cannot go with {}; leave that out, or give --threads 1", with);
   }
   if (config.waits > config.depth) {
     throw InputError("{} need a kernel each, and a step has {}; raise --depth, or lower --waits",

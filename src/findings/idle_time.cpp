@@ -34,7 +34,7 @@ IdleTime withheld_cores(const CellResult& cell, std::optional<double> quota) {
   // A thread that gives way while it waits needs a core of its own only for its work.
   const bool holds_core = polls && cell.config.wait != WaitMode::yield;
   if (holds_core || working_cpus(cell) > cell.config.cores * busy_cores)
-    cores.too_few_cores = take_from(missing, threads - cell.config.cores);
+    cores.too_few_cores = take_from(missing, threads - cell.config.cores_for_threads());
   if (quota && was_throttled(cell)) {
     const bool had_room = cell.config.cores - got - load - outside > clearly_idle_cores;
     cores.quota = take_from(missing, had_room ? missing : std::min(threads, cell.config.cores) - *quota);

@@ -20,7 +20,7 @@ Placement placement_for(const Host& host, const JobPlace& job, const Config& con
   std::ranges::copy_if(host.cpus(), std::back_inserter(own),
                        [&](const Cpu& cpu) { return job.cpus.contains(cpu.number); });
   const bool enough = std::ssize(own) >= config.cores && config.pin != Pin::far;
-  if (config.cores == std::ssize(job.cpus) && config.pin == Pin::none && !(enough && config.deals_load()))
+  if (config.cores == std::ssize(job.cpus) && config.roams() && !(enough && config.deals_load()))
     return {job.cpus, std::vector(near_of(job).size(), job.cpus), std::vector(config.load, job.cpus)};
   return place(enough ? own : host.cpus(), near_of(job), config.cores, config.load, config.pin);
 }
@@ -70,13 +70,17 @@ void Conditions::impose_on(JobRun& run) {
   for (const TaskStat& process : process_tree({}, run.pid())) quota_->admit(process.id);
 }
 
-bool Conditions::imitates_link(const JobPlace::Rank& rank, pid_t thread) const {
-  if (!config_.link || record_ == nullptr || rank.launching.contains(thread)) return false;
-  const auto log = record_->logs().find(rank.id);
-  if (log == record_->logs().end() || log->second.holding_thread == 0) return false;
+bool serves_link_imitation(const SharedRecord& record, pid_t rank, pid_t thread) {
+  const auto log = record.logs().find(rank);
+  if (log == record.logs().end() || log->second.holding_thread == 0) return false;
   // Another of the driver's threads wakes that one.
-  const auto stat = task_stat({}, fmt::format("/proc/{}/task/{}", rank.id, thread));
+  const auto stat = task_stat({}, fmt::format("/proc/{}/task/{}", rank, thread));
   return thread == log->second.holding_thread || (stat && stat->name.starts_with("cuda"));
+}
+
+bool Conditions::imitates_link(const JobPlace::Rank& rank, pid_t thread) const {
+  return config_.link && record_ != nullptr && !rank.launching.contains(thread) &&
+         serves_link_imitation(*record_, rank.id, thread);
 }
 
 void Conditions::confine(Confinement& confinement) const {
@@ -93,7 +97,7 @@ void Conditions::confine(Confinement& confinement) const {
     const auto found = std::ranges::find(place_.ranks, rank, &JobPlace::Rank::id);
     // A real link does not queue for the cell's cores.
     if (found != place_.ranks.end() && !outside.empty() && imitates_link(*found, thread)) return outside;
-    const bool is_pinned = found != place_.ranks.end() && config_.pin != Pin::none &&
+    const bool is_pinned = found != place_.ranks.end() && !config_.roams() &&
                            (!config_.pins_to_cores() || found->launching.contains(thread));
     if (is_pinned) return placement_.workers.at(found - place_.ranks.begin());
     if (placement_.cell == place_.cpus) return own;

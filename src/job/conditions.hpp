@@ -26,6 +26,9 @@ JobPlace place_of(const Host& host, const JobWindow& usual);
 /// Why the cell cannot be given here. Throws an InputError if it asks for more CPUs than there are.
 std::optional<std::string> job_refusal(const Host& host, const JobPlace& place, const Config& config);
 
+/// Whether it is a thread of the driver's that holds copies back. A real link would not queue for a core, as it does.
+bool serves_link_imitation(const SharedRecord& record, pid_t rank, pid_t thread);
+
 /// Everything is as it was once this is destroyed.
 class Conditions : boost::noncopyable {
  public:

@@ -36,7 +36,7 @@ bool meets_load(const Config& config) {
 /// The balancer may leave workers beside the load, or gather them on cores of their own. While the machine has idle
 /// CPUs outside the cell, it leaves them so for seconds at a time, even where they could be spread evenly.
 bool left_to_balancer(const Config& config) {
-  return meets_load(config) && !config.deals_load() && config.loaders == 0 &&
+  return meets_load(config) && !config.deals_load() && config.cores > 1 && config.loaders == 0 &&
          (config.wait != WaitMode::adaptive || config.launch_work > Duration{});
 }
 
@@ -48,10 +48,10 @@ double error_of_form(const Config& config) {
   const bool yields_to_weak_load =
       loaded && config.wait == WaitMode::yield && config.load_priority != LoadPriority::normal;
   if (left_to_balancer(config) || yields_to_weak_load || (home_made && shares_cores)) return unsteady_error;
-  const bool rough = home_made || (config.threads > 1 && shares_cores) ||
+  const bool rough = home_made || (config.threads > 1 && (loaded || config.own_threads() > config.cores)) ||
                      (config.driver == DriverKind::single && !traits_of(config.wait).polls) ||
-                     (loaded && (!config.deals_load() || config.loaders > 0 || config.in_lockstep() ||
-                                 config.load_kind == LoadKind::bursty));
+                     (loaded && ((!config.deals_load() && config.cores > 1) || config.loaders > 0 ||
+                                 config.in_lockstep() || config.load_kind == LoadKind::bursty));
   if (!rough && config.loaders > 0 && shares_cores) return error_among_loaders;
   return rough ? rough_error : shares_cores || config.quota > 0 ? error_sharing : error_alone;
 }

@@ -49,6 +49,7 @@ Scenario Scenario::on_whole_cores(int cores) const {
   Scenario changed = with(&Config::cores, cores);
   changed.config.quota = 0;
   if (config.pin == Pin::stacked) changed.config.pin = Pin::core;
+  if (config.threads > 1 && config.pins_to_cores()) changed.config.pin = Pin::none;
   changed.box.cpus = changed.box.whole_cores = std::nullopt;
   return changed;
 }
@@ -114,7 +115,8 @@ Losses predicted_losses(const Scenario& scenario) {
   Lifting lifting{scenario};
   lifting.lift(Cause::quota, step.quota > 0, [](Scenario& now) { now.config.quota = 0; });
   lifting.lift(Cause::neighbours, step.load > 0, [](Scenario& now) { now.config.load = 0; });
-  lifting.lift(Cause::cores, step.own_threads() > whole_cores, [](Scenario& now) { now = now.with_ample_cores(); });
+  const bool crowded = step.own_threads() > whole_cores || (step.threads > 1 && step.pins_to_cores());
+  lifting.lift(Cause::cores, crowded, [](Scenario& now) { now = now.with_ample_cores(); });
   lifting.lift(Cause::storage, step.loader_wait > 0s, [](Scenario& now) { now.config.loader_wait = {}; });
   lifting.lift(Cause::loaders, step.loader_work > 0s, [](Scenario& now) { now.config.loader_work = {}; });
   lifting.lift(Cause::peers, step.in_lockstep(), [](Scenario& now) {

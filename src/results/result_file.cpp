@@ -41,6 +41,9 @@ class ConfigReader {
         config.load % config.cores != 0) {
       config.pin = Pin::stacked;
     }
+    // Then unpinned load always roamed.
+    if (!json.contains("loaders") && config.pin == Pin::none && config.deals_load() && config.cores > 1)
+      config.pin = Pin::loose;
     return config;
   }
 

@@ -42,7 +42,7 @@ Placement place(std::span<const Cpu> cpus, std::span<const CpuSet> near, int cor
     CpuSet& worker = placement.workers.emplace_back();
     if (cell.pins_to_cores()) {
       worker = {home};
-    } else if (pin != Pin::none) {
+    } else if (!cell.roams()) {
       std::ranges::copy_if(chosen, std::inserter(worker, worker.end()),
                            [&](int cpu) { return suits(local, cpu, pin); });
     }

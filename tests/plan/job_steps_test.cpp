@@ -92,9 +92,9 @@ TEST_CASE("a step whose kernels and copies leave no room still keeps its thread'
 }
 
 TEST_CASE("the error bars cover both cores that the balancer may leave a thread on") {
-  const Config config = step_with("gpus=2 kernel=3us depth=240 launch-work=20us cores=3 load=2 pin=none");
+  const Config config = step_with("kernel=3us depth=240 launch-work=20us cores=2 load=2 pin=loose");
   const Estimate rate = predicted_cell(config)[Metric::steps_per_s];
-  const double alone = 2000 / step_ms("gpus=2 cores=2 kernel=3us depth=240 launch-work=20us");
+  const double alone = 1000 / step_ms("kernel=3us depth=240 launch-work=20us");
   CHECK(rate.low < alone / 2);
   CHECK(rate.high > alone * 0.99);
 }

@@ -63,6 +63,8 @@ TEST_CASE("a plan names what limits the box") {
       {"--kernel 10ms", Cause::gpu, "the GPU itself"},
       {"--kernel 5us", Cause::waiting, "each wait"},
       {"--kernel 200us --cores 2", Cause::cores, "cores"},
+      {"--kernel 200us --host-work 1ms --threads 2 --pin core", Cause::cores, "cores"},
+      {"--kernel 2ms --host-work 1ms --threads 2", Cause::gpu, "the GPU itself"},
       {"--kernel 200us --load 4", Cause::neighbours, "other programs"},
       {"--kernel 200us --quota 1", Cause::quota, "quota"},
       {"--kernel 200us --host-work 1ms", Cause::launching, "launches"},
@@ -99,6 +101,8 @@ TEST_CASE("load takes the free cores first, and a result from before it did keep
   Json old = parse_json(result_text(result), "old");
   old["cells"][0]["config"].erase("loaders");
   CHECK(result_from(old, "old").cells.at(0).config.pin == Pin::stacked);
+  old["cells"][0]["config"].update({{"pin", "none"}, {"load", 16}});
+  CHECK(result_from(old, "old").cells.at(0).config.pin == Pin::loose);
 }
 
 TEST_CASE("inputs that were once planned wrongly") {

@@ -21,8 +21,8 @@ void check_has_all_of(const Json& old, const Json& now) {
   const Json kept = now.flatten();
   for (const auto& [path, value] : fields.items()) {
     INFO(path);
-    // What `core` meant then, beside load, is called `stacked` now.
-    const bool renamed = path.ends_with("/pin") && kept.at(path) == "stacked";
+    // What `core` meant then, beside load, is called `stacked` now, and what `none` meant `loose`.
+    const bool renamed = path.ends_with("/pin") && (kept.at(path) == "stacked" || kept.at(path) == "loose");
     if (path != "/hostpace" && !renamed) CHECK(kept.at(path) == value);
   }
 }

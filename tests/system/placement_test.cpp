@@ -44,6 +44,7 @@ TEST_CASE("load that can take every core is dealt even where workers roam, and t
   CHECK(full.load == std::vector<CpuSet>{{1}, {0}, {1}});
   CHECK(full.homes.front() == CpuSet{0});
   CHECK(full.workers.front() == full.cell);
+  CHECK(place(two_sockets, unknown, 2, 3, Pin::loose).load.front() == full.cell);
   CHECK(place(two_sockets, unknown, 2, 1, Pin::none).load.front() == full.cell);
 }
 

@@ -34,6 +34,11 @@ void add_assumptions(const Config& config, const Box& box, std::vector<std::stri
     if (box.routes.slots.empty() && !config.link)
       assumed.push_back(fmt::format("a {} link for each GPU", to_text(box.routes.plain_link)));
   }
+  if (config.deals_load() && !config.pins_to_cores() && config.cores > 1) {
+    assumed.emplace_back(
+        "that the load is spread evenly and stays so; programs that roam can leave the job much more or less "
+        "(--pin loose gives that range)");
+  }
   if (!box.cpus) assumed.emplace_back("each core is a whole one, and the box has as many as you ask for");
   if (box.cpus && !box.whole_cores) assumed.emplace_back("that every CPU listed is a whole core");
   if (box.topology && box.routes.slots.empty()) assumed.emplace_back("GPUs that it does not have");
@@ -95,6 +100,10 @@ Plan plan(std::span<const PlannedJob> jobs, std::vector<Build> builds, const car
   const auto& cells = made.result.cells;
   if (std::ranges::all_of(cells, &CellResult::refused))
     throw InputError("{}", cells.empty() ? "there are no cells to predict" : cells.front().error);
+  // A box may have more slots than are filled.
+  std::size_t most_gpus = 0;
+  for (const CellResult& cell : made.result.cells) most_gpus = std::max<std::size_t>(most_gpus, cell.config.gpus);
+  made.result.machine.gpus.resize(std::min(most_gpus, made.result.machine.gpus.size()));
   return made;
 }
 

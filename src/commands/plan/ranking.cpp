@@ -57,10 +57,7 @@ std::string row_name(const Plan& plan, const Situation& situation, const CellRes
 std::string needs_of(const Plan& plan, const CellResult& cell) {
   const Scenario scenario = plan.scenario_of(cell);
   const std::string cores = counted(fewest_cores(cell.config, scenario.box, plan.costs, most_speed), "core");
-  if (!cell.config.uses_links()) return cores + ", any link";
-  const cards::Spec* card = build_of(plan, &cell).card;
-  return cores + ", " +
-         to_text(fewest_lanes(scenario, card != nullptr ? card->link : scenario.box.routes.plain_link, most_speed));
+  return cores + ", " + (cell.config.uses_links() ? to_text(lanes_needed(plan, cell)) : "any link");
 }
 
 /// GPUs in lockstep make one job, whose rate can be compared between builds that have as many.

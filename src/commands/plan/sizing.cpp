@@ -36,6 +36,7 @@ int cores_lacking(const Scenario& scenario) {
 }
 
 std::string cores_text(const CellGroup& cells, const Plan& plan) {
+  const Box box = plan.scenario_of(*cells.front()).box;
   std::vector<double> full;
   for (const CellResult* cell : cells) full.push_back(plan.scenario_of(*cell).with_ample_cores().speed());
   std::vector<std::string> for_gpus;
@@ -54,8 +55,11 @@ std::string cores_text(const CellGroup& cells, const Plan& plan) {
       for_load.push_back(fmt::format("{} with {}", cores_needed(scenario, most_speed, Keeping::gpus_and_load), wait));
   }
   return fmt::format(
-      "95% of full speed takes {}.{}", fmt::join(for_gpus, "; "),
-      for_load.empty() ? "" : fmt::format(" For the load to keep 95% too, it takes {}.", fmt::join(for_load, "; ")));
+      "95% of full speed takes {}.{}{}", fmt::join(for_gpus, "; "),
+      for_load.empty() ? "" : fmt::format(" For the load to keep 95% too, it takes {}.", fmt::join(for_load, "; ")),
+      box.whole_cores && box.cpus > box.whole_cores
+          ? fmt::format(" These are whole cores, of which the box has {}.", *box.whole_cores)
+          : "");
 }
 
 Finding quota_finding(const Scenario& scenario) {
@@ -69,15 +73,21 @@ Finding quota_finding(const Scenario& scenario) {
   return with_fix(finding, thread_pool_fix(std::max(*load, 1)));
 }
 
-std::string link_text(const Scenario& scenario) {
+std::string link_text(const Scenario& scenario, Link needed) {
   const auto narrowest = [&](double share) {
     const auto links = narrowest_links(scenario.config, scenario.box, scenario.costs, share);
     return links.empty() ? "its own" : joined(mapped(links, [](Link link) { return to_text(link); }), " or ");
   };
   const std::string most = narrowest(most_speed);
   const std::string nearly_all = narrowest(nearly_all_speed);
-  return fmt::format("the narrowest link for each card that keeps 95% of this box's speed: {}; for 99%: {}.", most,
-                     nearly_all == most ? "the same" : nearly_all);
+  return fmt::format(
+      "the narrowest link for each card that keeps 95% of this box's speed: {}; for 99%: {}.{}", most,
+      nearly_all == most ? "the same" : nearly_all,
+      scenario.box.routes.slots.empty()
+          ? ""
+          : fmt::format(
+                " That speed is held to the box's own cores and uplinks. Without those limits the job needs {}.",
+                to_text(needed)));
 }
 
 std::string limiting_link(const Scenario& scenario) {
@@ -121,6 +131,12 @@ std::string upgrade_text(const Scenario& scenario, Cause limit) {
 }
 
 }  // namespace
+
+Link lanes_needed(const Plan& plan, const CellResult& cell) {
+  const Scenario scenario = plan.scenario_of(cell);
+  const cards::Spec* card = plan.builds[plan.origin_of(cell).build].card;
+  return fewest_lanes(scenario, card != nullptr ? card->link : scenario.box.routes.plain_link, most_speed);
+}
 
 Upgrade next_upgrade(const Scenario& scenario, Cause limit) {
   const Config& config = scenario.config;
@@ -195,7 +211,7 @@ std::vector<Finding> sizing_findings(const Comparable& sweep, const Plan& plan) 
     } else {
       add("fewest-cores", "cores", cores_text(cells, plan));
     }
-    if (best.config.uses_links()) add("narrowest-link", "link", link_text(scenario));
+    if (best.config.uses_links()) add("narrowest-link", "link", link_text(scenario, lanes_needed(plan, best)));
     add("upgrade", "wait", upgrade_text(scenario, cause_of(best)));
   }
   if (count < situations.size()) {
