@@ -59,7 +59,7 @@ void add_readings(std::vector<JobReading>& readings, std::filesystem::path file)
     set_axes(step, visit);
     auto same = std::find_if(readings.begin() + first, readings.end(),
                              [&](const JobReading& reading) { return reading.step.config == step; });
-    const std::string group = file.parent_path().filename().string();
+    const std::string group = step.pin == Pin::loose ? "roaming load" : file.parent_path().filename().string();
     if (same == readings.end()) same = readings.insert(same, {.step = {file.stem(), step}, .group = group});
     same->visits.add(visit);
     if (visit.contains("gpu_busy")) same->gpu_busy = std::stod(visit.at("gpu_busy"));

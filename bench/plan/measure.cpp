@@ -29,7 +29,7 @@ constexpr int window_steps = 3;
 constexpr int cpus_moved = 4;
 // Batches that were fetched ahead would hide a shortage, so each visit to a job with loaders begins without any. It is
 // longer too, as those who are ahead of the slowest loader soon have some again.
-constexpr Seconds window_with_loaders = 400ms;
+constexpr Seconds window_with_loaders = 250ms;
 constexpr int window_rounds = 2;
 // A job that uses next to no CPU time for this long has run out of batches.
 constexpr Duration stalled_after = 15ms;
@@ -109,6 +109,7 @@ class MeasuredJob {
     OutputFile{stem_ + ".json"}.write(job_answer({}, *profile, {}, {}).fields().at("job").dump(1));
     const StepCounts& counts = profile->usual.ranks.front().counts;
     rank_ = counts.process;
+    loaders_ = mapped(profile->usual.seen.loaders_of(rank_, {rank_}), &ProcessActivity::id);
     launching_ = counts.threads;
     loops_ = counts.loops;
     runs_ahead_ = counts.waits < counts.steps / 2.0;
@@ -172,8 +173,13 @@ class MeasuredJob {
     if (loops_ == 1) confine_launching(placement.homes.front());
     tally_.switch_to(mode_for(config.wait));
     const LoadThreads load{host_, placement.load, LoadKind::cpu, LoadPriority::normal, 1};
-    confine_launching(placement.workers.front());
+    // As in `run`, they all start on the least loaded CPUs, and may then roam.
+    const auto homes = loader_homes(placement, static_cast<int>(loaders_.size()));
+    for (std::size_t loader = 0; loader < homes.size(); ++loader) set_affinity(loaders_[loader], {homes[loader]});
     signal_loaders(SIGCONT);
+    if (!homes.empty()) std::this_thread::sleep_for(settling);
+    for (const pid_t loader : loaders_) set_affinity(loader, placement.cell);
+    confine_launching(placement.workers.front());
     // The imitation lasts for as long as the record is read.
     const std::jthread imitation{[&](const std::stop_token& stop) {
       if (config.link) record_.imitate(config.link);
@@ -209,6 +215,7 @@ class MeasuredJob {
   JobObserver observer_{record_, job_.pid(), [this] { return job_.has_ended(); }};
   pid_t rank_ = 0;
   std::set<pid_t> launching_;
+  std::vector<pid_t> loaders_;
   int loops_ = 1;
   int round_ = 1;
   bool runs_ahead_ = false;

@@ -21,6 +21,7 @@ constexpr int most_exchanges = 10'000;
 constexpr int most_threads = 64;
 constexpr int most_loaders = 256;
 constexpr double most_cpu_speed = 100'000;
+constexpr double most_staging_speed = 1000;
 constexpr int most_phase = 1'000'000;
 constexpr Duration shortest_kernel = 1us;
 constexpr Duration longest_work = 60s;
@@ -206,6 +207,9 @@ std::vector<Axis> declare_axes() {
       modelled(record(text_axis("cpu", "The CPU that the host's work was timed on", &Config::cpu))),
       modelled(record(number_axis("cpu-speed", "Its measured single-thread speed", &Config::cpu_speed,
                                   [](std::string_view typed) { return parse_number(typed, 0, most_cpu_speed); }))),
+      modelled(
+          record(number_axis("staging-speed", "The GB/s at which it copied pageable memory", &Config::staging_speed,
+                             [](std::string_view typed) { return parse_number(typed, 0, most_staging_speed); }))),
       modelled(choice_axis("wait", "How a worker waits for its GPU", &Config::wait)),
   };
 }

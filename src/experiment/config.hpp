@@ -72,8 +72,9 @@ struct Config {
   /// The parts that the times above belong to; in a plan's cell, those that it was predicted for. Empty if unknown.
   std::string card;
   std::string cpu;
-  double cpu_speed = 0;  ///< Of one thread, in the points of the CPU catalogue; zero if unknown.
-  std::string workload;  ///< The workload of `compare` that the kernels are like.
+  double cpu_speed = 0;      ///< Of one thread, in the points of the CPU catalogue; zero if unknown.
+  double staging_speed = 0;  ///< In GB/s, at which that CPU copied pageable memory; zero if unknown.
+  std::string workload;      ///< The workload of `compare` that the kernels are like.
 
   auto operator<=>(const Config&) const = default;
 

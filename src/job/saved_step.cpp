@@ -27,6 +27,8 @@ constexpr double least_saved_share = 0.02;
 constexpr double least_saved_work = 0.001;
 // Of a step. A thread loses less than this to loaders that keep up, as it shares Python's lock with their helpers.
 constexpr double loaders_limit_from = 0.1;
+// Of the link's rate.
+constexpr double link_sets_pace_from = 0.75;
 // A wait that is on a CPU for less of its time blocks.
 constexpr double blocking_cpu_below = 0.5;
 
@@ -84,6 +86,13 @@ void add_gpu_work(Config& step, const Rank& rank) {
   if (step.all_reduce.count == 0) step.exchanges = 1;
 }
 
+/// It varies between hosts by a factor of two. Zero where the link, or another thread's work, may have set the pace.
+double staging_speed_of(const StepCounts& counts, std::optional<Link> link) {
+  if (counts.staged_alone == 0 || counts.loops > 1 || counts.waits == 0 || !link) return 0;
+  const double gbps = counts.staged_alone / counts.staging_alone.count() / 1e9;
+  return gbps < copy_gbps(*link) * link_sets_pace_from ? std::round(gbps * 10) / 10 : 0;
+}
+
 /// Where `plan` will put the step.
 Box box_for(const std::string& card) {
   if (card.empty()) return {};
@@ -138,7 +147,8 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
               .pin = Pin::none,
               .driver = driver_of(profile.usual, rank),
               .card = card.name,
-              .cpu_speed = cpu_speed};
+              .cpu_speed = cpu_speed,
+              .staging_speed = staging_speed_of(counts, card.link)};
   add_gpu_work(step, rank);
   const Seconds period = counts.length / counts.steps * steps_side_by_side(rank);
   add_loaders(step, time, period, cards_of(rank));

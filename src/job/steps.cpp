@@ -41,6 +41,8 @@ constexpr double full_queue_factor = 4;
 constexpr double quick_launch_quantile = 0.05;
 constexpr Duration slowest_quick_launch = 5us;
 constexpr int calls_in_graph = 8;
+// A smaller one returns as soon as it is in the driver's buffers.
+constexpr std::int64_t least_timed_upload = 4 << 20;
 
 struct Repetition {
   std::uint32_t signature = 0;
@@ -203,6 +205,10 @@ void count_waits(Events events, StepCounts& counts) {
     if (!is_wait(event) && event.deed != Deed::download) has_work[event.thread] = true;
     if (!counts.threads.contains(event.thread) || !is_wait(event)) continue;
     counts.waited += Duration{event.length};
+    if (event.deed == Deed::upload && event.pageable && event.amount >= least_timed_upload && !has_work[event.thread]) {
+      counts.staged_alone += static_cast<double>(event.amount);
+      counts.staging_alone += Duration{event.length};
+    }
     if (std::exchange(has_work[event.thread], false)) {
       ++counts.waits;
       counts.polled_waits += event.polled ? 1 : 0;

@@ -75,6 +75,9 @@ struct StepCounts {
   Seconds queue_full{};
   /// Bytes of pageable memory that the threads copied themselves in that time.
   double staged_in_waits = 0;
+  /// Large pageable uploads that had no work to wait for: their bytes, and their time.
+  double staged_alone = 0;
+  Seconds staging_alone{};
   /// The share of a wait's time that it spent on a CPU.
   double waiting_cpu = 1;
 

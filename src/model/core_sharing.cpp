@@ -29,6 +29,8 @@ constexpr Micros polling_before_blocking = rival::polls_before_blocking * CudaCo
                                            (rival::polls_before_blocking - rival::polls_before_yielding) * yield_call;
 constexpr Micros sleep_between_polls = as_micros(rival::poll_sleep) + oversleep;
 
+constexpr int awake_halvings = 8;
+
 // A bursty thread works half of the time. Many of them keep near to their mean.
 constexpr double bursty_share = 0.5;
 constexpr int most_bursty_followed = 8;
@@ -223,6 +225,24 @@ class CoreModel {
   const HostCosts& costs_;
 };
 
+/// Of a GPU's threads that sleep in each step. Only those awake share the core, and each queues anew when it wakes.
+template <class Among>
+Pace among_sleepers(int workers, Micros asleep, Among among) {
+  Pace pace;
+  double too_few = 1;
+  double enough = workers;
+  for (int halving = 0; halving < (workers > 1 ? awake_halvings : 1); ++halving) {
+    const double awake = (too_few + enough) / 2;
+    const int fewer = static_cast<int>(awake);
+    const Pace low = among(fewer);
+    const Pace high = among(std::min(fewer + 1, workers));
+    pace = {std::lerp(low.period, high.period, awake - fewer) + asleep, std::lerp(low.cpu, high.cpu, awake - fewer)};
+    (workers * (1 - asleep / pace.period) > awake ? too_few : enough) = awake;
+  }
+  pace.period = std::max(pace.period, workers * pace.cpu);
+  return pace;
+}
+
 /// The mean pace of a thread that goes at each of several for a share of the time.
 class MeanPace {
  public:
@@ -282,10 +302,15 @@ double load_demand(const Config& config, double threads) {
 Pace pace_on_core(const Config& config, const StepShape& step, Company company, const HostCosts& costs) {
   const LoadPriority priority = company.loaders > 0 ? LoadPriority::normal : config.load_priority;
   const auto beside = [&](int others) {
-    Pace pace = CoreModel{config, step, company.workers, others, priority, costs}.pace(config.wait);
+    const auto among = [&](int workers, int load) {
+      return CoreModel{config, step, workers, load, priority, costs}.pace(config.wait);
+    };
+    if (step.asleep > 0 && config.threads > 1)
+      return among_sleepers(company.workers, step.asleep, [&](int workers) { return among(workers, others); });
+    Pace pace = among(company.workers, others);
     if (step.asleep == 0) return pace;
     // While the thread sleeps, the others have the turns that they are owed for its last one.
-    const Micros owed = pace.period - CoreModel{config, step, 1, 0, priority, costs}.pace(config.wait).period;
+    const Micros owed = pace.period - among(1, 0).period;
     pace.period += std::max(step.asleep - std::clamp(owed, 0.0, (company.workers - 1 + others) * costs.tick), 0.0);
     return pace;
   };

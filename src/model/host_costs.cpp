@@ -7,7 +7,8 @@ namespace hostpace {
 HostCosts costs_in(HostCosts costs, const Config& config, double cpu_speed) {
   const double slower = costs.cpu_speed > 0 && cpu_speed > 0 ? costs.cpu_speed / cpu_speed : 1;
   for (Micros* cost : {&costs.launch, &costs.queued_launch, &costs.synchronize, &costs.cold_launch}) *cost *= slower;
-  costs.staged_bytes_per_us /= slower;
+  costs.staged_bytes_per_us =
+      config.staging_speed > 0 ? config.staging_speed * 1e3 : costs.staged_bytes_per_us / slower;
   const double factor = costs.contended(config);
   for (Micros* cost : {&costs.launch, &costs.queued_launch, &costs.synchronize, &costs.cold_launch, &costs.blocking_cpu,
                        &costs.sleep_cpu, &costs.nudge_cpu})

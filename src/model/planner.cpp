@@ -16,8 +16,6 @@ constexpr double micros_in_second = 1e6;
 constexpr double smt_throughput = 1.25;
 constexpr int smt_rounds = 20;
 constexpr Micros quota_period = 100'000;
-// Threads beyond the mean on the fullest of many cores that all have load. Fitted to PyTorch's loaders.
-constexpr double uneven_loaders = 1.2;
 constexpr int loader_halvings = 14;
 
 Micros exchange_time(const Config& config, const Box& box) {
@@ -154,14 +152,22 @@ class CellModel {
     return std::max(of_loaders, cpu / config_.cores);
   }
 
-  /// The busy threads on the core of the slowest loader, for which each step waits in its turn. Linux evens threads out
-  /// as soon as a core goes idle, but one with load never does.
+  /// The busy threads on the core of the slowest loader, for which each step waits in its turn. Linux shares the time
+  /// out as soon as a core goes idle. One with load never does, so there it evens out whole threads at best.
   [[nodiscard]] double slowest_loaders_crowd() const {
-    const double load = config_.load * load_weight(config_);
-    const double mean = (loaders_at_work_ + load) / config_.cores;
-    const double others = 1 - 1.0 / std::min(config_.cores, config_.gpus * config_.loaders);
-    const double never_idle = std::min(load / config_.cores, 1.0);
-    return std::max(mean + uneven_loaders * others * std::sqrt(never_idle) * std::min(mean, 1.0),
+    const auto load = static_cast<int>(std::lround(config_.load * load_weight(config_)));
+    if (load == 0 || config_.cores == 1) return 1;
+    const int loaders = config_.gpus * config_.loaders;
+    const int all = threads_ + loaders + load;
+    const int most = (all + config_.cores - 1) / config_.cores;
+    const int fullest_cores = all - (most - 1) * config_.cores;
+    // Workers sleep for batches, and loaders on storage.
+    const int workers = fullest_cores <= threads_ ? std::max(threads_ / config_.cores, 1) : 0;
+    const double worker_asleep =
+        std::max(1 - config_.loaders * paces_.front().cpu / config_.threads / batch_cpu(), 0.0);
+    const int fellows = (loaders - 1) / config_.cores;
+    const Micros asleep = as_micros(config_.loader_wait);
+    return std::max(most - workers * worker_asleep - fellows * asleep / (asleep + batch_cpu() * most),
                     1 + least_load_on_a_core(config_));
   }
 

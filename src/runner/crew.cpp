@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <omp.h>
 
 #include <numeric>
@@ -26,13 +27,15 @@ enum Argument : std::size_t {
   seed_argument,
   cpus_argument,
   home_argument,
+  loader_homes_argument,
   first_axis_argument
 };
 
 std::vector<std::string> worker_arguments(const Job& job, int worker, const Placement& placement) {
   const auto index = static_cast<std::size_t>(worker);
-  std::vector arguments{name_of(job.backend.kind()), std::to_string(worker), std::to_string(job.seed),
-                        cpu_list(placement.workers[index]), cpu_list(placement.homes[index])};
+  std::vector arguments{name_of(job.backend.kind()),      std::to_string(worker),
+                        std::to_string(job.seed),         cpu_list(placement.workers[index]),
+                        cpu_list(placement.homes[index]), fmt::format("{}", fmt::join(job.loader_homes, " "))};
   for (const Axis& axis : axes()) arguments.push_back(axis.text(job.config));
   return arguments;
 }
@@ -47,7 +50,12 @@ int work_as_process(std::span<const std::string> arguments) {
     const Host host;
     const auto backend = open_backend(parse_name<BackendKind>("backend", arguments[backend_argument]));
     backend->prepare(config, workers);
-    const Job job{config, std::stoull(arguments[seed_argument]), host, *backend, board};
+    const Job job{config,
+                  std::stoull(arguments[seed_argument]),
+                  host,
+                  *backend,
+                  board,
+                  mapped(words_of(arguments[loader_homes_argument]), [](const std::string& cpu) { return std::stoi(cpu); })};
     std::thread thread{[&] {
       work(job, workers, parse_cpu_list(arguments[cpus_argument]), parse_cpu_list(arguments[home_argument]));
     }};

@@ -1,6 +1,7 @@
 #include "runner/loaders.hpp"
 
 #include "gpu/burn.hpp"
+#include "system/cpu_set.hpp"
 
 namespace hostpace {
 namespace {
@@ -18,11 +19,14 @@ int parts_of_batch(const Config& config) {
 
 }  // namespace
 
-LoaderThreads::LoaderThreads(const Config& config, const Board& board)
+LoaderThreads::LoaderThreads(const Config& config, const Board& board, std::span<const int> homes)
     : config_(config), board_(board), parts_(parts_of_batch(config)), loaders_(config.loaders) {
   for (int part = 0; Loader & loader : loaders_) loader.next_part = part++;
   try {
-    for (Loader& loader : loaders_) threads_.emplace_back([this, &loader] { make_parts(loader); });
+    for (Loader& loader : loaders_) {
+      const auto home = homes.empty() ? std::nullopt : std::optional{homes[threads_.size()]};
+      threads_.emplace_back([this, &loader, home] { make_parts(loader, home); });
+    }
   } catch (...) {
     stop();
     throw;
@@ -53,13 +57,16 @@ void LoaderThreads::order(int parts) {
     loaders_[(first + part) % config_.loaders].has_order.notify_one();
 }
 
-void LoaderThreads::make_parts(Loader& self) {
+void LoaderThreads::make_parts(Loader& self, std::optional<int> home) {
+  const CpuSet all = affinity_of(0);
+  if (home) set_affinity(0, {*home});
   for (std::unique_lock lock{mutex_}; !stopped();) {
     if (self.next_part >= ordered_) {
       self.has_order.wait_for(lock, longest_sleep);
       continue;
     }
     lock.unlock();
+    if (std::exchange(home, std::nullopt)) set_affinity(0, all);
     prepare_part();
     lock.lock();
     const bool was_awaited = self.next_part < taken_ + parts_;

@@ -3,6 +3,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -15,7 +16,8 @@ namespace hostpace {
 class LoaderThreads : boost::noncopyable {
  public:
   /// They run where the calling thread may, and do nothing until the first batch is asked for.
-  LoaderThreads(const Config& config, const Board& board);
+  /// Each begins its work on its home, if they have any.
+  LoaderThreads(const Config& config, const Board& board, std::span<const int> homes = {});
   ~LoaderThreads() { stop(); }
 
   /// Sleeps until the next batch is ready, or the trial has stopped. With no loaders, it prepares the batch itself.
@@ -30,7 +32,7 @@ class LoaderThreads : boost::noncopyable {
   };
   [[nodiscard]] bool stopped() const { return stop_.load(std::memory_order_relaxed) || board_.stopped(); }
   [[nodiscard]] bool has_batch() const;
-  void make_parts(Loader& self);
+  void make_parts(Loader& self, std::optional<int> home);
   void order(int parts);
   void prepare_part() const;
   void stop();

@@ -82,7 +82,7 @@ class Coordinator {
         placement_(place(bench.host.cpus(), near_cpus(bench, config.driving_threads()), config.cores, config.load,
                          config.pin)),
         board_(config.gpus * config.threads),
-        job_{config, seed, bench.host, bench.backend, board_} {
+        job_{config, seed, bench.host, bench.backend, board_, loader_homes(placement_, config.gpus * config.loaders)} {
     // Before the process is pinned, so that the threads which the driver starts are pinned with it.
     if (config.driver != DriverKind::processes) bench.backend.prepare(config, first_workers(config.gpus));
     for (const Card& card :

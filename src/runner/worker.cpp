@@ -195,7 +195,9 @@ void work(const Job& job, std::span<const int> workers, const CpuSet& cpus, cons
   std::vector<std::jthread> others;
   reporting([&] {
     // Before this thread is pinned, so that they have all of the cell's cores.
-    while (loaders.size() < workers.size()) loaders.emplace_back(job.config, job.board);
+    const std::size_t each = job.loader_homes.size() / job.config.gpus;
+    for (const int worker : workers)
+      loaders.emplace_back(job.config, job.board, std::span{job.loader_homes}.subspan(worker * each, each));
     for (int thread = 1; thread < job.config.threads; ++thread)
       others.emplace_back([&, thread] { reporting([&] { drive(thread, cpus); }); });
     drive(0, home);

@@ -15,6 +15,8 @@ struct Job {
   const Host& host;
   Backend& backend;
   const Board& board;
+  /// For the loaders of one GPU after another. Empty if they may start anywhere.
+  std::vector<int> loader_homes;
 };
 
 /// Pins the calling thread, then drives the GPUs of `workers` until the trial stops. Failures go on the board.

@@ -55,6 +55,25 @@ Placement place(std::span<const Cpu> cpus, std::span<const CpuSet> near, int cor
   return placement;
 }
 
+std::vector<int> loader_homes(const Placement& placement, int loaders) {
+  // A worker sleeps while it waits for a batch.
+  constexpr double worker_weight = 0.99;
+  std::map<int, double> threads;
+  const auto add = [&](const std::vector<CpuSet>& places, double weight) {
+    for (const CpuSet& cpus : places) {
+      for (const int cpu : cpus) threads[cpu] += weight / static_cast<double>(cpus.size());
+    }
+  };
+  add(placement.load, 1);
+  add(placement.homes, worker_weight);
+  std::vector<int> homes;
+  while (!placement.load.empty() && std::ssize(homes) < loaders) {
+    homes.push_back(std::ranges::min(placement.cell, {}, [&](int cpu) { return threads[cpu]; }));
+    ++threads[homes.back()];
+  }
+  return homes;
+}
+
 bool has_far_cpus(std::span<const Cpu> cpus, std::span<const CpuSet> near) {
   return std::ranges::any_of(near, [&](const CpuSet& local) {
     return !local.empty() && std::ranges::any_of(cpus, [&](const Cpu& cpu) { return !local.contains(cpu.number); });

@@ -21,6 +21,10 @@ struct Placement {
 /// `cpus` must hold at least `cores`.
 Placement place(std::span<const Cpu> cpus, std::span<const CpuSet> near, int cores, int load, Pin pin);
 
+/// Where each of so many loaders starts: on the CPU with the fewest threads, as if it were forked beside the load.
+/// None without load, as Linux then evens them out whenever a CPU goes idle.
+std::vector<int> loader_homes(const Placement& placement, int loaders);
+
 /// Whether some GPU has a usable CPU that is not local to it.
 bool has_far_cpus(std::span<const Cpu> cpus, std::span<const CpuSet> near);
 

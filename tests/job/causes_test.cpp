@@ -232,6 +232,14 @@ TEST_CASE("brief steps lose their time to the waits, and pageable batches to cop
     CHECK(step_of(scene.profile).upload == Bytes{32 << 20});
     CHECK(step_of(scene.profile).host_memory == HostMemory::pageable);
   }
+  SECTION("the speed of staging is saved, unless it may be the link's") {
+    rank.counts.uploaded = rank.counts.pageable = rank.counts.staged_alone = 10 * 60e6;
+    rank.counts.staging_alone = 0.1s;
+    scene.cause();
+    const Link link = GENERATE(Link{4, 16}, Link{3, 8});
+    scene.profile.around.cards.begin()->second.link = link;
+    CHECK(step_of(scene.profile).staging_speed == (link.lanes == 16 ? 6 : 0));
+  }
   SECTION("staging is work, though it is done inside a call that waits") {
     rank.counts.uploaded = rank.counts.pageable = rank.counts.staged_in_waits = 10 * 240e6;
     rank.counts.waited = 0.5s;

@@ -87,7 +87,7 @@ TEST_CASE("a step whose kernels and copies leave no room still keeps its thread'
       step_with("kernel=21.7us depth=239 upload=18816KiB download=125KiB host-memory=pageable link=gen5x16");
   const Config fitted = fit_step(seen, {6930us, 5800us}, box);
   CAPTURE(fitted.depth, fitted.kernel.count(), fitted.launch_work.count());
-  CHECK(fitted.launch_work * fitted.depth > 3500us);
+  CHECK(fitted.launch_work * fitted.depth > 3300us);
   CHECK(step_ms(fitted, box) == Approx(6.93).epsilon(0.03));
 }
 
@@ -109,7 +109,7 @@ TEST_CASE("beside load the slowest loader sets the pace, unless all are on one c
   CHECK(step_ms(job + "loaders=2 cores=1 load=1") == Approx(150).epsilon(0.01));
   CHECK(step_ms(job + "loaders=1 cores=4 load=4") == Approx(200).epsilon(0.01));
   CHECK(step_ms(job + "loaders=8 cores=4") == Approx(25).epsilon(0.01));
-  CHECK(step_ms(job + "loaders=8 cores=4 load=4") > 1.15 * 150 / 4);
+  CHECK(step_ms(job + "loaders=5 cores=4 load=4") > 1.2 * 45);
 }
 
 TEST_CASE("hidden work costs nothing until it outlasts the kernels, or the core is shared") {

@@ -48,6 +48,12 @@ TEST_CASE("load that can take every core is dealt even where workers roam, and t
   CHECK(place(two_sockets, unknown, 2, 1, Pin::none).load.front() == full.cell);
 }
 
+TEST_CASE("beside load, loaders start on the CPUs with the fewest threads") {
+  const std::vector<CpuSet> unknown(1);
+  CHECK(loader_homes(place(two_sockets, unknown, 3, 4, Pin::core), 4) == std::vector{2, 0, 1, 2});
+  CHECK(loader_homes(place(two_sockets, unknown, 3, 0, Pin::core), 4).empty());
+}
+
 TEST_CASE("workers and load are dealt evenly over allowed CPUs only") {
   CHECK(rc::check([] {
     const auto allowed = std::span{two_sockets}.subspan(*rc::gen::inRange(0, 8));
