@@ -12,14 +12,14 @@ using Micros = double;
 
 /// Fitted to H100 and H200 cards in virtual machines. model/host_costs.cpp says what each is, and docs/plan.md how.
 struct CudaCosts {
-  Micros launch = 4.36;
-  Micros queued_launch = 3.54;
-  Micros cold_launch = 9.74;
-  Micros synchronize = 1.51;
-  Micros kernel_gap = 1.8;
+  Micros launch = 4.22;
+  Micros queued_launch = 3.92;
+  Micros cold_launch = 16.7;
+  Micros synchronize = 1.66;
+  Micros kernel_gap = 1.92;
   Micros graph_kernel_gap = 0.98;
-  Micros launch_lock = 1.19;
-  double contention = 0.44;
+  Micros launch_lock = 1.18;
+  double contention = 0.46;
 
   /// As fast as one core copies pageable memory: 11 GB/s in a PyTorch job and 14 in the stand-in. It is not fitted.
   double staged_bytes_per_us = 12'000;

@@ -11,22 +11,22 @@ namespace hostpace {
 /// The defaults were fitted to H100 and H200 cards in virtual machines under Linux 6.18; docs/plan.md says how.
 struct HostCosts : CudaCosts {
   Micros tick = 4000;
-  Micros handover = 0.5;
-  Micros wake = 22;
-  Micros deep_wake = 32.4;
-  Micros loaded_wake = 9.4;
-  Micros blocking_cpu = 10;
-  double blocking_price = 0.49;
-  double blocking_crowd_price = 1.4;
-  Micros driver_stall = 5;
-  Micros sleep_cpu = 3.45;
-  Micros cold_wake_cpu = 60.8;
-  Micros nudge_cpu = 1.59;
-  Micros adaptive_look = 0.41;
-  Micros adaptive_late = 7.97;
-  Micros adaptive_stall = 12.5;
-  double adaptive_price = 0.35;
-  double adaptive_loaded_late = 1.19;
+  Micros handover = 0.74;
+  Micros wake = 21.4;
+  Micros deep_wake = 36.7;
+  Micros loaded_wake = 3.83;
+  Micros blocking_cpu = 9.87;
+  double blocking_price = 0.58;
+  double blocking_crowd_price = 1.31;
+  Micros driver_stall = 6.8;
+  Micros sleep_cpu = 9.37;
+  Micros cold_wake_cpu = 70.8;
+  Micros nudge_cpu = 4.28;
+  Micros adaptive_look = 1.89;
+  Micros adaptive_late = 8.9;
+  Micros adaptive_stall = 23.5;
+  double adaptive_price = 0.26;
+  double adaptive_loaded_late = 0.47;
 
   /// Of the CPU that the costs of calls belong to. Zero if they are the planned host's own.
   double cpu_speed = 1700;

@@ -86,8 +86,8 @@ TEST_CASE("copies from far memory share the link between the sockets") {
   CHECK(refusal(config, {}));
 }
 
-TEST_CASE("the shipped constants predict shapes that they were not fitted on, as run on an H100") {
-  const Result run = load_result(HOSTPACE_SOURCE_DIR "/bench/plan/runs/h100-practice.json");
+TEST_CASE("the shipped constants explain a real card's workers under every wait, within their error bars") {
+  const Result run = load_result(HOSTPACE_SOURCE_DIR "/bench/plan/runs/practice.json");
   const auto cells = comparable_cells(run.cells, {});
   REQUIRE(cells.size() > 100);
   const auto errors = error_sizes(cells, {}, {});
@@ -102,7 +102,7 @@ TEST_CASE("the shipped constants predict shapes that they were not fitted on, as
 }
 
 TEST_CASE("they also explain a real card's steps with launch work, graphs, loaders and many launching threads") {
-  const Result run = load_result(HOSTPACE_SOURCE_DIR "/bench/plan/runs/h200-job-shapes.json");
+  const Result run = load_result(HOSTPACE_SOURCE_DIR "/bench/plan/runs/job-shapes.json");
   const auto errors = error_sizes(comparable_cells(run.cells, {}), {}, {});
   REQUIRE(errors.size() > 50);
   CHECK(quantile(errors, 0.5) < 0.03);
