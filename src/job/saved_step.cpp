@@ -27,6 +27,8 @@ constexpr double least_saved_share = 0.02;
 constexpr double least_saved_work = 0.001;
 // Of a step. A thread loses less than this to loaders that keep up, as it shares Python's lock with their helpers.
 constexpr double loaders_limit_from = 0.1;
+// Threads of a pool with fewer than this in a step at once take turns, and so act as one.
+constexpr double side_by_side_from = 1.2;
 // Of the link's rate.
 constexpr double link_sets_pace_from = 0.75;
 // A wait that is on a CPU for less of its time blocks.
@@ -125,11 +127,11 @@ void add_loaders(Config& step, const RankTime& time, Seconds period, int cards) 
 /// Their sleep outside CUDA's waits is the least that is saved. The fit adds to it, if the card does not set the pace.
 void add_threads(Config& step, const Rank& rank, const RankTime& time, Seconds period) {
   const int threads = std::min(rank.counts.loops / cards_of(rank), most_workers / step.gpus);
-  if (threads < 2 || step.in_lockstep() || step.waits == 0) return;
+  const double awake = time.working_cores / cards_of(rank) + time.waiting * threads;
+  if (threads < 2 || awake < side_by_side_from || step.in_lockstep() || step.waits == 0) return;
   step.threads = std::min(threads, most_saved_threads);
   // One thread's copies run beside another's kernels.
   step.overlap = step.has_copies();
-  const double awake = time.working_cores / cards_of(rank) + time.waiting * step.threads;
   if (const double asleep = step.threads - awake; asleep >= least_saved_share * step.threads)
     step.thread_wait = short_time(period * asleep);
 }
@@ -191,7 +193,7 @@ std::string saved_step_text(const JobProfile& profile, const Host& host, const s
   }
   const Rank& first = profile.usual.ranks.front();
   const std::string merged =
-      first.counts.loops / cards_of(first) > step.threads
+      first.counts.loops / cards_of(first) > step.threads && (step.in_lockstep() || step.waits == 0)
           ? fmt::format(". Its {} launching threads are saved as one for each GPU, which gets less of a shared core",
                         first.counts.loops)
           : "";

@@ -217,6 +217,13 @@ TEST_CASE("threads that make steps side by side are saved as threads, or as a th
   CHECK(predict(step).steps_per_s == Approx(10).epsilon(0.02));
 }
 
+TEST_CASE("a pool whose threads take turns is saved as one") {
+  Scene scene;
+  scene.rank(0.8, 0.8).counts.loops = 8;
+  scene.cause();
+  CHECK(step_of(scene.profile).threads == 1);
+}
+
 TEST_CASE("brief steps lose their time to the waits, and pageable batches to copies") {
   Scene scene;
   Rank& rank = scene.rank(0.6, 0.85);
