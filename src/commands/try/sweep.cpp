@@ -215,6 +215,10 @@ int try_job(const JobSweep& sweep, const std::function<void(Answer)>& write) {
     Result shown = with_pooled_spread(result);
     result.findings = shown.findings = sweep_findings(sweep, shown, session.profile(), whole_runs);
     Document document = result_document(shown);
+    // Charts are drawn from the saved cells, as `report` draws them.
+    for (Section& section : document.sections) {
+      for (const CellResult*& cell : section.cells) cell = &result.cells[cell - shown.cells.data()];
+    }
     document.title = "How the job runs under other conditions";
     document.lead.push_back(how_measured(sweep, result, session.profile(), whole_runs));
     Answer answer = job_answer(result, session.profile(), std::move(document), sweep.start.command);
