@@ -48,7 +48,7 @@ JobNeeds needs_of(const JobProfile& profile, std::span<const CellResult> cells) 
     const StepCounts& counts = profile.usual.ranks[index].counts;
     const double work = std::min<double>(rank.working_cores * speed_up, counts.loops);
     const bool spins =
-        rank.hidden_waiting * 2 <= rank.waiting && counts.waiting_cpu * (rank.running + rank.queued) > rank.running / 2;
+        rank.hidden_waiting * 2 <= rank.waiting && rank.waiting_cpu * (rank.running + rank.queued) > rank.running / 2;
 
     const double loading = rank.loaders.cpu_cores * speed_up;
     needs.cores += (loading + (spins ? counts.loops : work)) / cards;

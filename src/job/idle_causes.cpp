@@ -31,6 +31,7 @@ RankTime thread_time(const JobWindow& window, const StepCounts& counts) {
   RankTime time{.id = counts.process,
                 .rate = counts.rate(),
                 .waiting = std::min(counts.waited / counts.length / counts.loops, 1.0),
+                .waiting_cpu = counts.waiting_cpu,
                 .loaders = loaders_of(window.seen, counts.process, window.rank_ids(), counts.threads)};
   const ProcessActivity* process = window.seen.find(counts.process);
   if (process == nullptr) return time;
@@ -50,11 +51,16 @@ RankTime thread_time(const JobWindow& window, const StepCounts& counts) {
   const double awake = std::min(demand, 1.0);
   time.running = awake * running / demand;
   time.queued = awake - time.running;
+  // Reading a thread's CPU clock can cost it a shared core, so the waits that were timed seem to use too little.
+  // Whatever CPU time does not fit outside the waits was spent in them.
+  const double waited = counts.waited / counts.length;
+  const double outside = static_cast<double>(counts.threads.size()) - waited;
+  if (waited > 0) time.waiting_cpu = std::max(time.waiting_cpu, std::min((running - outside) / waited, 1.0));
   // A spinning wait is on a CPU, or queued for one, as much as the rest of the thread's time is.
-  const double awake_in_waits = std::min(counts.waiting_cpu * demand / std::max(running, 1e-9), 1.0);
+  const double awake_in_waits = std::min(time.waiting_cpu * demand / std::max(running, 1e-9), 1.0);
   time.asleep = std::max(1 - awake - time.waiting * (1 - awake_in_waits), 0.0);
-  const double on_cpu = std::min(counts.waiting_cpu, running / demand);
-  time.working_cores = std::max(running - counts.waited / counts.length * on_cpu, 0.0);
+  const double on_cpu = std::min(time.waiting_cpu, running / demand);
+  time.working_cores = std::max(running - waited * on_cpu, 0.0);
   return time;
 }
 

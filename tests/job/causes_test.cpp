@@ -286,6 +286,18 @@ TEST_CASE("a job needs cores for its loaders at full speed, and a trial corrects
   CHECK(needs.link == Link{3, 8});
 }
 
+TEST_CASE("a spinning wait needs a core, though the waits that were timed beside neighbours used little") {
+  const auto cores_for_four = [](double ran, double queued) {
+    Scene scene{1};
+    scene.rank(0.33, 0.97, ran, queued).counts.waiting_cpu = ran * 0.45;
+    scene.seen.others_by_cpu[0] = 1 - ran;
+    scene.cause();
+    return whole_cores(needs_of(scene.profile, {}).cores, 4);
+  };
+  CHECK(cores_for_four(0.33, 0.67) == 4);
+  CHECK(cores_for_four(0.03, 0.6) <= 2);
+}
+
 TEST_CASE("a GPU's time adds up to the whole") {
   CHECK(rc::check([] {
     const auto share = [] { return *rc::gen::inRange(1, 100) / 100.0; };
