@@ -18,7 +18,6 @@ constexpr int most_load_threads = 1024;
 constexpr int most_depth = 100'000;
 constexpr int most_waits = 10'000;
 constexpr int most_exchanges = 10'000;
-constexpr int most_threads = 64;
 constexpr int most_loaders = 256;
 constexpr double most_cpu_speed = 100'000;
 constexpr double most_staging_speed = 1000;
@@ -153,7 +152,7 @@ std::vector<Axis> declare_axes() {
   return {
       modelled(count_axis("gpus", "Workers, one for each GPU", &Config::gpus, 1, most_workers, {"cards", "cpus"})),
       modelled(count_axis("threads", "Threads that each make steps of their own on each GPU", &Config::threads, 1,
-                          most_threads)),
+                          most_threads_per_gpu)),
       modelled(count_axis("loaders", "Threads that prepare batches ahead for each GPU; a step takes one batch",
                           &Config::loaders, 0, most_loaders)),
       modelled(count_axis("cores", "CPUs that workers, loaders and load may use", &Config::cores, 1, most_cores,

@@ -32,6 +32,7 @@ HOSTPACE_NAMED_ENUM(DriverKind, threads, processes, openmp, single)
 HOSTPACE_NAMED_ENUM(HostMemory, pinned, pageable)
 
 inline constexpr int most_workers = 256;
+inline constexpr int most_threads_per_gpu = 64;
 
 struct Config {
   int gpus = 1;
@@ -79,6 +80,7 @@ struct Config {
   auto operator<=>(const Config&) const = default;
 
   [[nodiscard]] int driving_threads() const { return driver == DriverKind::single ? 1 : gpus; }
+  [[nodiscard]] int launching_threads() const { return driving_threads() * threads; }
   [[nodiscard]] int gpus_per_thread() const { return gpus / driving_threads(); }
   /// In each step. A graph is one.
   [[nodiscard]] int launches() const { return graphs ? std::max(waits, 1) : depth; }
@@ -104,7 +106,7 @@ struct Config {
   /// So that each GPU has a core for each of its threads and loaders.
   [[nodiscard]] int ample_cores() const { return gpus * (threads + loaders); }
   /// The threads that drive the GPUs, and their loaders.
-  [[nodiscard]] int own_threads() const { return driving_threads() * threads + gpus * loaders; }
+  [[nodiscard]] int own_threads() const { return launching_threads() + gpus * loaders; }
 };
 
 /// The situation that a wait is chosen for: equal for cells that differ in their wait alone.

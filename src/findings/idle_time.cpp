@@ -21,7 +21,7 @@ double working_cpus(const CellResult& cell) {
 
 /// In cores: what each cause kept from the threads.
 IdleTime withheld_cores(const CellResult& cell, std::optional<double> quota) {
-  const int threads = cell.config.driving_threads() * cell.config.threads;
+  const int threads = cell.config.launching_threads();
   const double got = cell[Metric::cpu_cores].value;
   const double load = figure_or_zero(cell, Metric::load_cores);
   const double outside = figure_or_zero(cell, Metric::outside_cores);

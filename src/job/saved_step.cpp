@@ -17,7 +17,6 @@ namespace {
 // The limits of the axes.
 constexpr double most_saved_kernels = 100'000;
 constexpr double most_saved_counts = 10'000;
-constexpr int most_saved_threads = 64;
 constexpr Duration longest_saved_time = 60s;
 constexpr double largest_saved_copy = 4.0 * (1 << 30);
 // Smaller copies carry a scalar or two, and cost what a launch does.
@@ -129,7 +128,7 @@ void add_threads(Config& step, const Rank& rank, const RankTime& time, Seconds p
   const int threads = std::min(rank.counts.loops / cards_of(rank), most_workers / step.gpus);
   const double awake = time.working_cores / cards_of(rank) + time.waiting * threads;
   if (threads < 2 || awake < side_by_side_from || step.in_lockstep() || step.waits == 0) return;
-  step.threads = std::min(threads, most_saved_threads);
+  step.threads = std::min(threads, most_threads_per_gpu);
   // One thread's copies run beside another's kernels.
   step.overlap = step.has_copies();
   if (const double asleep = step.threads - awake; asleep >= least_saved_share * step.threads)

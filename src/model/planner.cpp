@@ -35,7 +35,7 @@ class CellModel {
       : config_(config),
         box_(box),
         operations_(operations_of(config)),
-        threads_(config.driving_threads() * config.threads),
+        threads_(config.launching_threads()),
         costs_(costs_in(costs, config, box.timed_cpu_speed)),
         exchange_(exchange_time(config, box)),
         slowdown_(box.host_stretch.*box.end),

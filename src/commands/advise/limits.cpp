@@ -58,7 +58,7 @@ class Limits {
 
   void cpu_limit() {
     const Surroundings& seen = evidence_.seen;
-    const int threads = step_.driving_threads() * step_.threads;
+    const int threads = step_.launching_threads();
     const int wanted = threads + step_.load;
     const bool has_them = wanted <= std::ssize(seen.online);
     const CpuSet near = seen.cards.empty() ? CpuSet{} : seen.cards.front().gpu.cpus;
