@@ -21,7 +21,7 @@ constexpr double fair_share_sharpness = 5;
 // The adaptive wait stays awake for this share of the spread.
 constexpr double watched_share_of_spread = 0.3;
 // On an idle core it cuts its sleep into parts that keep the core warm, unless a step can afford a cold one.
-constexpr Micros warm_sleep = as_micros(wait::first_band) * wait::band_ratio;
+constexpr Micros warm_sleep = as_micros(wait::longest_warm_sleep);
 constexpr Micros longest_step_kept_warm = as_micros(wait::cold_core_cost) / wait::default_allowance;
 
 constexpr Micros yield_call = 0.5;

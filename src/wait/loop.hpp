@@ -62,8 +62,11 @@ class Wait {
     if (!std::exchange(paused_, true)) {
       elapsed_ = thread_.now() - start_;
       waiters_ = thread_.waiters();
-      if (yields_allowed() && !lately_alone()) return first_yield();
+      negligible_ = experience_.neighbours.hardly_waits();
+      if (!negligible_ && yields_allowed() && !lately_alone()) return first_yield();
     }
+    negligible_ = negligible_ && elapsed_ < stall_length;
+    if (negligible_) return poll(Move::Kind::spin);
     if (is_brief()) return end_poll(yield(last_look()), true);
     if (elapsed_ < polls_until_ && sight_ != Sight::stalled) return poll(polling_);
 
@@ -100,17 +103,20 @@ class Wait {
     // All that a stall leaves known is that the wait lasted until it began: news only if no window reaches so far.
     if (sight_ == Sight::stalled && !window_ && previous_ > stall_length) history_.record_end(previous_, window_);
 
-    const Time needed = sight_ != Sight::watching && window_ ? std::min(window_->quantile(0.5), elapsed_) : elapsed_;
+    const Time unstalled = negligible_ ? elapsed_ - away_ : elapsed_;
+    const Time waited = sight_ != Sight::watching && window_ ? std::min(window_->quantile(0.5), elapsed_) : unstalled;
     experience_.last_end = last_look();
     experience_.neighbours.record_step({.ended = experience_.last_end,
                                         .length = between_ + elapsed_,
-                                        .needed = std::min(between_, host_time_) + needed,
+                                        .needed = std::min(between_, host_time_) + waited,
+                                        .waited = waited,
                                         .host = host_time_,
                                         .awake = host_time_ + elapsed_ - away_,
                                         .yielding = yielding_,
                                         .handed_over = handed_over_,
                                         .slice = thread_.slice(),
-                                        .waiters = waiters_},
+                                        .waiters = waiters_,
+                                        .follows_pause = between_ > host_time_ * pause_of_host_time + shortest_pause},
                                        experience_.oversleep.wake_cost());
   }
 
@@ -132,6 +138,10 @@ class Wait {
 
   /// Longer than any period of a CPU quota. The process was stopped, which says nothing about its neighbours.
   static constexpr Time shortest_suspension = 1100ms;
+
+  /// Neighbours stretch the host's time less than this.
+  static constexpr double pause_of_host_time = 2;
+  static constexpr Time shortest_pause = 50ms;
 
   /// How the last look came about.
   enum class Sight { watching, leapt, stalled };
@@ -233,6 +243,7 @@ class Wait {
   Sight sight_ = Sight::watching;
   bool paused_ = false;
   bool expects_brief_ = false;
+  bool negligible_ = false;  ///< So far the wait is too small a part of the thread's time to be worth any risk.
 };
 
 }  // namespace hostpace::wait

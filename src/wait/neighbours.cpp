@@ -9,6 +9,9 @@ namespace {
 constexpr Time fade_time = 250ms;
 constexpr double highest_price = 4;
 
+// A thread that waits for less than this share of its time has little to save, and one yield could cost it more.
+constexpr double negligible_share = 0.02;
+
 // Help hides the stalls that set the price, but works only while the thread stays under its fair share of the core:
 // a third, beside two others. So with help, the price climbs steeply as the thread's share passes this.
 constexpr double share_at_unit_price = 0.33;
@@ -35,6 +38,8 @@ double Neighbours::cpu_price() const {
   const double least = yielding_.allowed() ? 0 : price_for_no_margin;
   return std::min(std::max({seen, crowding * crowding * crowding, least}), highest_price);
 }
+
+bool Neighbours::hardly_waits() const { return waited_ < needed_ * negligible_share; }
 
 Help Neighbours::help(Time run, Time wake_cost) const {
   // On a full core, help would only take turns from the other waiters.
@@ -63,6 +68,7 @@ void Neighbours::record_step(const Step& step, Time wake_cost) {
   awake_ = (awake_ + step.awake) * kept;
   passed_ = (passed_ + step.length) * kept;
   needed_ = (needed_ + step.needed) * kept;
+  waited_ = (waited_ + step.waited) * kept;
   steps_ = (steps_ + 1) * kept;
   accompanied_ = (accompanied_ + (step.waiters > 1 ? 1 : 0)) * kept;
   yielding_.record_step(step);

@@ -16,6 +16,8 @@ class Neighbours {
   [[nodiscard]] double cpu_price() const;
   /// Whether real work shares the core, or wake-ups lose it often enough to be worth the cost of helping them.
   [[nodiscard]] bool contended() const { return help_left_ > Time{} && !yielding_.crowded(); }
+  /// Whether the thread's own work is nearly all of its time, so that its short waits had best just spin.
+  [[nodiscard]] bool hardly_waits() const;
   /// The most help that this thread's steps are long enough to pay for, before it runs for `run`.
   [[nodiscard]] Help help(Time run, Time wake_cost) const;
 
@@ -33,6 +35,7 @@ class Neighbours {
   Time awake_{};
   Time passed_{};
   Time needed_{};
+  Time waited_{};
   Time preempted_{};
   double preemptions_ = 0;
   double steps_ = 0;

@@ -1,15 +1,14 @@
 #include "wait/oversleep.hpp"
 
 #include <algorithm>
-#include <span>
 
 namespace hostpace::wait {
 namespace {
 
-// Often waking later than this many short sleeps' lateness is taken as a sign of deep idle.
-constexpr double wakeups_for_cold = 4;
-// The first length that seems cold is then avoided, perhaps for a passing reason, so it is tried again in time.
-constexpr double cold_decay = 0.9999;
+// Below about 100 µs no deep idle state pays off, so all such sleeps behave alike.
+constexpr Time first_band = longest_warm_sleep / 2;
+constexpr double band_ratio = 1.42;
+
 // Idle states are chosen by the sleeps before, so the first few of a new length wake as late as the old one did. They
 // are judged together, by their median.
 constexpr int first_samples = 10;
@@ -28,12 +27,6 @@ Time track(Time estimate, Time sample, double quantile, double gain) {
   return std::max(moved, least_estimate);
 }
 
-void lower(Oversleep::Estimate& estimate, double factor) {
-  estimate.typical = std::max(estimate.typical * factor, least_estimate);
-  estimate.low = std::min(estimate.low, estimate.typical);
-  estimate.high = std::max(estimate.high * factor, estimate.typical);
-}
-
 }  // namespace
 
 std::size_t Oversleep::band(Time distance) {
@@ -42,17 +35,7 @@ std::size_t Oversleep::band(Time distance) {
   return index;
 }
 
-Time Oversleep::longest_warm() const {
-  Time limit = first_band;
-  for (const Estimate& estimate : std::span{estimates_}.subspan(1)) {
-    if (estimate.samples >= first_samples && estimate.high >= wake_cost() * wakeups_for_cold) break;
-    limit *= band_ratio;
-  }
-  return limit;
-}
-
 void Oversleep::record(Time distance, Time late) {
-  if (const std::size_t cold = band(longest_warm()) + 1; cold < bands) lower(estimates_[cold], cold_decay);
   Estimate& estimate = estimates_[band(distance)];
   const double gain = first_gain + (settled_gain - first_gain) * estimate.samples / settling_samples;
   estimate.samples = std::min(estimate.samples + 1, settling_samples);
@@ -63,6 +46,11 @@ void Oversleep::record(Time distance, Time late) {
                       : std::max(track(estimate.high, late, high_quantile, gain), estimate.typical);
 }
 
-void Oversleep::record_declined(Time distance) { lower(estimates_[band(distance)], declined_decay); }
+void Oversleep::record_declined(Time distance) {
+  Estimate& estimate = estimates_[band(distance)];
+  estimate.typical = std::max(estimate.typical * declined_decay, least_estimate);
+  estimate.low = std::min(estimate.low, estimate.typical);
+  estimate.high = std::max(estimate.high * declined_decay, estimate.typical);
+}
 
 }  // namespace hostpace::wait

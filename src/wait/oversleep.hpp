@@ -8,10 +8,9 @@
 
 namespace hostpace::wait {
 
-// Below about 100 µs no deep idle state pays off, so all such sleeps behave alike. The third band ends with room to
-// spare before 200 µs, which is for how long KVM keeps an idle guest's core awake.
-inline constexpr Time first_band = 92us;
-inline constexpr double band_ratio = 1.41;
+// KVM keeps an idle guest's core awake for 200 µs, and the deep idle states of most processors need longer to pay off.
+// Late wake-ups are too faint a sign of deep idle to learn this from.
+inline constexpr Time longest_warm_sleep = 185us;
 
 class Oversleep {
  public:
@@ -26,8 +25,6 @@ class Oversleep {
   [[nodiscard]] const Estimate& at(Time distance) const { return estimates_[band(distance)]; }
   /// What one sleep costs in CPU time. The lateness of a short sleep is that same trip through the kernel.
   [[nodiscard]] Time wake_cost() const { return estimates_[0].low; }
-  /// The longest sleep in which the core does not idle deeply, going by how late it wakes.
-  [[nodiscard]] Time longest_warm() const;
 
   void record(Time distance, Time late);
   /// A sleep was not worth taking. Lowers the estimate a little, so that a bad spell is tested again one day.

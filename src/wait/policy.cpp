@@ -126,7 +126,7 @@ Time aim_towards(const Situation& situation, Time opens, double miss_chance) {
 Time keeping_warm(const Situation& situation, Time aim, Time budget) {
   const Yielding& yielding = situation.neighbours.yielding();
   if (budget >= cold_core_cost || yielding.crowded() || !yielding.allowed()) return aim;
-  return aim / std::ceil(aim / situation.oversleep.longest_warm());
+  return aim / std::ceil(aim / longest_warm_sleep);
 }
 
 /// Sleeps towards a look that may be `tolerance` late, or polls until then if no sleep fits.

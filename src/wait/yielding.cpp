@@ -10,7 +10,8 @@ constexpr Time throttle_length = 20ms;
 
 // Yielding may lose this share of the time before it stops. It is then tried again each time the clock passes a
 // multiple of the period. All waiters on a core so try together, and none meets another still spinning.
-constexpr double loss_share = 0.03;
+constexpr double loss_share = 0.004;
+constexpr double loss_share_in_crowd = 0.03;
 constexpr Time retry_period = 1s;
 constexpr Time retry_credit = 1ms;
 
@@ -35,6 +36,10 @@ constexpr double clearly_faster = 0.9;
 // One who yields among waiters that have stopped is starved, and its pace misleads. So it tries a few times anyway.
 constexpr int tries_among_waiters = 3;
 constexpr double surely_among_waiters = 0.5;
+// Beside real work such a try loses tens of milliseconds. So each doubles the time to the next, up to so many periods,
+// until steps become this much shorter, as they do when a neighbour has gone.
+constexpr int most_periods_between_tries = 8;
+constexpr double neighbour_gone = 0.75;
 constexpr double least_steps_in_pace = 3;
 constexpr double most_steps_in_pace = 16;
 
@@ -69,32 +74,40 @@ void Yielding::record_step(const Step& step) {
   if (in_vain) handed_over_ = -1;
 
   if (was_allowed_) {
-    with_yields_.add(step.length);
-    if (trust_left_ > Time{}) credit_ += std::min(without_yields_.mean, step.host * most_waiters) - step.length;
-    if (allowed()) credit_ = std::min(credit_ + step.length * loss_share, most_credit);
-    if (allowed() && handed_over_ > surely_among_waiters && trust_left_ <= Time{}) tries_left_ = tries_among_waiters;
+    const bool trusted = trust_left_ > Time{};
+    if (!step.follows_pause) with_yields_.add(step.length);
+    if (trusted && !step.follows_pause)
+      credit_ += std::min(without_yields_.mean, step.host * most_waiters) - step.length;
+    const double share = crowded() && !trusted ? loss_share_in_crowd : loss_share;
+    if (allowed()) credit_ = std::min(credit_ + step.length * share, most_credit);
+    if (allowed() && !trusted) periods_between_tries_ = 1;
+    if (allowed() && !trusted && handed_over_ > surely_among_waiters) tries_left_ = tries_among_waiters;
     trust_left_ = allowed() ? trust_left_ - step.length : Time{};
     if (!allowed()) without_yields_ = {};
   } else {
-    without_yields_.add(step.length);
+    if (!step.follows_pause) without_yields_.add(step.length);
     consider_yielding_again(step);
   }
   was_allowed_ = allowed();
 }
 
 void Yielding::consider_yielding_again(const Step& step) {
-  const bool retries = step.passes_multiple_of(retry_period);
   if (throttled_) {
-    throttled_ = !retries;
+    throttled_ = !step.passes_multiple_of(retry_period);
     return;
   }
   const Time pace = without_yields_.mean;
   may_be_saturated_ =
       without_yields_.steps >= least_steps_in_pace && pace > step.slice && pace < step.host * most_waiters;
+  if (without_yields_.steps >= most_steps_in_pace && pace < pace_before_try_ * neighbour_gone)
+    periods_between_tries_ = 1;
+  const bool retries = step.passes_multiple_of(retry_period * periods_between_tries_);
   const bool hopeful =
       tries_left_ > 0 || with_yields_.mean < pace * (step.waiters > 1 ? hardly_slower : clearly_faster);
   if (may_be_saturated_ && (retries || (hopeful && step.passes_multiple_of(trust_period)))) {
     tries_left_ = std::max(tries_left_ - 1, 0);
+    if (retries) periods_between_tries_ = std::min(2 * periods_between_tries_, most_periods_between_tries);
+    pace_before_try_ = pace;
     credit_ = most_credit;
     trust_left_ = trust_length;
     with_yields_ = {};

@@ -14,13 +14,15 @@ inline constexpr Time stall_length = 500us;
 struct Step {
   Time ended;  ///< On the monotonic clock.
   Time length;
-  Time needed;       ///< What it would have taken on a core of its own, as far as is known.
-  Time host;         ///< What the thread usually spends of it outside the wait.
-  Time awake;        ///< The part spent neither asleep nor stalled.
-  Time yielding;     ///< Spent in yields that came back promptly.
-  Time handed_over;  ///< The part of that in which another thread ran.
-  Time slice;        ///< The least time for which the scheduler lets real work keep the core.
-  int waiters;       ///< How many of this process's threads were waiting on the core when the wait began.
+  Time needed;         ///< What it would have taken on a core of its own, as far as is known.
+  Time waited;         ///< The wait's part of that.
+  Time host;           ///< What the thread usually spends of it outside the wait.
+  Time awake;          ///< The part spent neither asleep nor stalled.
+  Time yielding;       ///< Spent in yields that came back promptly.
+  Time handed_over;    ///< The part of that in which another thread ran.
+  Time slice;          ///< The least time for which the scheduler lets real work keep the core.
+  int waiters;         ///< How many of this process's threads were waiting on the core when the wait began.
+  bool follows_pause;  ///< The program did something else for far longer than usual, so the length says nothing.
 
   [[nodiscard]] bool passes_multiple_of(Time period) const {
     return static_cast<std::int64_t>(ended / period) != static_cast<std::int64_t>((ended - length) / period);
@@ -63,7 +65,9 @@ class Yielding {
   Time trust_left_{};
   Pace with_yields_;
   Pace without_yields_;  ///< In the latest spell.
+  Time pace_before_try_{};
   double handed_over_ = 0;
+  int periods_between_tries_ = 1;
   int tries_left_ = 0;
   bool was_allowed_ = true;  ///< When the step began.
   bool throttled_ = false;

@@ -78,7 +78,7 @@ TEST_CASE("waits of 200 us or more are mostly slept through") {
   CHECK(rc::check([] {
     SimulatedThread thread;
     const Time length = any_length(200us, 1s);
-    RC_ASSERT(settled(thread, {length}, any_share(0.1)).cores() < (length < 2ms ? 0.16 : 0.04));
+    RC_ASSERT(settled(thread, {length}, any_share(0.1)).cores() < (length < 2ms ? 0.16 : 0.06));
   }));
 }
 
@@ -142,15 +142,6 @@ TEST_CASE("the late wake-ups that follow deep idle do not make short sleeps look
   SimulatedThread thread;
   thread.surroundings = {.oversleep = 4us, .deep_idle_exit = 60us, .lingering = 4};
   CHECK(settled(thread, {900us}, 0).sleeps < 300 * 6);
-}
-
-TEST_CASE("sleeps grow long again when deep idle has gone") {
-  SimulatedThread thread;
-  thread.surroundings.deep_idle_exit = 200us;
-  CHECK(settled(thread, {900us}, 0).sleeps > 300 * 4);
-  thread.surroundings.deep_idle_exit = 0us;
-  run_steps(thread, 20'000, {900us}, 0);
-  CHECK(settled(thread, {900us}, 0).sleeps < 300 * 2);
 }
 
 TEST_CASE("being held up across the end of a wait does not widen its window") {
@@ -287,12 +278,55 @@ TEST_CASE("it takes turns with waiters that have much host work, but not with re
   CHECK(yields_per_step(20us, 4ms, 1) < 0.02);
 }
 
-TEST_CASE("a thread that sees no other waiter does not keep trying yields that make it somewhat slower") {
+TEST_CASE("a thread that its own work keeps busy loses under 1% to yields beside real work") {
+  CHECK(rc::check([] {
+    SimulatedThread thread;
+    thread.host_work = any_length(3ms, 200ms);
+    const Time length = thread.host_work * (0.001 + any_share(0.3));
+    settled(thread, {length});
+    thread.surroundings.yield = length + 8ms;
+    const auto steps_in = [&](Time time) { return static_cast<int>(time / thread.host_work); };
+    run_steps(thread, steps_in(20s), {length});
+    const Totals totals = run_steps(thread, steps_in(40s), {length});
+    RC_ASSERT(totals.yields * 8ms < totals.work * 0.01);
+  }));
+}
+
+TEST_CASE("a thread that hardly waits spins, but not through a long wait") {
   SimulatedThread thread;
-  thread.host_work = 20ms;
-  settled(thread, {1ms});
-  thread.surroundings.yield = 3500us;
-  CHECK(run_steps(thread, 2000, {1ms}).yields < 600);
+  thread.host_work = 10ms;
+  const Totals totals = settled(thread, {100us});
+  CHECK(totals.yields + totals.sleeps == 0);
+  CHECK(thread.step(50ms).cpu < 5ms);
+}
+
+TEST_CASE("a pause of the program's does not make yielding look good") {
+  SimulatedThread thread;
+  thread.host_work = 10ms;
+  thread.surroundings.yield = 9ms;
+  run_steps(thread, 2000, {1ms});
+  double yields = 0;
+  for (int round = 0; round < 50; ++round) {
+    thread.host_work = 300ms;
+    thread.step(1ms);
+    thread.host_work = 10ms;
+    yields += run_steps(thread, 30, {1ms}).yields;
+  }
+  CHECK(yields < 10);
+}
+
+TEST_CASE("yields are tried again within a second or two when steps become much shorter") {
+  SimulatedThread thread;
+  thread.host_work = 30ms;
+  thread.surroundings.yield = 9ms;
+  run_steps(thread, 1000, {1ms});
+  while (thread.step(1ms).yields == 0) {
+  }
+  run_steps(thread, 5, {1ms});
+  thread.host_work = 10ms;
+  thread.surroundings.yield = 20us;
+  run_steps(thread, 150, {1ms});
+  CHECK(run_steps(thread, 10, {1ms}).yields >= 10);
 }
 
 TEST_CASE("a throng of waiters on one core leaves most of it free, and each is at most one sleep late") {
