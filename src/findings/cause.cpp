@@ -39,6 +39,10 @@ Cause main_cause(const Losses& losses) {
   return largest != losses.end() && largest->second >= least_limit ? largest->first : Cause::gpu;
 }
 
+Cause job_cause(const Losses& losses) {
+  return sum_of(losses, &Losses::value_type::second) > 1 - saturated ? main_cause(losses) : Cause::gpu;
+}
+
 Losses losses_of(const CellResult& cell, std::optional<double> quota) {
   if (!cell.losses.empty()) return cell.losses;
   if (cell.config.quota > 0) quota = std::min(cell.config.quota, quota.value_or(cell.config.quota));

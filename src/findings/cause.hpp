@@ -10,12 +10,18 @@ inline constexpr double least_limit = 0.05;
 
 /// The largest, or `gpu` if none is large enough to be called a limit.
 Cause main_cause(const Losses& losses);
+/// The same for a real job, but `gpu` while the host's losses leave its GPUs nearly always at work. Every program loses
+/// a few percent between its steps, and twice that on a slow host, so the verdict must not turn on those.
+Cause job_cause(const Losses& losses);
 
 /// The cell's own, if it has them. Otherwise they follow from its figures, and from the `quota` that it ran under.
 Losses losses_of(const CellResult& cell, std::optional<double> quota = {});
 inline Cause cause_of(const CellResult& cell, std::optional<double> quota = {}) {
-  return main_cause(losses_of(cell, quota));
+  return (cell.config.is_real_job() ? job_cause : main_cause)(losses_of(cell, quota));
 }
+
+/// Whether the host takes anything that is worth a cure, even where it is not the limit.
+inline bool has_loss(const Losses& losses) { return main_cause(losses) != Cause::gpu; }
 
 /// Completes "the limit is": "too few cores".
 std::string cause_text(Cause cause);

@@ -60,10 +60,18 @@ class JobAdvice {
     const std::string busy = fmt::format("{} busy {}{} of the time", one ? "is" : "are", most ? "at most " : "",
                                          percent(most.value_or(profile_.time.busy)));
     const char* gpus = one ? "GPU" : "GPUs";
-    return {.kind = "verdict",
-            .text = cause == Cause::gpu ? fmt::format("Nothing on the host limits this job: its {} {}.", gpus, busy)
-                                        : fmt::format("The {} {}, and the limit is {}.", gpus, busy, cause_text(cause)),
-            .cause = cause};
+    const Losses losses = host_losses(profile_.time.losses);
+    Finding verdict{.kind = "verdict",
+                    .text = fmt::format("The {} {}, and the limit is {}.", gpus, busy, cause_text(cause)),
+                    .cause = cause};
+    if (cause != Cause::gpu) return verdict;
+    if (has_loss(losses)) {
+      verdict.text += fmt::format(" The host takes only {}, of which the largest part goes to {}.",
+                                  percent(sum_of(losses, &Losses::value_type::second)), cause_text(main_cause(losses)));
+    } else {
+      verdict.text = fmt::format("Nothing on the host limits this job: its {} {}.", gpus, busy);
+    }
+    return verdict;
   }
 
   /// What was seen, and then the cure: it completes "... would give".
@@ -272,11 +280,9 @@ class JobAdvice {
 
 Cause cause_of(const JobProfile& profile) {
   const JobTime& time = profile.time;
-  const auto waits_for_peers = [](const RankTime& rank) {
-    return main_cause(host_losses(rank.losses)) == Cause::peers;
-  };
+  const auto waits_for_peers = [](const RankTime& rank) { return job_cause(host_losses(rank.losses)) == Cause::peers; };
   if (time.in_lockstep && std::ranges::any_of(time.ranks, waits_for_peers)) return Cause::peers;
-  return main_cause(host_losses(time.losses));
+  return job_cause(host_losses(time.losses));
 }
 
 std::vector<Finding> job_advice(const JobProfile& profile, const Result& result) {

@@ -163,11 +163,12 @@ std::optional<Finding> verdict_of(std::span<const Comparable> sweeps, std::optio
   Finding verdict = situations.empty() ? Finding{"verdict"} : wait_verdict(std::move(situations), source_of(all));
   verdict.source = source_of(all);
   verdict.cause = cause_of(worst, quota);
-  verdict.text = trimmed(fmt::format(
-      "{} With {}, the {} busy {} of the time{}, and {}.", verdict.text, wait_title(worst.config.wait),
-      worst.config.gpus == 1 ? "GPU is" : "GPUs are", percent(std::min(worst[Metric::gpu_busy].value, 1.0)),
-      where.empty() ? "" : fmt::format(" at worst ({})", fmt::join(where, ": ")),
-      verdict.cause == Cause::gpu ? "nothing on the host is a limit" : "the limit is " + cause_text(*verdict.cause)));
+  verdict.text = trimmed(fmt::format("{} With {}, the {} busy {} of the time{}, and {}.", verdict.text,
+                                     wait_title(worst.config.wait), worst.config.gpus == 1 ? "GPU is" : "GPUs are",
+                                     percent(std::min(worst[Metric::gpu_busy].value, 1.0)),
+                                     where.empty() ? "" : fmt::format(" at worst ({})", fmt::join(where, ": ")),
+                                     has_loss(losses_of(worst, quota)) ? "the limit is " + cause_text(*verdict.cause)
+                                                                       : "nothing on the host is a limit"));
   return verdict;
 }
 
