@@ -59,7 +59,7 @@ def profile(step: Step, repeats: int) -> None:
     """Prints the time in each step during which a kernel ran, by the profile that has the most kernels in a step."""
     profiles = [profiled_steps(step) for _ in range(repeats)]
     print("profiled", flush=True)
-    others = ("Memcpy HtoD", "Memcpy DtoH", "Memset")
+    others = ("Memcpy HtoD", "Memcpy DtoH", "Memset", "nccl")
     found = []
     for results, steps in profiles:
         on_card = (event for event in results.events() if event.device_type().name == "CUDA")

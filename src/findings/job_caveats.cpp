@@ -46,12 +46,12 @@ std::vector<Finding> job_caveats(const JobProfile& profile) {
             "to {}; the figures here assume half of that. The kernels were not traced, as {}.",
             percent(*most), profile.why_no_trace));
   } else if (const BusyMethod method = busy_method(profile.usual); method != BusyMethod::trace) {
-    const bool exchanges = profile.usual.ranks.front().counts.exchanges > 0;
-    add("untraced", method == BusyMethod::nvml && !exchanges ? Weight::detail : Weight::warning,
-        fmt::format("The kernels were not traced, as {}. GPU time is estimated from {}.", profile.why_no_trace,
-                    method != BusyMethod::nvml ? "the job's waits, which miss kernels that overlap its own work"
-                    : exchanges                ? "NVML, which counts the exchanges themselves as work"
-                                               : "NVML"));
+    const bool miscounts = method == BusyMethod::nvml && profile.usual.ranks.front().counts.exchanges > 0;
+    add("untraced", miscounts || method == BusyMethod::waits ? Weight::warning : Weight::detail,
+        fmt::format("The kernels were not traced, as {}. GPU time is {}{}.", profile.why_no_trace, method_text(method),
+                    method == BusyMethod::waits ? ", which miss kernels that overlap its own work"
+                    : miscounts                 ? ", which counts the exchanges themselves as work"
+                                                : ""));
   }
   if (profile.windows_set_aside > 0) {
     add("set-aside", Weight::detail,

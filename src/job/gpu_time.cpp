@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "gpu/costs.hpp"
+#include "input/ranges.hpp"
 
 namespace hostpace {
 namespace {
@@ -23,6 +24,13 @@ constexpr double outrun_label_factor = 2;
 constexpr double staged_gbps = CudaCosts{}.staged_bytes_per_us / 1e3;
 // A thread that spends this much of its time in a full queue has never let the GPU run dry.
 constexpr double queue_stays_full_from = 0.2;
+
+// Of the time. Copies that may overlap kernels for less than this leave NVML good enough.
+constexpr double least_doubt = 0.02;
+// What two events add to the time of the work between them.
+constexpr Duration bracket_excess = 2500ns;
+// The most that a card's clock gains on the host's.
+constexpr double clock_drift = 200e-6;
 
 struct TracedSteps {
   std::int64_t from = 0;
@@ -85,7 +93,42 @@ GpuTime device_time(Events spans, std::span<const Duration> times) {
           .copying = covered(spans, steps, [](preload::Deed deed) { return deed == copy_ran; })};
 }
 
+/// On an idle stream the first event comes at once, and the work only when its call has handed it over. The least time
+/// that any event has lately taken to come shows when that was, by the card's clock.
+std::vector<preload::Event> without_brackets(Events timed) {
+  struct Delay {
+    std::int64_t at;
+    std::int64_t least;
+  };
+  std::map<int, Delay> delays;
+  return mapped(timed, [&](preload::Event span) {
+    const std::int64_t called = span.start - span.amount;
+    Delay& delay = delays.try_emplace(span.thread, Delay{called, span.amount}).first->second;
+    const auto drift = std::llround(static_cast<double>(std::abs(called - delay.at)) * clock_drift);
+    delay = {called, std::min<std::int64_t>(delay.least + drift, span.amount)};
+    const std::int64_t late = span.holds_host ? 0 : std::max<std::int64_t>(delay.least + span.cpu - span.amount, 0);
+    const std::int64_t excess = std::min(late + bracket_excess.count(), span.length);
+    span.start += excess;
+    span.length -= excess;
+    return span;
+  });
+}
+
 }  // namespace
+
+std::string method_text(BusyMethod method) {
+  switch (method) {
+    case BusyMethod::trace:
+      return "traced";
+    case BusyMethod::events:
+      return "timed with CUDA events";
+    case BusyMethod::nvml:
+      return "estimated from NVML";
+    case BusyMethod::waits:
+      return "estimated from its waits";
+  }
+  return {};
+}
 
 std::map<int, GpuTime> gpu_time_from_trace(Events trace, std::span<const Duration> times, int cycle) {
   std::map<int, std::vector<preload::Event>> devices;
@@ -97,6 +140,16 @@ std::map<int, GpuTime> gpu_time_from_trace(Events trace, std::span<const Duratio
     const auto last = std::ranges::upper_bound(times, Duration{spans.back().end()});
     const auto steps = (last - first - 1) / cycle * cycle;
     if (steps > 0) found[device] = device_time(spans, {first, first + steps + 1});
+  }
+  return found;
+}
+
+std::map<int, GpuTime> gpu_time_from_events(Events timed, std::span<const Duration> times, int cycle) {
+  auto found = gpu_time_from_trace(without_brackets(timed), times, cycle);
+  for (auto& [device, time] : found) {
+    time.method = BusyMethod::events;
+    // The events hide the real gaps.
+    time.gaps = nvml_excess_per_kernel * time.kernel_count;
   }
   return found;
 }
@@ -125,6 +178,19 @@ GpuTime gpu_time_estimated(const StepCounts& counts, std::optional<double> utili
   time.kernels = used - time.gaps;
   time.copies = std::clamp<Seconds>(std::max(in_line, time.copying - used), 0s, step - used);
   return time;
+}
+
+bool is_in_doubt(const GpuTime& estimated, const StepCounts& counts) {
+  const double beside = counts.kernel_streams > 1 ? 1 : counts.overlapped / std::max(counts.copied(), 1.0);
+  return estimated.method == BusyMethod::waits || counts.exchanges > 0 ||
+         estimated.copying.count() * counts.rate() * beside >= least_doubt;
+}
+
+GpuTime within_use(GpuTime timed, Seconds use) {
+  timed.gaps = std::min(timed.gaps, use / 2);
+  const Seconds most = use - timed.gaps;
+  timed.kernels = std::clamp(timed.kernels, most - timed.copying - timed.exchanges, most);
+  return timed;
 }
 
 }  // namespace hostpace

@@ -9,7 +9,9 @@
 namespace hostpace {
 
 /// What that is known from, best first.
-HOSTPACE_NAMED_ENUM(BusyMethod, trace, nvml, waits)
+HOSTPACE_NAMED_ENUM(BusyMethod, trace, events, nvml, waits)
+/// For a heading or a remark: "estimated from NVML".
+std::string method_text(BusyMethod method);
 
 /// For one step of one process. Each time leaves out what overlaps those before it.
 struct GpuTime {
@@ -30,8 +32,15 @@ struct GpuTime {
 /// `cycle`, so only whole cycles count, and a device whose trace holds none is left out.
 std::map<int, GpuTime> gpu_time_from_trace(Events trace, std::span<const Duration> times, int cycle = 1);
 
+/// The same for work that was timed between events.
+std::map<int, GpuTime> gpu_time_from_events(Events timed, std::span<const Duration> times, int cycle = 1);
+
 /// From NVML's share of time with a kernel or a copy, if known, and otherwise from the waits. `link_gbps` is for pinned
 /// copies.
 GpuTime gpu_time_estimated(const StepCounts& counts, std::optional<double> utilisation, double link_gbps);
+/// Whether that estimate may take copies or exchanges for kernels, or kernels for copies.
+bool is_in_doubt(const GpuTime& estimated, const StepCounts& counts);
+/// Events are least sure of brief kernels, so they are kept to what NVML's use in a step allows.
+GpuTime within_use(GpuTime timed, Seconds use);
 
 }  // namespace hostpace

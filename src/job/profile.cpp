@@ -85,11 +85,12 @@ std::optional<JobProfile> survey_job(const Host& host, JobObserver& observer, Du
     take(std::move(*past));
     profile->was_brief = true;
   }
+  if (profile) add_gpu_time(profile->usual, observer);
   return profile;
 }
 
 void complete_profile(JobProfile& profile, JobObserver& observer, bool may_trace) {
-  profile.why_no_trace = add_gpu_time(profile.usual, observer, may_trace);
+  profile.why_no_trace = may_trace ? trace_gpu_time(profile.usual, observer) : "that is done only under --stop";
   profile.windows_set_aside = observer.windows_set_aside();
   profile.time = job_time(profile.usual);
 }

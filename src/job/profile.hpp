@@ -48,7 +48,7 @@ struct JobProfile {
 /// Waits until the job is steady, and then looks at it for this long. Unset if it ends without a call of CUDA's.
 std::optional<JobProfile> survey_job(
     const Host& host, JobObserver& observer, Duration length, const std::function<void()>& once_steady = [] {});
-/// Adds the GPUs' time, and where the rest of it goes.
+/// Traces the kernels if it may, and adds where the rest of the GPUs' time goes.
 void complete_profile(JobProfile& profile, JobObserver& observer, bool may_trace = false);
 
 /// The number of steps after which the loaders, which hand their batches over in turn, have all come round.

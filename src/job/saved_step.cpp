@@ -196,13 +196,9 @@ std::string saved_step_text(const JobProfile& profile, const Host& host, const s
           ? fmt::format(". Its {} launching threads are saved as one for each GPU, which gets less of a shared core",
                         first.counts.loops)
           : "";
-  const BusyMethod method = busy_method(profile.usual);
   return experiment_text(fmt::format("The mean step of {}, which made {} steps/s with the GPU {} busy ({}){}", program,
                                      rounded(profile.time.ranks.front().rate), percent(profile.time.busy),
-                                     method == BusyMethod::trace  ? "traced"
-                                     : method == BusyMethod::nvml ? "estimated from NVML"
-                                                                  : "estimated from its waits",
-                                     merged),
+                                     method_text(busy_method(profile.usual)), merged),
                          step, shown);
 }
 

@@ -18,8 +18,11 @@ Duration monotonic_now();
 struct CallLog {
   std::vector<preload::Event> calls;
   std::vector<preload::Event> traced;
+  std::vector<preload::Event> timed;
   std::map<int, std::string> bus_ids;
   preload::Trace trace = preload::Trace::none;
+  bool has_unread_timings = false;
+  bool timing_failed = false;
   pid_t holding_thread = 0;
   /// No call is missing from this time on.
   Duration whole_since{};
@@ -52,6 +55,8 @@ class SharedRecord : boost::noncopyable {
   /// While it is set, waits have no CPU time.
   void spare_cpu_clocks(bool spares) { head_->spares_cpu_clocks = spares; }
   void ask_for_trace(Duration length);
+  /// Starting forgets what was timed before.
+  void time_work(bool starts);
   /// Until the next `read`.
   void stop();
 

@@ -250,6 +250,7 @@ void count_work(Events events, const StepPattern& pattern, StepCounts& counts) {
     kernel_streams.insert(event.stream);
     counts.threads.insert(event.thread);
   }
+  counts.kernel_streams = static_cast<int>(kernel_streams.size());
   // Threads that come and go, one for each request, are not loops side by side.
   const auto lasting = std::ranges::count_if(anchors, [](const auto& thread) { return thread.second > 1; });
   counts.loops = std::max(static_cast<int>(lasting), 1);

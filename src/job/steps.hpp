@@ -85,6 +85,7 @@ struct StepCounts {
   double downloaded = 0;
   double pageable = 0;
   double overlapped = 0;  ///< Bytes copied on streams that run no kernels.
+  int kernel_streams = 0;
   double exchanges = 0;
   double exchanged = 0;
 

@@ -1,12 +1,16 @@
-// Giving each rank its time on its cards: from a trace of its kernels, or else as an estimate.
+// Giving each rank its time on its cards: from NVML, from events around its work, or from a trace of its kernels.
 #pragma once
 
 #include "job/observer.hpp"
 
 namespace hostpace {
 
-/// A job that has been traced stays slower, so that is only for one that is about to be ended. Returns why some rank
+/// From NVML's use. Where that cannot tell the kernels from the rest, a few more steps are timed with events, which
+/// slow the job only meanwhile.
+void add_gpu_time(JobWindow& usual, JobObserver& observer);
+
+/// A job that has been traced stays slower, so this is only for one that is about to be ended. Returns why some rank
 /// was not traced, if one was not.
-std::string add_gpu_time(JobWindow& usual, JobObserver& observer, bool may_trace);
+std::string trace_gpu_time(JobWindow& usual, JobObserver& observer);
 
 }  // namespace hostpace

@@ -202,12 +202,8 @@ Document job_advice_document(const Result& result, const JobProfile& profile) {
   Document document = result_document(result);
   document.title = "Why the job's GPUs idle";
   for (Section& section : document.sections) section.detail = true;
-  const BusyMethod method = busy_method(profile.usual);
   std::vector<Section> own{
-      {fmt::format("Where GPU time goes{}", method == BusyMethod::trace  ? ""
-                                            : method == BusyMethod::nvml ? " (estimated from NVML)"
-                                                                         : " (estimated from its waits)"),
-       gpu_time_table(profile.time)}};
+      {fmt::format("Where GPU time goes ({})", method_text(busy_method(profile.usual))), gpu_time_table(profile.time)}};
   if (!profile.was_brief) {
     own.push_back({.heading = "Ranks", .table = rank_table(profile.time), .detail = profile.time.ranks.size() == 1});
     own.push_back({.heading = "What it needs (predicted)",

@@ -8,4 +8,11 @@ const Driver* driver() {
   return cuda != nullptr && cuda->cuDevicePrimaryCtxSetFlags != nullptr ? cuda : nullptr;
 }
 
+bool runs_when_queued(CUstream stream) {
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+  const Driver* cuda = driver();
+  return cuda != nullptr && cuda->cuStreamIsCapturing(stream, &capture) == CUDA_SUCCESS &&
+         capture == CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
 }  // namespace hostpace::preload

@@ -80,20 +80,21 @@ STREAM_HOOK(cuLaunchKernel, , _ptsz, 4000,
             (CUfunction kernel, unsigned x, unsigned y, unsigned z, unsigned block_x, unsigned block_y,
              unsigned block_z, unsigned shared, CUstream stream, void** values, void** extra),
             (kernel, x, y, z, block_x, block_y, block_z, shared, stream, values, extra),
-            const Recorded recorded(Deed::launch, kernel, call.stream(stream));
+            const Recorded recorded(Deed::launch, kernel, call.stream(stream), call.caller);
             const Launching launching(kernel, std::uint64_t{x} * y * z))
 STREAM_HOOK(cuLaunchCooperativeKernel, , _ptsz, 9000,
             (CUfunction kernel, unsigned x, unsigned y, unsigned z, unsigned block_x, unsigned block_y,
              unsigned block_z, unsigned shared, CUstream stream, void** values),
             (kernel, x, y, z, block_x, block_y, block_z, shared, stream, values),
-            const Recorded recorded(Deed::launch, kernel, call.stream(stream));
+            const Recorded recorded(Deed::launch, kernel, call.stream(stream), call.caller);
             const Launching launching(kernel, std::uint64_t{x} * y * z))
 STREAM_HOOK(cuLaunchKernelEx, , _ptsz, 11060, (const CUlaunchConfig* how, CUfunction kernel, void** values, void** extra),
             (how, kernel, values, extra),
-            const Recorded recorded(Deed::launch, kernel, call.stream(how != nullptr ? how->hStream : nullptr));
+            const Recorded recorded(Deed::launch, kernel, call.stream(how != nullptr ? how->hStream : nullptr), call.caller);
             const Launching launching(kernel, how != nullptr ? std::uint64_t{how->gridDimX} * how->gridDimY * how->gridDimZ : 0))
 STREAM_HOOK(cuGraphLaunch, , _ptsz, 10000, (CUgraphExec graph, CUstream stream), (graph, stream),
-            const Recorded recorded(Deed::graph, graph, call.stream(stream)); const Launching launching(graph, 0))
+            const Recorded recorded(Deed::graph, graph, call.stream(stream), call.caller);
+            const Launching launching(graph, 0))
 
 // Ways of waiting that are the program's own. They are only counted, so that the summary can name them.
 STREAM_HOOK(cuStreamQuery, , _ptsz, 2000, (CUstream stream), (stream),
@@ -108,13 +109,13 @@ STREAM_HOOK(cuStreamAddCallback, , _ptsz, 5000, (CUstream stream, CUstreamCallba
 // NCCL's exchanges, whose sizes a saved step has. Like CUPTI's functions below, they return an enumeration too.
 HOOK(ncclAllReduce, , 0, (const void* from, void* to, size_t count, int type, int sum, void* group, CUstream stream),
      (from, to, count, type, sum, group, stream),
-     const Recorded recorded(Deed::exchange, nullptr, stream, nccl_bytes(count, type)))
+     const Recorded recorded(Deed::exchange, stream, nccl_bytes(count, type)))
 HOOK(ncclReduceScatter, , 0, (const void* from, void* to, size_t count, int type, int sum, void* group, CUstream stream),
      (from, to, count, type, sum, group, stream),
-     const Recorded recorded(Deed::exchange, nullptr, stream, nccl_part_bytes(count, type, group)))
+     const Recorded recorded(Deed::exchange, stream, nccl_part_bytes(count, type, group)))
 HOOK(ncclAllGather, , 0, (const void* from, void* to, size_t count, int type, void* group, CUstream stream),
      (from, to, count, type, group, stream),
-     const Recorded recorded(Deed::exchange, nullptr, stream, nccl_part_bytes(count, type, group)))
+     const Recorded recorded(Deed::exchange, stream, nccl_part_bytes(count, type, group)))
 
 // The program's own profiler.
 HOOK(cuptiSubscribe, , 0, (void* subscriber, void* function, void* data), (subscriber, function, data),

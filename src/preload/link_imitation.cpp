@@ -61,13 +61,8 @@ std::int64_t begin_slow_copy(CUstream stream, std::int64_t bytes, bool holds_hos
   owed += bytes * ns_per_mb / 1'000'000;
   if (owed < shortest_hold) return 0;
   const std::int64_t time = owed.exchange(0);
-  // In a capture, the hold would become a part of the graph for good.
-  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_ACTIVE;
   const Driver* cuda = driver();
-  if (cuda == nullptr || cuda->cuLaunchHostFunc == nullptr ||
-      cuda->cuStreamIsCapturing(stream, &capture) != CUDA_SUCCESS || capture != CU_STREAM_CAPTURE_STATUS_NONE) {
-    return 0;
-  }
+  if (!runs_when_queued(stream) || cuda->cuLaunchHostFunc == nullptr) return 0;
   own_hold = static_cast<std::uint16_t>(holds_taken++ % holds.size());
   if (!holds_host) return cuda->cuLaunchHostFunc(stream, note_begin, &holds[own_hold]) == CUDA_SUCCESS ? time : 0;
   // Such a copy waits for its stream anyway, and waking the driver's thread would add most of a millisecond.

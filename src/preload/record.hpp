@@ -12,9 +12,9 @@ namespace hostpace::preload {
 
 inline constexpr const char* record_variable = "HOSTPACE_RECORD";
 /// The name of the memory file. Its number changes with the layout below.
-inline constexpr const char* record_name = "hostpace-record-4";
+inline constexpr const char* record_name = "hostpace-record-5";
 
-/// Calls that the program made, and then what a trace saw the card do.
+/// Calls that the program made, and then what a trace or a pair of events saw the card do.
 enum class Deed : std::uint8_t { launch, graph, upload, download, exchange, wait, kernel_ran, copy_ran, exchange_ran };
 
 /// The queue has 1022 places (driver 580), and events and memsets take some.
@@ -27,7 +27,8 @@ inline constexpr std::uint32_t most_counted_launches = 30;
 struct Event {
   std::int64_t start = 0;
   std::int64_t length = 0;  ///< Zero for a launch that came too soon after a wait to find the queue full.
-  std::int64_t amount = 0;  ///< The bytes of a copy or an exchange.
+  /// The bytes of a copy or an exchange. For timed work, how long after its call it started, plus an unknown constant.
+  std::int64_t amount = 0;
   /// Equal for calls of the same kernel, graph or size of copy.
   std::uint32_t signature = 0;
   std::int32_t thread = 0;  ///< In a trace, the device.
@@ -36,12 +37,15 @@ struct Event {
   bool pageable = false;
   bool holds_host = false;  ///< A copy that returns only when its stream has finished.
   bool polled = false;      ///< A wait that was the program's own loop of queries.
-  std::int64_t cpu = -1;    ///< The CPU time of a wait, or of a copy that holds the host, where that was read.
+  /// The CPU time of a wait, or of a copy that holds the host, where that was read. For timed work, its call's length.
+  std::int64_t cpu = -1;
 
   [[nodiscard]] std::int64_t end() const { return start + length; }
   [[nodiscard]] bool is_launch() const { return deed == Deed::launch || deed == Deed::graph; }
   [[nodiscard]] bool is_copy() const { return deed == Deed::upload || deed == Deed::download; }
-  [[nodiscard]] bool is_traced() const { return deed >= Deed::kernel_ran; }
+  [[nodiscard]] bool is_call() const { return deed < Deed::kernel_ran; }
+  /// It spans from an event before the work to one after it. What is neither this nor a call is from a trace.
+  [[nodiscard]] bool is_timed() const { return !is_call() && cpu >= 0; }
 };
 
 enum class Trace : std::uint32_t { none, running, done, no_library, own_profiler, failed };
@@ -67,6 +71,9 @@ struct alignas(record_alignment) ProcessRecord {
   std::atomic<std::uint32_t> most_counted_by_helper;
   /// The driver's thread that last held a copy to an imitated link's rate.
   std::atomic<pid_t> holding_thread;
+  /// Work that has been put between events, and is not yet in the ring.
+  std::atomic<std::uint32_t> unread_brackets;
+  std::atomic<bool> timing_failed;
   /// By device number; empty for one that the process has not used.
   std::array<std::array<char, 16>, most_devices> bus_ids;
   std::array<Entry, capacity> ring;
@@ -82,6 +89,8 @@ struct alignas(record_alignment) RecordHead {
   std::atomic<std::int64_t> link_ns_per_mb;
   /// For how long each process is to trace its kernels, once.
   std::atomic<std::int64_t> trace_for;
+  /// While it is set, every launch, copy and exchange is put between two events.
+  std::atomic<bool> times_work;
   /// Set in trials, whose rates a reading of a thread's CPU clock would lower.
   std::atomic<bool> spares_cpu_clocks;
   /// Whose record each of those after this head is; zero for a free one.

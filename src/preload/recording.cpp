@@ -122,9 +122,11 @@ std::uint32_t work_signature(Deed deed, const void* work, std::size_t bytes) {
   return signature_of((reinterpret_cast<std::uintptr_t>(work) + bytes) << 4 | static_cast<unsigned>(deed));
 }
 
+bool is_timing() { return record_head->times_work.load(std::memory_order_relaxed); }
+
 /// A clock reading and an entry cost a launch of 5 µs about 3%.
 bool count_launch(const void* kernel, CUstream stream) {
-  if (own_thread.may_count == 0 || stream != own_thread.stream) return false;
+  if (own_thread.may_count == 0 || stream != own_thread.stream || is_timing()) return false;
   const std::uint32_t signature = work_signature(Deed::launch, kernel, 0);
   if (signature == claimed->anchor.load(std::memory_order_relaxed)) return false;
   --own_thread.may_count;
@@ -167,9 +169,9 @@ void append(const Event& event) {
   // The ring is larger than a core's caches.
   __builtin_prefetch(&claimed->ring[(number + entries_fetched_ahead) % claimed->ring.size()], 1);
   entry.event = event;
-  entry.counted_launches = std::exchange(own_thread.counted, 0);
+  entry.counted_launches = event.is_call() ? std::exchange(own_thread.counted, 0) : 0;
   entry.stamp.store(number + 1, std::memory_order_release);
-  allow_counting_after(event);
+  if (event.is_call()) allow_counting_after(event);
 }
 
 bool Recorded::begin(Deed deed, const void* work, CUstream stream, std::size_t bytes) {
@@ -188,7 +190,7 @@ bool Recorded::begin(Deed deed, const void* work, CUstream stream, std::size_t b
     return true;
   }
   event_.signature = own_thread.latest_work = work_signature(deed, work, bytes);
-  own_thread.stream = stream;
+  own_thread.stream = stream_ = stream;
   if (own_thread.calls++ % calls_per_card_reading == 0) note_card();
   if (const std::int64_t length = record_head->trace_for.load(std::memory_order_relaxed)) trace_kernels(length);
   return true;
@@ -196,12 +198,26 @@ bool Recorded::begin(Deed deed, const void* work, CUstream stream, std::size_t b
 
 void Recorded::begin(const Copy& copy, CUstream stream, bool holds_host) {
   const auto crossing = crossing_of(copy);
-  if (!crossing || !begin(crossing->is_upload ? Deed::upload : Deed::download, nullptr, stream, copy.bytes)) return;
+  if (!crossing) {
+    // A copy within the card is work like a kernel's.
+    stream_ = stream;
+    if (is_timing() && may_record(record_clock())) time_work({.signature = signature_of(copy.bytes)});
+    return;
+  }
+  if (!begin(crossing->is_upload ? Deed::upload : Deed::download, nullptr, stream, copy.bytes)) return;
   event_.pageable = crossing->is_pageable;
   event_.holds_host = holds_host;
   if (holds_host) event_.cpu = sampled_cpu_time(event_.start);
-  stream_ = stream;
   held_for_ = begin_slow_copy(stream, event_.amount, holds_host);
+  time_work(event_);
+}
+
+void Recorded::time_work(const Event& work, const void* caller) {
+  if (is_timing()) {
+    bracket_ = open_bracket(work, stream_, caller);
+  } else if (claimed->unread_brackets.load(std::memory_order_relaxed) != 0) {
+    read_brackets();
+  }
 }
 
 void Recorded::end() {

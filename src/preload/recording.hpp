@@ -5,6 +5,7 @@
 
 #include "preload/copies.hpp"
 #include "preload/record.hpp"
+#include "preload/work_timing.hpp"
 
 namespace hostpace::preload {
 
@@ -22,9 +23,13 @@ ProcessRecord& own_record();
 /// Lives across one of the program's calls.
 class Recorded {
  public:
-  /// A launch of a kernel or a graph; an exchange, with its bytes; or a wait.
-  explicit Recorded(Deed deed, const void* work = nullptr, CUstream stream = nullptr, std::size_t bytes = 0) {
-    if (is_wanted()) begin(deed, work, stream, bytes);
+  /// An exchange, with its bytes, or a wait.
+  explicit Recorded(Deed deed, CUstream stream = nullptr, std::size_t bytes = 0) {
+    if (is_wanted() && begin(deed, nullptr, stream, bytes) && deed != Deed::wait) time_work(event_);
+  }
+  /// A launch of a kernel or a graph, from the code at `caller`.
+  Recorded(Deed deed, const void* work, CUstream stream, const void* caller) {
+    if (is_wanted() && begin(deed, work, stream, 0)) time_work(event_, caller);
   }
   /// Only a copy between the host and a card is recorded. It is held to the rate of an imitated link.
   Recorded(const Copy& copy, CUstream stream, bool holds_host) {
@@ -33,6 +38,7 @@ class Recorded {
   Recorded(const Recorded&) = delete;
   Recorded& operator=(const Recorded&) = delete;
   ~Recorded() {
+    if (bracket_ != nullptr) close_bracket(*bracket_, stream_);
     if (event_.start != 0) end();
   }
 
@@ -43,10 +49,12 @@ class Recorded {
  private:
   bool begin(Deed deed, const void* work, CUstream stream, std::size_t bytes);
   void begin(const Copy& copy, CUstream stream, bool holds_host);
+  void time_work(const Event& work, const void* caller = nullptr);
   void end();
 
   Event event_;
   CUstream stream_ = nullptr;
+  Bracket* bracket_ = nullptr;
   std::int64_t held_for_ = 0;
 };
 

@@ -76,7 +76,10 @@ extern "C" CUresult cuCtxSetFlags(unsigned flags) {
 
 CUresult cuCtxSetCurrent(CUcontext context) { return give(&fake::current, context); }
 CUresult cuCtxGetCurrent(CUcontext* context) { return give(context, fake::current); }
-CUresult cuCtxGetId(CUcontext context, unsigned long long* id) { return give(id, context->ordinal); }
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
+  if (context == nullptr) context = fake::current;
+  return context != nullptr ? give(id, context->ordinal) : CUDA_ERROR_INVALID_CONTEXT;
+}
 
 CUresult cuCtxGetDevice(CUdevice* device) {
   return fake::current != nullptr ? give(device, fake::current->ordinal) : CUDA_ERROR_INVALID_CONTEXT;

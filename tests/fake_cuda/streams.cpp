@@ -124,9 +124,15 @@ CUresult cuEventRecord(CUevent event, CUstream given) {
   return on_stream(given, [&](CUstream stream) {
     if (event->context != stream->context) return CUDA_ERROR_INVALID_HANDLE;
     if (stream == stream->context->legacy_stream) fake::enqueue(stream, {});
-    event->due = fake::end_of(stream);
+    event->due = std::max(fake::end_of(stream), fake::Clock::now());
     return CUDA_SUCCESS;
   });
+}
+
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent stop) {
+  *milliseconds = std::chrono::duration<float, std::milli>{stop->due.load() - start->due.load()}.count();
+  return fake::query(stop->context, std::max(start->due.load(), stop->due.load()));
 }
 
 /// The context's flag makes it yield, but only its own makes it block.

@@ -27,7 +27,8 @@ std::map<std::string, long> options{
     {"ranks", 1},        {"lockstep", 0},        {"slow_rank_work", 0}, {"loaders", 0},     {"loader_work", 0},
     {"loader_sleep", 0}, {"layers", 4},          {"kernel", 1000},      {"launch_work", 0}, {"upload", 0},
     {"all_reduce", 0},   {"polls", 0},           {"seconds", 600},      {"steps", -1},      {"own_cpu", -1},
-    {"profiles", 0},     {"evaluates_every", 0}, {"status", 0},         {"waits_every", 1}, {"prints_every", 100'000}};
+    {"profiles", 0},     {"evaluates_every", 0}, {"status", 0},         {"waits_every", 1}, {"prints_every", 100'000},
+    {"beside", 0}};
 
 constexpr int batches_ahead = 2;
 constexpr int nccl_float = 7;
@@ -88,6 +89,7 @@ class Card {
     check(cuDevicePrimaryCtxRetain(&context, device));
     check(cuCtxSetCurrent(context));
     check(cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING));
+    check(cuStreamCreate(&uploads_, CU_STREAM_NON_BLOCKING));
     check(cuMemAlloc(&memory_, options["upload"] + 1));
     check(cuMemHostAlloc(&batch_, options["upload"] + 1, 0));
   }
@@ -103,7 +105,8 @@ class Card {
 
   /// Its kernels take `layers` times `kernel`, and two microseconds more.
   void step() const {
-    if (options["upload"] > 0) check(cuMemcpyHtoDAsync(memory_, batch_, options["upload"], stream_));
+    if (options["upload"] > 0)
+      check(cuMemcpyHtoDAsync(memory_, batch_, options["upload"], options["beside"] != 0 ? uploads_ : stream_));
     launch("embed", 2);
     for (long layer = 0; layer < options["layers"]; ++layer) launch("layer", options["kernel"]);
     if (const long bytes = options["all_reduce"]; bytes > 0)
@@ -114,10 +117,12 @@ class Card {
     while (options["polls"] != 0 && cuStreamQuery(stream_) == CUDA_ERROR_NOT_READY) {
     }
     if (options["polls"] == 0) check(cuStreamSynchronize(stream_));
+    if (options["beside"] != 0) check(cuStreamSynchronize(uploads_));
   }
 
  private:
   CUstream stream_ = nullptr;
+  CUstream uploads_ = nullptr;
   CUdeviceptr memory_ = 0;
   void* batch_ = nullptr;
 };
