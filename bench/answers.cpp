@@ -24,8 +24,7 @@ struct Examination {
     cause,    ///< Without the profiler too.
     traced,   ///< As `figures`, under --stop.
     sweep,
-    brief_sweep,  ///< Whose cells are not held afterwards.
-    cost,         ///< Of being observed.
+    cost,  ///< Of being observed.
   };
   std::string name;
   Kind kind;
@@ -36,19 +35,33 @@ struct Examination {
   int neighbours = 0;
   /// hostpace's steps in one of the job's.
   int steps_in_one = 1;
+  /// For how long a sweep's cells are held afterwards.
+  Seconds held{};
 
-  [[nodiscard]] bool is_sweep() const { return kind == Kind::sweep || kind == Kind::brief_sweep; }
+  [[nodiscard]] bool is_sweep() const { return kind == Kind::sweep; }
 };
+
+Examination sweep_of(std::string name, std::string job, std::string axes, Seconds held = {}) {
+  return {std::move(name), Examination::Kind::sweep, std::move(job), std::move(axes), 0, 0, 1, held};
+}
+
+/// The share that the verdict gives in words, which is what a user reads. Unset if it gives only a bound.
+std::optional<double> busy_on_screen(const Json& answer) {
+  const std::string verdict = answer.at("findings").at(0).at("text");
+  std::smatch found;
+  if (!std::regex_search(verdict, found, std::regex{"busy ([0-9.]+)%"})) return std::nullopt;
+  return std::stod(found[1]) / 100;
+}
 
 std::vector<Examination> examinations() {
   using enum Examination::Kind;
-  return {{"try-waits", sweep, "loop.py", "--cores 1,2 --load 0,2 --wait auto,blocking,adaptive"},
+  return {sweep_of("try-waits", "loop.py", "--cores 1,2 --load 0,2 --wait auto,blocking,adaptive", 20s),
           {"cost-cpp", cost, "solver --rows 1 --sweeps 60"},
           // Eight loaders make about 14 batches a second there, and the card takes 35.
           {"train", advice, "train_loaders.py", "loaders"},
           {"neighbours", advice, "loop.py --size 3072", "neighbours", 1, 2},
-          {"try-loaders", sweep, "train_loaders.py", "--cores cpus,4 --wait auto"},
-          {"try-loaders-12", brief_sweep, "train_loaders.py", "--cores cpus,8,4 --load 0,4 --wait auto,adaptive"},
+          sweep_of("try-audio", "tag_audio.py", "--cores 2,3,4,6 --load 0,1,3 --wait auto", 30s),
+          sweep_of("try-train", "train_loaders.py", "--cores cpus,8,6,4 --wait auto", 40s),
           {"serve", figures, "serve_pageable.py", "copies"},
           {"decode", figures, "decode_eager.py", "launching"},
           {"finetune", figures, "finetune.py", "gpu"},
@@ -59,8 +72,8 @@ std::vector<Examination> examinations() {
           {"few-cores", cause, "train_loaders.py", "cores", 4},
           {"slow-storage", cause, "train_loaders.py --storage 0.004", "storage"},
           {"traced-graphed", traced, "decode_graphed.py", "gpu"},
-          {"link-pinned", brief_sweep, "overlap_copies.py", "--link native,gen3x4 --wait auto --repeats 2"},
-          {"link-pageable", brief_sweep, "serve_pageable.py", "--link native,gen3x4 --wait auto --repeats 2"},
+          sweep_of("link-pinned", "overlap_copies.py", "--link native,gen3x4 --wait auto --repeats 2"),
+          sweep_of("link-pageable", "serve_pageable.py", "--link native,gen3x4 --wait auto --repeats 2"),
           {"solver", cause, "solver", "gpu"},
           // They take turns at Python's lock.
           {"threads", figures, "threads.py", "launching", 0, 0, 4},
@@ -80,9 +93,7 @@ class AnswersCommand {
     command.add_option("--only", only_, "Only the examinations whose names this regular expression finds");
     command.add_option("--out", out_, "A folder for each one's output, result and saved step")->capture_default_str();
     command.add_option("--seconds", seconds_, "Begin no examination after this long")->capture_default_str();
-    command.add_option("--passes", passes_, "How often each of try's cells is held")->capture_default_str();
-    command.add_option("--loader-seconds", loader_seconds_, "How long a hold is timed, with loaders")
-        ->capture_default_str();
+    command.add_option("--holds", holds_, "A factor on the time for which try's cells are held")->capture_default_str();
     command.add_option("--cost-seconds", cost_seconds_, "How long each cost is measured")->capture_default_str();
     command.add_option("--job", job_, "This command in place of every job's, to test the benchmark");
   }
@@ -109,6 +120,7 @@ class AnswersCommand {
       std::fflush(stdout);
     }
     print_advice();
+    fmt::print("{}", ratio_errors("held cells, over all jobs", ratio_errors_));
     return exit_done;
   }
 
@@ -163,7 +175,7 @@ class AnswersCommand {
     return cpus;
   }
 
-  void examine(Turn& turn) const {
+  void examine(Turn& turn) {
     using enum Examination::Kind;
     const Examination& examination = turn.examination;
     const CpuSet cpus = last_cpus(examination.cores);
@@ -181,12 +193,11 @@ class AnswersCommand {
     turn.answer_time = now - from;
 
     if (examination.is_sweep()) {
+      const SweepScore score = score_sweep(host_, turn.job, result_from(answer, examination.name),
+                                           {examination.held * holds_, rank.at("loaders")});
+      append(ratio_errors_, score.errors);
       return fmt::print("\ntry {} -- {}: {} once steady\n{}", examination.expected, examination.job,
-                        rounded(turn.answer_time),
-                        sweep_report(host_, turn.job, result_from(answer, examination.name),
-                                     {.passes = examination.kind == sweep ? passes_ : 0,
-                                      .loaders = rank.at("loaders"),
-                                      .loader_time = Seconds{loader_seconds_}}));
+                        rounded(turn.answer_time), score.report);
     }
 
     turn.answer = answer;
@@ -210,6 +221,7 @@ class AnswersCommand {
                  {"GPU busy", true},
                  {"from"},
                  {"profiler", true},
+                 {"points out", true},
                  {"NVML", true},
                  {"time", true}}};
     for (const Turn& turn : turns_) {
@@ -218,10 +230,13 @@ class AnswersCommand {
       const double rate = job.at("steps_per_s").get<double>() / turn.examination.steps_in_one;
       const auto kernels = turn.is_profiled ? turn.job.kernel_time() : std::nullopt;
       const auto points = [](double share) { return fmt::format("{:.1f}%", share * 100); };
+      const auto busy = busy_on_screen(*turn.answer);
+      const double profiled = kernels.value_or(0s).count() * turn.own_rate;
       table.rows.push_back({turn.examination.name, turn.answer->at("findings").at(0).at("cause"),
                             turn.examination.expected, rounded(rate), signed_percent(rate / turn.own_rate - 1),
-                            points(job.at("gpu_busy")), job.at("gpu_busy_from"),
-                            kernels ? points(kernels->count() * turn.own_rate) : "-",
+                            busy ? percent(*busy) : "a bound", job.at("gpu_busy_from"),
+                            kernels ? points(profiled) : "-",
+                            kernels && busy ? fmt::format("{:+.1f}", (*busy - profiled) * 100) : "-",
                             points(job.at("gpus").at(0).value("utilisation", 0.0)), rounded(turn.answer_time)});
     }
     fmt::print("\nMeasured. The time is from the start of the steady window to the answer.\n{}", terminal_table(table));
@@ -231,11 +246,11 @@ class AnswersCommand {
   std::string only_;
   std::string out_ = "answers";
   double seconds_ = 1e9;
-  int passes_ = 4;
-  double loader_seconds_ = 2.5;
+  double holds_ = 1;
   double cost_seconds_ = 4;
   std::string job_;
   std::list<Turn> turns_;
+  std::vector<double> ratio_errors_;
 };
 
 }  // namespace

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include <numeric>
 #include <random>
 #include <thread>
 
+#include "job/few_trials.hpp"
 #include "job/job_run.hpp"
 #include "job/observer.hpp"
 #include "job/sampler.hpp"
@@ -24,9 +26,9 @@ constexpr double steps_of_reading_lag = 1.2;
 constexpr Seconds tree_interval = 400ms;
 
 constexpr Seconds held_freedom = 20ms;
-constexpr Seconds held_settling = 250ms;
+constexpr Seconds held_settling = 150ms;
 constexpr Seconds held_learning = 1s;
-constexpr Seconds held_window = 700ms;
+constexpr Seconds held_window = 350ms;
 // So many of each loader's batches may have been made, or begun, under the last cell's conditions.
 constexpr double held_loader_rounds = 1.5;
 
@@ -41,13 +43,18 @@ double rate_in_windows(const ExaminedJob& job, const CellResult& cell) {
 
 /// Loaders hand their batches over in turn, so only whole rounds of them give the rate. It is timed from each step of
 /// the first round to the same step of the last.
-double rate_over_rounds(const ExaminedJob& job, ExaminedJob::Progress first, Holding holding) {
-  const double steps = job.await_progress({.time = first.time + holding.loader_time}).steps - first.steps;
-  const double span = std::max(std::round(steps / holding.loaders) - 1, 1.0) * holding.loaders;
-  Seconds sum{};
-  for (int start = 0; start < holding.loaders; ++start)
-    sum += job.await_progress({first.steps + start + span}).time - job.await_progress({first.steps + start}).time;
-  return span * holding.loaders / sum.count();
+double rate_over_rounds(const ExaminedJob& job, ExaminedJob::Progress first, int loaders) {
+  const double steps = job.await_progress({.time = first.time + held_window}).steps - first.steps;
+  const double span = std::max(std::round(steps / loaders) - 1, 1.0) * loaders;
+  double made = 0;
+  Seconds time{};
+  for (int start = 0; start < loaders; ++start) {
+    const auto from = job.await_progress({first.steps + start});
+    const auto to = job.await_progress({from.steps + span});
+    made += to.steps - from.steps;
+    time += to.time - from.time;
+  }
+  return made / time.count();
 }
 
 double rate_when_held(const Host& host, const ExaminedJob& job, const CellResult& cell, Holding holding) {
@@ -65,7 +72,7 @@ double rate_when_held(const Host& host, const ExaminedJob& job, const CellResult
   const auto begun = job.await_progress({.time = monotonic_now()});
   const auto first = job.await_progress(
       {begun.steps + held_loader_rounds * holding.loaders, begun.time + (learns ? held_learning : held_settling)});
-  if (holding.loaders > 0) return rate_over_rounds(job, first, holding);
+  if (holding.loaders > 0) return rate_over_rounds(job, first, holding.loaders);
   const auto last = job.await_progress({first.steps + 1, first.time + held_window});
   return (last.steps - first.steps) / (last.time - first.time).count();
 }
@@ -77,11 +84,9 @@ std::vector<std::vector<double>> held_rates(const Host& host, const ExaminedJob&
   std::vector<std::size_t> order(rates.size());
   std::iota(order.begin(), order.end(), 0);
   std::mt19937 random{result.settings.seed};
-  for (int pass = 0; pass < holding.passes; ++pass) {
+  for (const Seconds end = monotonic_now() + holding.time; monotonic_now() < end;) {
     std::ranges::shuffle(order, random);
     for (const std::size_t index : order) {
-      // A cell without load varies far less.
-      if (pass % 2 != 0 && holding.loaders == 0 && result.cells[index].config.load == 0) continue;
       const Seconds from = monotonic_now();
       rates[index].push_back(rate_when_held(host, job, result.cells[index], holding));
       fmt::print(stderr, "held cell {} from {:.3f}: {} steps/s\n", index, from.count(), rounded(rates[index].back()));
@@ -91,14 +96,18 @@ std::vector<std::vector<double>> held_rates(const Host& host, const ExaminedJob&
 }
 
 /// `errors` has each cell's rate over its reference.
-std::string ratio_errors(const std::string& reference, const std::vector<double>& errors) {
+std::vector<double> errors_of_pairs(const std::vector<double>& errors) {
   std::vector<double> pairs;
   for (std::size_t one = 0; one < errors.size(); ++one) {
     for (std::size_t other = 0; other < one; ++other) pairs.push_back(std::abs(errors[one] / errors[other] - 1));
   }
-  if (pairs.empty()) return "";
-  return fmt::format("Ratios between any two cells, against {}: median error {}, 90th percentile {}\n", reference,
-                     percent(quantile(pairs, 0.5)), percent(quantile(pairs, 0.9)));
+  return pairs;
+}
+
+/// Of the mean, as a share of it.
+double standard_error(const std::vector<double>& rates) {
+  const auto [mean, variance] = boost::math::statistics::mean_and_sample_variance(rates);
+  return std::sqrt(variance / static_cast<double>(rates.size())) / mean;
 }
 
 std::string speed_while_observed(const ExaminedJob& job, SharedRecord& record, Seconds step, Seconds length) {
@@ -142,7 +151,13 @@ std::string cost_of_observing(const ExaminedJob& job, SharedRecord& record, Seco
                      speed_while_observed(job, record, step, length / 4));
 }
 
-std::string sweep_report(const Host& host, const ExaminedJob& job, const Result& result, Holding holding) {
+std::string ratio_errors(const std::string& reference, const std::vector<double>& pairs) {
+  if (pairs.empty()) return "";
+  return fmt::format("Ratios of {} pairs of cells, against {}: median error {}, 90th percentile {}\n", pairs.size(),
+                     reference, percent(quantile(pairs, 0.5)), percent(quantile(pairs, 0.9)));
+}
+
+SweepScore score_sweep(const Host& host, const ExaminedJob& job, const Result& result, Holding holding) {
   const auto held = held_rates(host, job, result, holding);
   Table table{{{"cores", true},
                {"load", true},
@@ -151,31 +166,41 @@ std::string sweep_report(const Host& host, const ExaminedJob& job, const Result&
                {"trials", true},
                {"try: steps/s", true},
                {"GB/s", true},
+               {"evened", true},
                {"same windows", true},
                {"held", true},
                {"each pass"}}};
   std::vector<double> over_same;
   std::vector<double> over_held;
-  std::vector<double> between_passes;
+  std::vector<double> not_evened;
+  std::vector<double> noise;
   for (std::size_t index = 0; index < held.size(); ++index) {
     const CellResult& cell = result.cells[index];
     const Config& config = cell.config;
     const double rate = cell[Metric::steps_per_s].value;
-    over_same.push_back(rate / rate_in_windows(job, cell));
-    if (holding.passes > 0) over_held.push_back(rate / estimate_mean(held[index]).value);
-    if (const std::span all{held[index]}; all.size() > 1)
-      between_passes.push_back(estimate_mean(all.first(all.size() / 2)).value /
-                               estimate_mean(all.subspan(all.size() / 2)).value);
+    const double evened = evening_factor(cell);
+    over_same.push_back(rate / evened / rate_in_windows(job, cell));
+    if (!held[index].empty()) {
+      over_held.push_back(rate / estimate_mean(held[index]).value);
+      not_evened.push_back(over_held.back() / evened);
+    }
+    if (held[index].size() > 1) noise.push_back(standard_error(held[index]));
     std::string passes;
     for (const double pass : held[index]) passes += rounded(pass) + " ";
     table.rows.push_back({std::to_string(config.cores), std::to_string(config.load), name_of(config.wait),
                           config.link ? to_text(*config.link) : "", std::to_string(cell.trials.size()), rounded(rate),
                           cell.has(Metric::copied_gbps) ? rounded(cell[Metric::copied_gbps].value) : "",
-                          signed_percent(over_same.back() - 1),
-                          holding.passes > 0 ? signed_percent(over_held.back() - 1) : "", passes});
+                          evened != 1 ? signed_percent(evened - 1) : "", signed_percent(over_same.back() - 1),
+                          held[index].empty() ? "" : signed_percent(over_held.back() - 1), passes});
   }
-  return terminal_table(table) + ratio_errors("the same windows", over_same) + ratio_errors("held cells", over_held) +
-         ratio_errors("held cells, of their own earlier passes", between_passes);
+  SweepScore score{terminal_table(table), errors_of_pairs(over_held)};
+  score.report += ratio_errors("the same windows, before evening", errors_of_pairs(over_same));
+  if (not_evened != over_held) score.report += ratio_errors("held cells, before evening", errors_of_pairs(not_evened));
+  score.report += ratio_errors("held cells", score.errors);
+  if (!noise.empty())
+    score.report +=
+        fmt::format("A held cell's own standard error is {} on average\n", percent(estimate_mean(noise).value));
+  return score;
 }
 
 }  // namespace hostpace::bench

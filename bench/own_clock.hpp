@@ -14,14 +14,21 @@ std::string signed_percent(double share);
 std::string cost_of_observing(const ExaminedJob& job, SharedRecord& record, Seconds length);
 
 struct Holding {
-  int passes = 0;
+  Seconds time{};  ///< No pass over the cells is begun after this long.
   int loaders = 0;
-  Seconds loader_time{};  ///< For which a cell of a job with loaders is timed, in each pass.
 };
 
+struct SweepScore {
+  std::string report;
+  std::vector<double> errors;  ///< Of the ratio of each pair of cells, against the held ones.
+};
+
+/// A line on the errors of some pairs of cells.
+std::string ratio_errors(const std::string& reference, const std::vector<double>& pairs);
+
 /// Each cell's rate beside two readings of the job's clock. The first is over the trials' own windows, and so checks
-/// the counting of steps. For the second the benchmark gives the job the cell's conditions itself, for longer, and so
+/// the counting of steps. For the second the benchmark gives the job the cell's conditions itself, many times, and so
 /// it checks that the trials were settled and enough. It cannot give a link.
-std::string sweep_report(const Host& host, const ExaminedJob& job, const Result& result, Holding holding);
+SweepScore score_sweep(const Host& host, const ExaminedJob& job, const Result& result, Holding holding);
 
 }  // namespace hostpace::bench

@@ -3,6 +3,13 @@
 #include <fmt/format.h>
 
 namespace hostpace {
+namespace {
+
+// Until a job's steps are known; measured on C++ that only launches.
+constexpr Duration recording_a_call = 140ns;
+constexpr double least_told_cost = 0.01;
+
+}  // namespace
 
 std::optional<double> busy_at_most(const JobProfile& profile) {
   constexpr double least_told_doubt = 0.05;
@@ -21,11 +28,16 @@ std::vector<Finding> job_caveats(const JobProfile& profile) {
     caveats.push_back({.kind = kind, .text = std::move(text), .weight = weight});
   };
   if (profile.was_brief) {
+    const StepCounts& counts = profile.usual.ranks.front().counts;
+    const double cost = recording_a_call / counts.length * counts.calls;
+    const std::string slowed =
+        cost >= least_told_cost ? fmt::format(" Recording every launch may have slowed it by {}.", percent(cost)) : "";
     add("too-short", Weight::warning,
-        profile.usual.ranks.front().counts.steps > 1
-            ? "The job ended before it was steady, so its own figures are rough, and its loaders and neighbours were "
-              "not seen."
-            : "No step repeats in the job's launches, so all of them count as one step.");
+        (counts.steps > 1
+             ? "The job ended before it was steady, so its own figures are rough, and its loaders and neighbours were "
+               "not seen."
+             : "No step repeats in the job's launches, so all of them count as one step.") +
+            slowed);
   } else if (!profile.was_steady) {
     add("never-steady", Weight::warning,
         "The job never became steady: its rate kept changing. These figures are for the time in which it was "

@@ -10,6 +10,8 @@ namespace {
 constexpr auto link_ladder = std::to_array<Link>({{3, 1}, {3, 2}, {3, 4}, {3, 8}, {4, 8}, {4, 16}, {5, 16}});
 // What the driver's and the interpreter's idle threads take.
 constexpr double stray_cores = 0.05;
+// Launching threads that sleep can share a core. Beyond this much of it they queue, while their GPUs stand still.
+constexpr double fullest_shared_core = 0.5;
 
 std::optional<Link> slowest_good_link(const Rank& rank, Seconds step) {
   const StepCounts& counts = rank.counts;
@@ -46,7 +48,7 @@ JobNeeds needs_of(const JobProfile& profile, std::span<const CellResult> cells) 
   for (std::size_t index = 0; index < time.ranks.size(); ++index) {
     const RankTime& rank = time.ranks[index];
     const StepCounts& counts = profile.usual.ranks[index].counts;
-    const double work = std::min<double>(rank.working_cores * speed_up, counts.loops);
+    const double work = std::min<double>(rank.working_cores * speed_up / fullest_shared_core, counts.loops);
     const bool spins =
         rank.hidden_waiting * 2 <= rank.waiting && rank.waiting_cpu * (rank.running + rank.queued) > rank.running / 2;
 
@@ -70,7 +72,8 @@ JobNeeds needs_of(const JobProfile& profile, std::span<const CellResult> cells) 
     }
   }
   if (most_failed < least_passed) {
-    const double corrected = std::clamp(needs.cores, std::min(most_failed + 0.5 / cards, least_passed), least_passed);
+    const double fewest = most_failed > 0 ? most_failed + 0.5 / cards : stray_cores;
+    const double corrected = std::clamp(needs.cores, std::min(fewest, least_passed), least_passed);
     needs.cores_if_sleeping = std::clamp(needs.cores_if_sleeping + corrected - needs.cores, stray_cores, corrected);
     needs.cores = corrected;
     needs.cores_were_tried = whole_cores(corrected, 1) == least_passed;

@@ -37,6 +37,7 @@ constexpr int stalled_steps = 2;
 constexpr Duration stall_margin = 30ms;
 // One batch's time varies by a tenth or more.
 constexpr Duration shortest_loader_trial = 750ms;
+constexpr Duration slow_loader_round = 100ms;
 
 constexpr int most_moves = 3;
 
@@ -138,7 +139,9 @@ LiveTrials::LiveTrials(JobStage& stage, JobRun& run, JobObserver& observer, cons
   }
 }
 
-bool LiveTrials::has_busy_loaders() const { return cycle_ > 1 && loader_cores_ >= least_loader_cores; }
+bool LiveTrials::has_slow_loaders() const {
+  return cycle_ > 1 && loader_cores_ >= least_loader_cores && step_ * cycle_ >= slow_loader_round;
+}
 
 bool LiveTrials::shares_cores(const Config& config) const {
   const Observation& seen = usual_.seen;
@@ -195,7 +198,7 @@ std::optional<JobTrial> LiveTrials::run(const Config& config, Duration length, s
   Conditions conditions{stage_, place_, config, seed};
   conditions.impose_on(run_);
   if (shares_cores(config)) length *= shared_trial_factor;
-  if (has_busy_loaders() && !is_late) length = std::max(length, shortest_loader_trial);
+  if (has_slow_loaders() && !is_late) length = std::max(length, shortest_loader_trial);
   if (config.quota > 0 || usual_.seen.is_throttled())
     length = std::max<Duration::rep>((length + quota_period - 1ns) / quota_period, quota_trial_periods) * quota_period;
   const CpuSet rest = difference(stage_.host.allowed(), conditions.cpus());

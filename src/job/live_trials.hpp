@@ -25,8 +25,8 @@ class LiveTrials {
   /// Unset when the observer gave up. The job is as it was afterwards. A late trial may make do with one round of the
   /// loaders' batches.
   std::optional<JobTrial> run(const Config& config, Duration length, std::uint64_t seed, bool is_late);
-  /// Each trial then takes two rounds of their batches or more.
-  [[nodiscard]] bool has_busy_loaders() const;
+  /// Whether a round of their batches is too long for a trial of the usual length, and so trials take more time.
+  [[nodiscard]] bool has_slow_loaders() const;
 
  private:
   [[nodiscard]] bool shares_cores(const Config& config) const;

@@ -19,9 +19,10 @@ constexpr std::size_t most_kept_calls = 2'500'000;
 // A helper thread's late count then puts a step's calls out by no more than this part.
 constexpr double late_share_of_calls = 0.125;
 
-/// They are put just before the event that told of them. No recorded call has an even signature.
+/// They are put just before the event that told of them.
 void add_counted_launches(std::vector<preload::Event>& calls, const preload::ProcessRecord::Entry& entry) {
-  const preload::Event launch{.start = entry.event.end() - 1, .signature = 2, .thread = entry.event.thread};
+  const preload::Event launch{
+      .start = entry.event.end() - 1, .signature = preload::unnamed_launch, .thread = entry.event.thread};
   calls.insert(calls.end(), std::min(entry.counted_launches, preload::most_counted_launches), launch);
 }
 

@@ -14,6 +14,9 @@ namespace hostpace {
 /// The clock of events.
 Duration monotonic_now();
 
+/// From this rate on, to record every call costs a job half a percent or more.
+inline constexpr double costly_calls_per_s = 30'000;
+
 /// What has been read of one process.
 struct CallLog {
   std::vector<preload::Event> calls;
@@ -48,6 +51,8 @@ class SharedRecord : boost::noncopyable {
 
   /// The process then counts most launches without timing or naming them, which costs it next to nothing.
   void record_only_steps(pid_t id, const StepPattern& pattern);
+  /// The same for processes that have yet to use CUDA, where only the number of their calls matters.
+  void count_from_start() { head_->counts_from_start = true; }
   /// As at first, so that other steps can be found. A log is whole only from now on.
   void record_every_call();
 

@@ -6,15 +6,12 @@
 #include <future>
 
 #include "input/error.hpp"
-#include "job/observer.hpp"
 #include "system/interrupt.hpp"
 
 namespace hostpace {
 namespace {
 
 constexpr Duration look_interval = 100ms;
-// In that time. Recording them all would cost the job half a percent or more.
-constexpr std::size_t many_calls = 3000;
 
 Seconds children_cpu_time() {
   rusage usage{};
@@ -23,27 +20,15 @@ Seconds children_cpu_time() {
   return seconds(usage.ru_utime) + seconds(usage.ru_stime);
 }
 
-bool makes_many_calls(const SharedRecord& record) {
-  return std::ranges::any_of(record.logs(), [](const auto& process) {
-    return events_since(process.second.calls, monotonic_now() - look_interval).size() > many_calls;
-  });
-}
-
 /// Its wall time. A thread of its own sees the end at once.
 Seconds run_to_end(JobRun& run, Duration start, const std::function<void()>& meanwhile) {
   auto end = std::async(std::launch::async, [&] {
     run.child().wait();
     return monotonic_now() - start;
   });
-  JobObserver observer{run.record(), run.pid(), [&] {
-                         meanwhile();
-                         return run.is_over();
-                       }};
   while (end.wait_for(look_interval) != std::future_status::ready) {
     run.record().read();
     meanwhile();
-    // Once its steps are known, most launches are only counted.
-    if (observer.patterns().empty() && makes_many_calls(run.record())) observer.await_steps();
     if (run.is_over() && !run.child().ending()) run.stop();
   }
   run.record().read();
@@ -73,6 +58,7 @@ std::optional<JobTrial> one_run(const WholeRuns& runs, const Config& config, std
     const ThreadPin pin{conditions->cpus()};
     run.emplace(runs.stage, start);
   }
+  if (runs.only_counts) run->record().count_from_start();
   conditions->impose_on(*run);
   const Seconds wall = run_to_end(*run, started, runs.meanwhile);
   if (interrupted()) return std::nullopt;

@@ -17,6 +17,8 @@ struct WholeRuns {
   std::optional<double> calls_per_step;
   JobPlace place;
   std::function<void()> meanwhile = [] {};
+  /// Its launches are so many that to record each would slow it.
+  bool only_counts = false;
 
   /// Unset if the user interrupted. Throws if the run fails, or prints no figure.
   [[nodiscard]] std::optional<JobTrial> run(const Config& config, std::uint64_t seed) const;

@@ -23,6 +23,9 @@ inline constexpr int least_calls_to_fill_queue = 700;
 /// How many launches in a row may be counted and not recorded.
 inline constexpr std::uint32_t most_counted_launches = 30;
 
+/// Stands for a launch that was only counted. No recorded call has an even signature.
+inline constexpr std::uint32_t unnamed_launch = 2;
+
 /// Times are nanoseconds of CLOCK_MONOTONIC.
 struct Event {
   std::int64_t start = 0;
@@ -91,6 +94,8 @@ struct alignas(record_alignment) RecordHead {
   std::atomic<std::int64_t> trace_for;
   /// While it is set, every launch, copy and exchange is put between two events.
   std::atomic<bool> times_work;
+  /// A process then begins as if it had an anchor, which none of its calls matches.
+  std::atomic<bool> counts_from_start;
   /// Set in trials, whose rates a reading of a thread's CPU clock would lower.
   std::atomic<bool> spares_cpu_clocks;
   /// Whose record each of those after this head is; zero for a free one.

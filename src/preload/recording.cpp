@@ -86,6 +86,10 @@ void claim_record() {
         map_record(sizeof(RecordHead) + place * sizeof(ProcessRecord), sizeof(ProcessRecord)));
     break;
   }
+  if (claimed != nullptr && record_head->counts_from_start) {
+    claimed->most_counted_by_helper = most_counted_launches;
+    claimed->anchor = unnamed_launch;
+  }
   errno = found_errno;
 }
 

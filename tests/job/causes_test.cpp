@@ -1,5 +1,6 @@
 #include "findings/job_findings.hpp"
 #include "findings/job_needs.hpp"
+#include "job/few_trials.hpp"
 #include "job/saved_step.hpp"
 #include "model/planner.hpp"
 #include "system/nvml.hpp"
@@ -67,6 +68,15 @@ TEST_CASE("a GPU that is kept busy has no limit on the host, whatever its thread
   scene.seen.others_by_cpu[0] = 0.67;
   CHECK(scene.cause() == "gpu");
   CHECK_THAT(scene.advice(), has("Nothing on the host limits"));
+}
+
+TEST_CASE("a nearly busy GPU is the limit on a fast host and a slow one, and the rest is still shown") {
+  Scene scene;
+  const double busy = GENERATE(0.87, 0.9, 0.94);
+  scene.rank(busy, busy);
+  CHECK(scene.cause() == "gpu");
+  CHECK_THAT(scene.advice(), has("the limit is the GPU itself") &&
+                                 has("of GPU time goes to the thread that launches") && !has("Nothing on the host"));
 }
 
 TEST_CASE("a thread that works all the time is the limit, and no wait can help it") {
@@ -190,6 +200,22 @@ TEST_CASE("the time that NVML counts for copies is not taken for kernels") {
   CHECK_THAT(scene.advice(), has("busy at most 98%") && has("hide its kernels"));
 }
 
+TEST_CASE("work between events loses the time in which an idle stream waited for its call") {
+  // In each 100 us a call of 10 us hands over a kernel of 40. The second of them is queued behind the first.
+  std::vector<preload::Event> timed;
+  std::vector<Duration> times;
+  for (std::int64_t at = 0; at < 2'000'000; at += 100'000) {
+    const auto ran = preload::Deed::kernel_ran;
+    timed.push_back({.start = at, .length = 52'500, .amount = 7000, .signature = 1, .deed = ran, .cpu = 10'000});
+    timed.push_back(
+        {.start = at + 52'500, .length = 22'500, .amount = 40'000, .signature = 3, .deed = ran, .cpu = 9000});
+    times.emplace_back(at);
+  }
+  const GpuTime time = gpu_time_from_events(timed, times).at(0);
+  CHECK(Microseconds{time.kernels}.count() == Approx(60).margin(3));
+  CHECK(Microseconds{within_use(time, 50us).kernels}.count() == Approx(48).margin(1));
+}
+
 TEST_CASE("a job that sleeps until the driver calls it back is saved as one that blocks") {
   Scene scene;
   const bool is_called_back = GENERATE(true, false);
@@ -296,6 +322,37 @@ TEST_CASE("a spinning wait needs a core, though the waits that were timed beside
   };
   CHECK(cores_for_four(0.33, 0.67) == 4);
   CHECK(cores_for_four(0.03, 0.6) <= 2);
+}
+
+TEST_CASE("launching threads that sleep may share cores, but not fill them") {
+  const auto [ran, cores] = GENERATE(table<double, int>({{0.1, 2}, {0.6, 8}}));
+  Scene scene;
+  scene.rank(0.99, 0, ran).counts.waits = 0;
+  scene.cause();
+  CHECK(whole_cores(needs_of(scene.profile, {}).cores, 8) == cores);
+}
+
+TEST_CASE("the host's changing speed is evened out of loaders' rates, and a real difference is not") {
+  const double slowed = GENERATE(1.0, 2.0);
+  std::vector<CellResult> cells;
+  std::vector<std::vector<JobTrial>> trials;
+  const std::vector<std::array<double, 2>> speeds{{1.15, 1}, {0.85, 1}, {1.1, 0.9}, {1, 1.1}, {0.9, 1}};
+  for (const auto& pair : speeds) {
+    Scene scene;
+    StepCounts& counts = scene.rank(0.1, 0.1, 0.2).counts;
+    scene.loaders(4, 1, 0);
+    auto& own = trials.emplace_back();
+    for (const double speed : pair) {
+      counts.length = 1s / speed * (cells.size() == 2 ? slowed : 1);
+      own.push_back({{job_sample(scene.profile.usual)}, scene.profile.usual});
+    }
+    set_trials(cells.emplace_back(), own, scene.profile);
+  }
+  even_out_batches(cells, trials);
+  const auto rate = [&](int cell) { return cells[cell][Metric::steps_per_s].value; };
+  if (slowed == 1) CHECK(rate(0) / rate(1) == Approx(1).margin(0.02));
+  CHECK(rate(3) / rate(2) == Approx(slowed).epsilon(0.05));
+  CHECK(rate(0) / evening_factor(cells[0]) == Approx(10.75).epsilon(0.001));
 }
 
 TEST_CASE("a GPU's time adds up to the whole") {

@@ -84,11 +84,14 @@ TEST_CASE("the job has its input and output, runs to its end, and gives hostpace
   CHECK_THAT(outcome.out, has("typed\n") && has("finished\n") && has("ended before it was steady"));
 }
 
-TEST_CASE("a job that is to run on is never traced") {
+TEST_CASE("a job that is to run on is never traced, and its kernels are told from its exchanges by events") {
   SKIP_UNLESS_WRAPPING();
   const Scratch scratch;
-  const Json answer = answer_for("advise --time-limit 10ms --timeout 7s", "", {{"FAKE_CUPTI_LOG", scratch / "cupti"}});
-  CHECK(answer.at("job").at("gpu_busy_from") != "trace");
+  const Json answer = answer_for("advise --time-limit 10ms --timeout 8s", "kernel=5000 all_reduce=100000000",
+                                 {{"FAKE_CUPTI_LOG", scratch / "cupti"}});
+  CHECK(answer.at("job").at("gpu_busy_from") == "events");
+  CHECK(answer.at("job").at("ranks").at(0).at("step").at("kernel_us").get<double>() == Approx(20'000).epsilon(0.1));
+  CHECK(answer.at("job").at("losses").contains("peers"));
   CHECK_FALSE(std::filesystem::exists(scratch / "cupti"));
 }
 

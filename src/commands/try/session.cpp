@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "input/error.hpp"
+#include "job/few_trials.hpp"
 #include "output/progress.hpp"
 #include "output/text.hpp"
 #include "runner/schedule.hpp"
@@ -80,6 +81,7 @@ void JobSession::keep_trials(std::size_t most) {
     trials_[index].resize(std::min(trials_[index].size(), most));
     set_trials(result_.cells[index], trials_[index], profile_);
   }
+  even_out_batches(result_.cells, trials_);
 }
 
 void JobSession::measure_inside() {
@@ -122,7 +124,7 @@ void JobSession::measure_inside() {
     if (result_.cells.empty() || has_changed) plan_cells();
     if (profile_.was_brief || run_->is_over()) break;
     LiveTrials live{stage_, *run_, observer, profile_.usual};
-    const Duration each = live.has_busy_loaders() ? time_for_each_loader_cell : time_for_each_cell;
+    const Duration each = live.has_slow_loaders() ? time_for_each_loader_cell : time_for_each_cell;
     if (!request_.settings.time_limit && !request_.settings.repeats)
       result_.settings.time_limit = std::max(least_time_for_cells, each * std::ssize(result_.cells));
     if (is_first && earlier.empty())
@@ -180,7 +182,8 @@ void JobSession::measure_whole_runs(const std::optional<FigurePattern>& figure, 
                  lower_is_better,
                  has_rate ? std::optional{counts.calls / counts.steps} : std::nullopt,
                  std::move(place),
-                 [&] { bar.tick(); }};
+                 [&] { bar.tick(); },
+                 counts.calls / counts.length.count() > costly_calls_per_s};
   const auto all = std::ssize(result_.cells) * *result_.settings.repeats;
   tell(fmt::format("running the job {} more times, with its output kept aside", all));
   const Duration start = monotonic_now();

@@ -8,6 +8,7 @@
 #include "findings/job_caveats.hpp"
 #include "findings/wait_choice.hpp"
 #include "input/error.hpp"
+#include "job/few_trials.hpp"
 #include "job/saved_step.hpp"
 #include "output/job_views.hpp"
 #include "output/result_views.hpp"
@@ -85,26 +86,6 @@ std::string how_measured(const JobSweep& sweep, const Result& result, const JobP
                        timed->trials.front().at(Metric::steps_per_s) == 1 / timed->trials.front().at(Metric::wall_s);
   return by_time ? "Each trial was a whole run. It has too few steps to time, so a run counts as one step."
                  : "Each trial was a whole run, less its start-up.";
-}
-
-/// For what is shown. The saved cells keep their own, as `report` works a cell's spread out from its interval and its
-/// number of trials.
-Result with_pooled_spread(Result result) {
-  std::vector<CellResult*> cells;
-  std::vector<std::pair<double, double>> rates;
-  for (CellResult& cell : result.cells) {
-    if (!cell.has_figures() || cell.trials.size() != 2) continue;
-    cells.push_back(&cell);
-    rates.emplace_back(cell.trials[0].at(Metric::steps_per_s), cell.trials[1].at(Metric::steps_per_s));
-  }
-  const auto pooled = estimate_pairs(rates);
-  for (std::size_t index = 0; index < cells.size(); ++index) {
-    const Estimate& rate = cells[index]->estimates[Metric::steps_per_s] = pooled[index];
-    if (!cells[index]->has(Metric::gpu_busy)) continue;
-    Estimate& busy = cells[index]->estimates[Metric::gpu_busy];
-    busy = {busy.value, busy.value * rate.low / rate.value, std::min(busy.value * rate.high / rate.value, 1.0)};
-  }
-  return result;
 }
 
 /// A wait that wins on the mean over the cells may lose in the one that the user has now.
@@ -212,13 +193,9 @@ int try_job(const JobSweep& sweep, const std::function<void(Answer)>& write) {
                                        : "stopped before any trial had finished; no file was changed");
     }
     result.kind = FileKind::trial;
-    Result shown = with_pooled_spread(result);
-    result.findings = shown.findings = sweep_findings(sweep, shown, session.profile(), whole_runs);
-    Document document = result_document(shown);
-    // Charts are drawn from the saved cells, as `report` draws them.
-    for (Section& section : document.sections) {
-      for (const CellResult*& cell : section.cells) cell = &result.cells[cell - shown.cells.data()];
-    }
+    pool_spread(result.cells);
+    result.findings = sweep_findings(sweep, result, session.profile(), whole_runs);
+    Document document = result_document(result);
     document.title = "How the job runs under other conditions";
     document.lead.push_back(how_measured(sweep, result, session.profile(), whole_runs));
     Answer answer = job_answer(result, session.profile(), std::move(document), sweep.start.command);
