@@ -77,7 +77,7 @@ void pool_spread(std::span<CellResult> cells) {
     const Estimate& rate = paired[index]->estimates[Metric::steps_per_s] = pooled[index];
     if (!paired[index]->has(Metric::gpu_busy)) continue;
     Estimate& busy = paired[index]->estimates[Metric::gpu_busy];
-    busy = {busy.value, busy.value * rate.low / rate.value, std::min(busy.value * rate.high / rate.value, 1.0)};
+    busy = {busy.value, busy.value * (rate.low / rate.value), std::min(busy.value * (rate.high / rate.value), 1.0)};
   }
 }
 
