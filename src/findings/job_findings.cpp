@@ -105,6 +105,18 @@ class JobAdvice {
     return "";
   }
 
+  [[nodiscard]] double speed_up_without(Cause cause) const {
+    return 1 / std::max(1 - value_in(time_.losses, cause), 0.01);
+  }
+
+  /// A loader uses one CPU at most, so the whole gain from more CPU time may take more of them too.
+  [[nodiscard]] std::string with_more_loaders(Cause cause) const {
+    const Loaders& loaders = time_.loaders;
+    const auto wanted = std::lround(loaders.own_cores * speed_up_without(cause));
+    if (!loaders.saturated || loaders.count == 0 || wanted <= loaders.count) return "";
+    return fmt::format(", with {} loaders in place of {},", wanted, loaders.count);
+  }
+
   [[nodiscard]] Remedy remedy_for(Cause cause) const {
     const Observation& seen = profile_.usual.seen;
     const int cores = whole_cores(needs_.cores, static_cast<int>(profile_.time.cards.size()));
@@ -133,15 +145,15 @@ class JobAdvice {
         return peers_remedy();
       case Cause::cores:
         return {fmt::format("the job has {} and needs about {}", counted(std::ssize(seen.allowed), "CPU"), cores),
-                "Enough cores", more_cpu()};
+                "Enough cores" + with_more_loaders(cause), more_cpu()};
       case Cause::quota:
         return {fmt::format("its {} cores ran out in {} of the periods", rounded(seen.quota.value_or(0)),
                             percent(seen.throttled_share.value_or(0))),
-                "A higher limit", more_cpu()};
+                "A higher limit" + with_more_loaders(cause), more_cpu()};
       case Cause::neighbours:
         return {fmt::format("{} took {} of its {}", neighbour_names(seen), rounded(seen.others_on(seen.allowed)),
                             counted(std::ssize(seen.allowed), "CPU")),
-                "Cores of its own", more_cpu()};
+                "Cores of its own" + with_more_loaders(cause), more_cpu()};
     }
     return {};
   }
@@ -162,9 +174,8 @@ class JobAdvice {
 
   [[nodiscard]] Remedy loading_remedy(Cause cause) const {
     const Loaders& loaders = time_.loaders;
-    const double speed_up = 1 / std::max(1 - value_in(time_.losses, cause), 0.01);
     // One more, as loaders that only just keep up still stall now and then.
-    const int wanted = static_cast<int>(std::ceil(std::max(loaders.count, 1) * speed_up)) + 1;
+    const int wanted = static_cast<int>(std::ceil(std::max(loaders.count, 1) * speed_up_without(cause))) + 1;
     Fix fix = profile_.around.uses_pytorch ? loaders_fix(wanted) : Fix{};
     const int cores = whole_cores(needs_.cores, static_cast<int>(profile_.time.cards.size()));
     if (const int budget = profile_.around.allotment.budget(); cores > budget)
@@ -192,6 +203,10 @@ class JobAdvice {
                     pageable ? "pageable" : "pinned");
     if (pageable) return {evidence, "Pinned memory, copied beside the kernels,", pinned_memory_fix(language_)};
     if (overlaps) return {evidence + ", beside the kernels", "A faster link, or fewer bytes,"};
+    if (counts_.kernel_streams > 1) {
+      return {fmt::format("{}, on the {} streams that run kernels", evidence, counts_.kernel_streams),
+              "A faster link, fewer bytes, or streams that copy while others compute,"};
+    }
     return {evidence + ", on the kernels' own stream", "Copying on a second stream", overlap_copies_fix(language_)};
   }
 
@@ -199,6 +214,12 @@ class JobAdvice {
     if (profile_.time.slowest) {
       return {fmt::format("the other ranks wait for process {}, which is the slowest", time_.id), "Ranks of one speed"};
     }
+    if (const auto cards = std::ssize(profile_.usual.ranks[index_].cards); cards > 1 && counts_.exchanges == 0) {
+      return {fmt::format("one process drives {} GPUs, and some stand still while it waits for others", cards),
+              "Equal work, on all of them at once,"};
+    }
+    if (counts_.exchanges == 0)
+      return {"they exchange data, and no kernel overlaps that", "Faster links between the GPUs"};
     return {fmt::format("each step has {} exchanges, of {} MB in all, that no kernel overlaps",
                         rounded(per_step(counts_.exchanges)), rounded(per_step(counts_.exchanged) / 1e6)),
             "Faster links between the GPUs, or more work for each exchange,"};

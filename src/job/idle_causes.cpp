@@ -104,15 +104,24 @@ Losses sleep_causes(const Observation& seen, const RankTime& time) {
   return causes;
 }
 
+/// Pinned copies cost a thread nothing, so they hold it back only for as long as it waits. It may wait where no call
+/// shows that, but hardly while the card has time to spare.
+double telling_copies(const Rank& rank, const RankTime& time, double idle, double staged) {
+  const double copies = share_of(rank, &GpuTime::copies);
+  if (idle - copies < 1 - saturated_from) return copies;
+  return std::min(copies, copies * staged + time.waiting + time.asleep + time.queued);
+}
+
 /// `idle` is what the card has left after the kernels of every rank on it. `lead` is how long this rank waits for
-/// others.
-Losses rank_losses(const Observation& seen, const Rank& rank, const RankTime& time, double idle, double lead) {
+/// others, and `elsewhere` how long its other cards work.
+Losses rank_losses(const Observation& seen, const Rank& rank, const RankTime& time, double idle, double lead,
+                   double elsewhere) {
   Losses losses;
   losses[Cause::gpu] = take_from(idle, share_of(rank, &GpuTime::gaps));
   const double exchanges = take_from(idle, share_of(rank, &GpuTime::exchanges));
-  const double copies = take_from(idle, share_of(rank, &GpuTime::copies));
-  // A thread that is kept from its core drags out the copies that it stages.
   const double staged = rank.counts.pageable / std::max(rank.counts.copied(), 1.0);
+  const double copies = take_from(idle, telling_copies(rank, time, idle, staged));
+  // A thread that is kept from its core drags out the copies that it stages.
   const double dragged = copies * staged * time.queued / std::max(time.queued + time.running, 1e-9);
   losses[Cause::copies] = copies - dragged;
   idle += dragged;
@@ -133,6 +142,7 @@ Losses rank_losses(const Observation& seen, const Rank& rank, const RankTime& ti
   // Only a wait can be late, so without any the rest is launching.
   const double own = rank.counts.waits > 0 ? std::max(1 - time.waiting - asleep, 0.0) : 1;
   losses[Cause::launching] = take_from(idle, own);
+  losses[Cause::peers] += take_from(idle, elsewhere);
   losses[Cause::waiting] = round_trips + idle;
   return losses;
 }
@@ -229,8 +239,9 @@ JobTime job_time(const JobWindow& window) {
     const Rank& rank = window.ranks[index];
     RankTime& time = job.ranks[index];
     const double each = 1.0 / static_cast<double>(rank.cards.size());
+    const double all = sum_of(rank.cards, [&](const auto& card) { return busy[card.first]; });
     for (const auto& [bus_id, gpu] : rank.cards) {
-      const Losses own = rank_losses(window.seen, rank, time, 1 - busy[bus_id], leads[index]);
+      const Losses own = rank_losses(window.seen, rank, time, 1 - busy[bus_id], leads[index], all - busy[bus_id]);
       add_scaled(losses[bus_id], own, 1.0 / users[bus_id]);
       add_scaled(time.losses, own, each);
       time.busy += busy[bus_id] * each;

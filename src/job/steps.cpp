@@ -27,6 +27,8 @@ constexpr Duration large_period = 5ms;
 // or if it is this varied, and the longer period around it has next to no kernels of its own, as when a loss is logged.
 constexpr int varied_period_kinds = 6;
 constexpr int most_logging_kinds = 2;
+// An upload of this size is a batch, which no logging needs.
+constexpr std::int64_t least_batch_bytes = 16 << 10;
 
 constexpr std::size_t least_steady_steps = 6;
 constexpr double steady_tolerance = 0.08;
@@ -104,12 +106,15 @@ class Sequence {
       return *std::ranges::lower_bound(regular, regular.back().calls, {}, &Repetition::calls);
     const auto own_kinds =
         std::count_if(marked, regular.end(), [](const Repetition& one) { return one.deed == Deed::launch; });
+    const bool takes_batch = std::any_of(marked, regular.end(), [&](const Repetition& one) {
+      return one.calls == marked->calls && one.deed == Deed::upload && events_[one.first]->amount >= least_batch_bytes;
+    });
     for (auto inner = marked; inner != regular.begin();) {
       if ((--inner)->calls * 2 > marked->calls) continue;
       inner = std::ranges::lower_bound(regular, inner->calls, {}, &Repetition::calls);
       const bool large = inner->calls >= large_period_calls && inner->period >= large_period;
-      const bool only_logged =
-          own_kinds <= most_logging_kinds && (inner->deed == Deed::graph || kinds_in(*inner) >= varied_period_kinds);
+      const bool only_logged = !takes_batch && own_kinds <= most_logging_kinds &&
+                               (inner->deed == Deed::graph || kinds_in(*inner) >= varied_period_kinds);
       if (!large && !only_logged) break;
       Repetition step = *inner;
       step.marked = true;

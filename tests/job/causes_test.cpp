@@ -282,6 +282,29 @@ TEST_CASE("brief steps lose their time to the waits, and pageable batches to cop
   }
 }
 
+TEST_CASE("pinned copies are no limit to a thread that never waits for them") {
+  const auto [waiting, cause] = GENERATE(table<double, std::string>({{0.01, "launching"}, {0.7, "copies"}}));
+  Scene scene;
+  Rank& rank = scene.rank(0.12, waiting);
+  rank.counts.uploaded = rank.counts.overlapped = 1e9;
+  rank.cards.begin()->second.copies = rank.cards.begin()->second.copying = 60ms;
+  CHECK(scene.cause() == cause);
+}
+
+TEST_CASE("a card that idles while its process waits for another card waits for a peer") {
+  Scene scene;
+  scene.rank(0.99, 0.99).cards["other"] = {.kernels = 30ms};
+  CHECK(scene.cause() == "peers");
+  CHECK_THAT(scene.advice(), has("one process drives 2 GPUs"));
+}
+
+TEST_CASE("a gain from more cores names the loaders that it takes too") {
+  Scene scene{4};
+  scene.rank(0.25, 0.2, 0.25);
+  scene.loaders(8, 0.46, 0.54);
+  CHECK_THAT(scene.advice(), has("Enough cores, with 15 loaders in place of 8, would give up to 4.0"));
+}
+
 TEST_CASE("ranks that wait in an exchange wait for the slowest, which is named with its own limit") {
   Scene scene;
   scene.rank(0.5, 0.9).cards.begin()->second.exchanges = 48ms;

@@ -56,6 +56,16 @@ TEST_CASE("a step is a token, and not one of its layers") {
   CHECK(rc::check(property));
 }
 
+TEST_CASE("layers that follow the upload of a batch are one step, even with no other kernel in it") {
+  Script script;
+  for (int batch = 0; batch < 8; ++batch) {
+    script.call(Deed::upload, 1).amount = 1 << 20;
+    script.kernels(100, 7, 9);
+    script.wait();
+  }
+  CHECK(script.counts().steps == 7);
+}
+
 TEST_CASE("steps in bursts of two sizes give their true rate without a common multiple of them") {
   const auto property = [] {
     const int loaders = *rc::gen::inRange(1, 17);

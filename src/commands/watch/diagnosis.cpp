@@ -221,7 +221,9 @@ Finding watch_verdict(const Watched& watched, const WatchedRank& rank, std::span
             "hostpace --stop -- COMMAND"};
   }
   if (use >= gpu_full_from)
-    return {.kind = "verdict", .text = gpu + "Nothing on the host looks to limit it.", .cause = Cause::gpu};
+    return {.kind = "verdict",
+            .text = gpu + "Nothing on the host looks to limit it, though that figure counts copies too.",
+            .cause = Cause::gpu};
   const auto first = std::ranges::find_if(findings, [](const Finding& finding) { return finding.cause.has_value(); });
   if (first != findings.end())
     return {.kind = "verdict",
