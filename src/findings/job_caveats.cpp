@@ -60,7 +60,8 @@ std::vector<Finding> job_caveats(const JobProfile& profile) {
   } else if (const BusyMethod method = busy_method(profile.usual); method != BusyMethod::trace) {
     const bool miscounts = method == BusyMethod::nvml && profile.usual.ranks.front().counts.exchanges > 0;
     add("untraced", miscounts || method == BusyMethod::waits ? Weight::warning : Weight::detail,
-        fmt::format("The kernels were not traced, as {}. GPU time is {}{}.", profile.why_no_trace, method_text(method),
+        fmt::format("The kernels were not traced, as {}. Their time was {}{}.", profile.why_no_trace,
+                    method_text(method),
                     method == BusyMethod::waits ? ", which miss kernels that overlap its own work"
                     : miscounts                 ? ", which counts the exchanges themselves as work"
                                                 : ""));

@@ -15,6 +15,8 @@ namespace {
 
 // With fewer launches in a step, a graph has little to save.
 constexpr double least_launches_for_graph = 8;
+// No framework takes this long over a launch, so the rest is other work, which a graph leaves as it is.
+constexpr Duration longest_launch = 150us;
 // Of its time: a thread that waits less has nothing to gain from another wait.
 constexpr double least_waiting_share = 0.05;
 constexpr double least_cores_worth_freeing = 0.2;
@@ -54,6 +56,10 @@ class JobAdvice {
   [[nodiscard]] Seconds step() const { return counts_.length / counts_.steps; }
   [[nodiscard]] double per_step(double sum) const { return sum / counts_.steps; }
 
+  [[nodiscard]] std::string text_of(Cause cause) const {
+    return cause == Cause::storage && time_.loaders.count == 0 ? "waiting for input" : cause_text(cause);
+  }
+
   [[nodiscard]] Finding verdict(Cause cause) const {
     const bool one = profile_.time.cards.size() == 1;
     const auto most = busy_at_most(profile_);
@@ -62,12 +68,12 @@ class JobAdvice {
     const char* gpus = one ? "GPU" : "GPUs";
     const Losses losses = host_losses(profile_.time.losses);
     Finding verdict{.kind = "verdict",
-                    .text = fmt::format("The {} {}, and the limit is {}.", gpus, busy, cause_text(cause)),
+                    .text = fmt::format("The {} {}, and the limit is {}.", gpus, busy, text_of(cause)),
                     .cause = cause};
     if (cause != Cause::gpu) return verdict;
     if (has_loss(losses)) {
       verdict.text += fmt::format(" The host takes only {}, of which the largest part goes to {}.",
-                                  percent(sum_of(losses, &Losses::value_type::second)), cause_text(main_cause(losses)));
+                                  percent(sum_of(losses, &Losses::value_type::second)), text_of(main_cause(losses)));
     } else {
       verdict.text = fmt::format("Nothing on the host limits this job: its {} {}.", gpus, busy);
     }
@@ -87,7 +93,7 @@ class JobAdvice {
     const std::string tried = cause == Cause::cores || cause == Cause::neighbours ? gain_from_more_cpus() : "";
     return with_fix({.kind = name_of(cause),
                      .text = fmt::format("{} of GPU time goes to {}: {}.{} {} would give up to {} (predicted).",
-                                         percent(share), cause_text(cause), remedy.evidence, tried, remedy.cure, gain),
+                                         percent(share), text_of(cause), remedy.evidence, tried, remedy.cure, gain),
                      .cause = cause},
                     remedy.fix);
   }
@@ -160,11 +166,11 @@ class JobAdvice {
 
   [[nodiscard]] Remedy launching_remedy() const {
     const double launches = per_step(counts_.launches);
+    const Seconds work = step() * (profile_.was_brief ? 1 - time_.waiting : time_.working_cores);
     const std::string evidence = fmt::format(
-        "it works for {} in each step, to make {} launch{} for {} of kernels",
-        rounded(step() * (profile_.was_brief ? 1 - time_.waiting : time_.working_cores)), std::lround(launches),
+        "it works for {} in each step, to make {} launch{} for {} of kernels", rounded(work), std::lround(launches),
         std::lround(launches) == 1 ? "" : "es", rounded(profile_.usual.ranks[index_].cards.begin()->second.kernels));
-    if (launches < least_launches_for_graph)
+    if (launches < least_launches_for_graph || work > longest_launch * launches)
       return {evidence, "Doing that work while the kernels run", overlap_host_work_fix(language_)};
     const char* cure = language_ == Language::pytorch ? "CUDA graphs, as torch.compile makes them,"
                        : language_ == Language::jax   ? "Compiling the step as a whole"

@@ -167,14 +167,17 @@ std::string job_line(const JobProfile& profile) {
   const StepCounts& counts = profile.usual.ranks.front().counts;
   const auto each = [&](double sum) { return std::lround(sum / counts.steps); };
   std::vector parts{fmt::format("{} launch{}", each(counts.launches), each(counts.launches) == 1 ? "" : "es"),
-                    counted(each(counts.waits), "wait")};
+                    each(counts.waits) > 0 || counts.waits == 0
+                        ? counted(each(counts.waits), "wait")
+                        : fmt::format("a wait once in {} steps", std::lround(counts.steps / counts.waits))};
   if (const double megabytes = counts.copied() / counts.steps / 1e6; megabytes >= 0.1)
     parts.push_back(rounded(megabytes) + " MB of copies");
   if (each(counts.exchanges) > 0) parts.push_back(counted(each(counts.exchanges), "exchange"));
   const std::size_t ranks = profile.usual.ranks.size();
-  return fmt::format("The job makes {} steps/s{}. A step has {}.",
-                     rounded(profile.usual.rate() / static_cast<double>(ranks)),
-                     ranks > 1 ? fmt::format(" in each of {} ranks", ranks) : "", fmt::join(parts, ", "));
+  return fmt::format(
+      "The job makes {} steps/s{}. A step has {}.", rounded(profile.usual.rate() / static_cast<double>(ranks)),
+      ranks > 1 ? fmt::format(" in each of {} ranks{}", ranks, profile.time.in_lockstep ? "" : ", on average") : "",
+      fmt::join(parts, ", "));
 }
 
 }  // namespace

@@ -81,9 +81,11 @@ TEST_CASE("a nearly busy GPU is the limit on a fast host and a slow one, and the
 
 TEST_CASE("a thread that works all the time is the limit, and no wait can help it") {
   Scene scene;
-  scene.rank(0.1, 0.01);
+  scene.rank(0.1, 0.01).counts.launches = 50'000;
   CHECK(scene.cause() == "launching");
   CHECK_THAT(scene.advice(), has("No wait can help") && has("A CUDA graph would give up to 10"));
+  scene.profile.usual.ranks.front().counts.launches = 200;
+  CHECK_THAT(scene.advice(), has("Doing that work while the kernels run") && !has("graph"));
 }
 
 TEST_CASE("the line to paste is in the job's own language") {
@@ -96,7 +98,7 @@ TEST_CASE("the line to paste is in the job's own language") {
       {"/usr/bin/python3.12 /v/numba/_helperlib.so", "(predicted). \n"},
   }));
   Scene scene;
-  scene.rank(0.1, 0.01);
+  scene.rank(0.1, 0.01).counts.launches = 50'000;
   scene.profile.around.language = language_of(maps);
   CHECK_THAT(scene.advice(), has(line));
 }
