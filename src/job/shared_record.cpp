@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "input/words.hpp"
+#include "system/nvml.hpp"
 
 namespace hostpace {
 namespace {
@@ -114,7 +115,15 @@ void SharedRecord::record_every_call() {
 }
 
 void SharedRecord::imitate(std::optional<Link> link) {
-  head_->link_ns_per_mb = link ? std::llround(copy_time(*link, {1'000'000}) / 1ns) : 0;
+  const auto ns_per_mb = [](std::optional<Link> one) {
+    return one ? std::llround(copy_time(*one, {1'000'000}) / 1ns) : 0;
+  };
+  for (const auto& [id, log] : logs_) {
+    if (!link || log.bus_ids.empty() || head_->own_link_ns_per_mb > 0) continue;
+    if (const auto card = NvmlCard::find(log.bus_ids.begin()->second))
+      head_->own_link_ns_per_mb = ns_per_mb(card->best_link());
+  }
+  head_->link_ns_per_mb = ns_per_mb(link);
 }
 
 void SharedRecord::ask_for_trace(Duration length) { head_->trace_for = length.count(); }

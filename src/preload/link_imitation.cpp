@@ -12,9 +12,10 @@
 namespace hostpace::preload {
 namespace {
 
-// Holding a stream takes the driver tens of microseconds. The times of briefer copies are saved up until they are worth
-// it.
+// Holding a stream takes the driver's thread a round trip, which was 0.4 ms in a virtual machine. The times of brief
+// copies are saved up until they are worth it.
 constexpr std::int64_t shortest_hold = 200'000;
+constexpr std::int64_t longest_round_trip = 1'000'000;
 // A sleep ends this much late at worst, so the rest is spun.
 constexpr std::int64_t hold_spin = 70'000;
 constexpr std::int64_t ns_per_s = 1'000'000'000;
@@ -24,6 +25,7 @@ constinit std::atomic<std::int64_t> owed{0};
 struct Hold {
   std::int64_t began = 0;
   std::int64_t time = 0;
+  std::int64_t own_time = 0;  ///< On the card's own link; zero if unknown.
   bool is_upload = false;
 };
 // More than the driver's queue can have waiting.
@@ -48,7 +50,14 @@ void hold_stream(void* hold) {
   // What is still queued when the imitation ends is let through.
   if (record_head->link_ns_per_mb == 0 || record_clock() > record_head->observe_until) return;
   own_record().holding_thread.store(static_cast<pid_t>(syscall(SYS_gettid)), std::memory_order_relaxed);
-  const std::int64_t end = book_link(*static_cast<Hold*>(hold));
+  const Hold& held = *static_cast<Hold*>(hold);
+  // The stream stood still for a round trip that lies outside the hold, and one as long has passed since it began.
+  const std::int64_t now = record_clock();
+  const std::int64_t round_trip =
+      held.own_time > 0 ? std::clamp<std::int64_t>(now - held.began - held.own_time, 0, longest_round_trip) : 0;
+  const std::int64_t end = book_link(held) - round_trip;
+  // What is too late to take off this copy comes off the next.
+  owed -= std::clamp<std::int64_t>(now - end, 0, round_trip);
   const timespec wake{(end - hold_spin) / ns_per_s, (end - hold_spin) % ns_per_s};
   while (record_clock() < end) clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, nullptr);
 }
@@ -64,6 +73,7 @@ std::int64_t begin_slow_copy(CUstream stream, std::int64_t bytes, bool holds_hos
   const Driver* cuda = driver();
   if (!runs_when_queued(stream) || cuda->cuLaunchHostFunc == nullptr) return 0;
   own_hold = static_cast<std::uint16_t>(holds_taken++ % holds.size());
+  holds[own_hold].own_time = bytes * record_head->own_link_ns_per_mb.load(std::memory_order_relaxed) / 1'000'000;
   if (!holds_host) return cuda->cuLaunchHostFunc(stream, note_begin, &holds[own_hold]) == CUDA_SUCCESS ? time : 0;
   // Such a copy waits for its stream anyway, and waking the driver's thread would add most of a millisecond.
   if (cuda->cuStreamSynchronize(stream) != CUDA_SUCCESS) return 0;

@@ -90,6 +90,8 @@ struct alignas(record_alignment) RecordHead {
   std::atomic<std::int64_t> observe_until;
   /// The link's time for a million bytes; zero for the real one.
   std::atomic<std::int64_t> link_ns_per_mb;
+  /// The same for the card's own link; zero if that is unknown.
+  std::atomic<std::int64_t> own_link_ns_per_mb;
   /// For how long each process is to trace its kernels, once.
   std::atomic<std::int64_t> trace_for;
   /// While it is set, every launch, copy and exchange is put between two events.
