@@ -25,6 +25,7 @@ constexpr int most_phase = 1'000'000;
 constexpr Duration shortest_kernel = 1us;
 constexpr Duration longest_work = 60s;
 constexpr Bytes largest_copy{std::uint64_t{4} << 30};
+constexpr double share_rounding = 1e-9;
 constexpr double least_quota = 0.01;  // The kernel's limit: 1 ms of a 100 ms period.
 
 template <class T, class Parse, class Text, class ToField>
@@ -95,6 +96,23 @@ Axis link_axis() {
     return lower_case(trimmed(typed)) == "native" ? std::nullopt : std::optional{parse_link(typed)};
   };
   return make_axis("link", "PCIe link to imitate: native, or gen3x8 and the like", &Config::link, parse, text, text);
+}
+
+std::vector<double> parse_wait_shares(std::string_view typed) {
+  if (lower_case(trimmed(typed)) == "even") return {};
+  const auto shares = mapped(split(typed, ':'), [](const std::string& share) { return parse_number(share, 0, 1); });
+  if (shares.empty() || sum_of(shares, std::identity{}) > 1 + share_rounding)
+    throw InputError("{} are not shares of a step; give even, or fractions that add up to 1 at most, as in 0.3:0.6",
+                     in_quotes(typed));
+  return shares;
+}
+
+Axis wait_shares_axis() {
+  const auto text = [](const std::vector<double>& shares) {
+    return shares.empty() ? "even" : fmt::format("{}", fmt::join(shares, ":"));
+  };
+  return make_axis("wait-shares", "The share of the kernels that each of the last waits is for, as in 0.3:0.6; or even",
+                   &Config::wait_shares, parse_wait_shares, text, text);
 }
 
 Axis text_axis(const std::string& name, const std::string& help, std::string Config::* member,
@@ -187,9 +205,12 @@ std::vector<Axis> declare_axes() {
                              &Config::hidden_work, {})),
       modelled(duration_axis("thread-wait", "Time in each step that one of several threads sleeps for the others",
                              &Config::thread_wait, {})),
+      modelled(switch_axis("thread-barrier", "A GPU's threads sleep after each step until all have made it",
+                           &Config::thread_barrier)),
       modelled(count_axis("depth", "Kernels in each step", &Config::depth, 1, most_depth)),
       modelled(count_axis("waits", "Waits in each step; with 0 the thread runs ahead of its GPU", &Config::waits, 0,
                           most_waits)),
+      modelled(wait_shares_axis()),
       modelled(switch_axis("graphs", "Launch the kernels between two waits as one CUDA graph", &Config::graphs)),
       modelled(switch_axis("lockstep", "A barrier after each step", &Config::lockstep)),
       modelled(duration_axis("loader-work", "A loader's CPU time for one batch", &Config::loader_work, {})),

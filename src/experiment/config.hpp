@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "experiment/link.hpp"
 #include "input/named.hpp"
@@ -64,6 +65,10 @@ struct Config {
   int waits = 1;           ///< In each step. With none, the thread runs ahead of its GPU.
   int threads = 1;         ///< For each GPU. Each makes steps of its own, and their kernels queue on the card.
   Duration thread_wait{};  ///< Asleep in each step, for the GPU's other threads.
+  /// Whether a GPU's threads go in rounds: each sleeps until all have made their step.
+  bool thread_barrier = false;
+  /// Of the step's kernels, for each of its last waits. The earlier waits share the rest evenly.
+  std::vector<double> wait_shares;
   int loaders = 0;         ///< For each GPU. With none, its thread prepares each batch itself.
   Duration loader_work{};  ///< For each batch; a step takes one.
   Duration loader_wait{};

@@ -1,6 +1,7 @@
 #include "experiment/step.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace hostpace {
@@ -14,6 +15,20 @@ constexpr Duration most_work_ahead = 16ms;
 
 /// The size of one of `parts` that share `total` as evenly as whole numbers can.
 int even_part(int total, int parts, int part) { return total / parts + (part < total % parts ? 1 : 0); }
+
+/// For each wait. With shares, an early one may have none, as when it is only for an upload.
+std::vector<int> kernels_by_wait(const Config& config) {
+  std::vector<int> kernels(std::max(config.waits, 1));
+  const std::size_t shared = std::min(config.wait_shares.size(), kernels.size() - 1);
+  int left = config.depth;
+  for (std::size_t back = 1; back <= shared; ++back) {
+    const auto wanted = static_cast<int>(std::lround(*(config.wait_shares.end() - back) * config.depth));
+    left -= *(kernels.end() - back) = std::min(wanted, left);
+  }
+  const auto even = static_cast<int>(kernels.size() - shared);
+  for (int part = 0; part < even; ++part) kernels[part] = even_part(left, even, part);
+  return kernels;
+}
 
 bool fetches(const Config& config) {
   return config.download > Bytes{} && config.host_memory == HostMemory::pageable && !config.overlap;
@@ -46,19 +61,20 @@ std::vector<Operation> operations_of(const Config& config) {
   const bool downloads_first = config.overlap && !pageable;
 
   add_if(config.loader_work + config.loader_wait > Duration{}, Kind::take_batch);
-  const int parts = std::max(config.waits, 1);
+  const std::vector<int> kernels = kernels_by_wait(config);
+  const auto parts = static_cast<int>(kernels.size());
   for (int part = 0; part < parts; ++part) {
     const bool first = part == 0;
     const bool last = part == parts - 1;
     if (config.host_work > Duration{}) step.push_back({Kind::host_work, config.host_work / parts});
     add_if(first && uploads && !uploads_last, Kind::upload);
     add_if(first && downloads && downloads_first, Kind::download);
-    add_launches(step, config, even_part(config.depth, parts, part),
-                 config.has_exchanges() ? even_part(config.exchanges, parts, part) : 0);
+    add_launches(step, config, kernels[part], config.has_exchanges() ? even_part(config.exchanges, parts, part) : 0);
     add_if(last && uploads && uploads_last, Kind::upload);
     add_if(last && downloads && !downloads_first, Kind::download);
     add_if(last && config.overlap, Kind::join);
-    if (config.hidden_work > Duration{}) step.push_back({Kind::hidden_work, config.hidden_work / parts});
+    if (config.hidden_work > Duration{})
+      step.push_back({Kind::hidden_work, config.hidden_work * kernels[part] / config.depth});
     step.push_back({last && fetches(config) ? Kind::fetch : Kind::wait});
   }
   return step;

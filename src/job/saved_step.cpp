@@ -28,6 +28,9 @@ constexpr double least_saved_work = 0.001;
 constexpr double loaders_limit_from = 0.1;
 // Threads of a pool with fewer than this in a step at once take turns, and so act as one.
 constexpr double side_by_side_from = 1.2;
+// A wait has a share of its own in the file if it is for this many times the mean of the shorter ones.
+constexpr double uneven_from = 1.5;
+constexpr int most_saved_shares = 4;
 // Of the link's rate.
 constexpr double link_sets_pace_from = 0.75;
 // A wait that is on a CPU for less of its time blocks.
@@ -62,6 +65,26 @@ DriverKind driver_of(const JobWindow& window, const Rank& rank) {
   return std::ssize(rank.counts.threads) < cards_of(rank) ? DriverKind::single : DriverKind::threads;
 }
 
+/// Of the longest waits in a step, down to the last that stands out from those below it. Their order is not kept.
+std::vector<double> wait_shares_of(std::vector<Seconds> awaited, int waits) {
+  std::ranges::sort(awaited, std::greater{});
+  const Seconds all = sum_of(awaited, std::identity{});
+  if (waits < 2 || all <= Seconds{}) return {};
+  std::vector<double> by_rank(waits);
+  for (std::size_t index = 0; index < awaited.size(); ++index)
+    by_rank[index * waits / awaited.size()] += awaited[index] / all;
+  std::vector<double> shares;
+  std::size_t standing_out = 0;
+  double left = 1;
+  for (int rank = 0; rank < std::min(waits - 1, most_saved_shares); ++rank) {
+    const double share = std::round(std::min(by_rank[rank], left) * 100) / 100;
+    shares.push_back(share);
+    left = std::max(left - share, 0.0);
+    if (share >= least_saved_share && share * (waits - 1 - rank) > left * uneven_from) standing_out = shares.size();
+  }
+  return {shares.rend() - standing_out, shares.rend()};
+}
+
 /// The steps of all the ranks on one card make that card's; a rank with several cards shares its work among them.
 void add_gpu_work(Config& step, const Rank& rank) {
   const StepCounts& counts = rank.counts;
@@ -75,6 +98,7 @@ void add_gpu_work(Config& step, const Rank& rank) {
   step.depth = whole(kernels, 1, most_saved_kernels);
   step.kernel = std::max<Duration>(short_time(gpu.kernels * together / step.depth), 1us);
   step.waits = whole(counts.waits * each, 0, std::min<double>(step.depth, most_saved_counts));
+  step.wait_shares = wait_shares_of(counts.awaited, step.waits);
   step.upload = short_size(counts.uploaded * each);
   step.download = short_size(counts.downloaded * each);
   if (step.has_copies() && counts.pageable * 2 > counts.copied()) step.host_memory = HostMemory::pageable;

@@ -43,6 +43,8 @@ constexpr double full_queue_factor = 4;
 constexpr double quick_launch_quantile = 0.05;
 constexpr Duration slowest_quick_launch = 5us;
 constexpr int calls_in_graph = 8;
+// From one launch to the next, in a framework.
+constexpr Duration usual_launch_interval = 15us;
 // A smaller one returns as soon as it is in the driver's buffers.
 constexpr std::int64_t least_timed_upload = 4 << 20;
 
@@ -204,10 +206,14 @@ Seconds time_in_full_queue(Events events) {
 
 void count_waits(Events events, StepCounts& counts) {
   std::map<pid_t, bool> has_work;
+  std::map<pid_t, int> launches;
   double timed = 0;
   double on_cpu = 0;
   for (const Event& event : events) {
     if (!is_wait(event) && event.deed != Deed::download) has_work[event.thread] = true;
+    // A loop's helper launches for it, as in a backward pass.
+    int& launched = launches[counts.loops > 1 ? event.thread : 0];
+    launched += event.is_launch() ? 1 : 0;
     if (!counts.threads.contains(event.thread) || !is_wait(event)) continue;
     counts.waited += Duration{event.length};
     if (event.deed == Deed::upload && event.pageable && event.amount >= least_timed_upload && !has_work[event.thread]) {
@@ -216,6 +222,8 @@ void count_waits(Events events, StepCounts& counts) {
     }
     if (std::exchange(has_work[event.thread], false)) {
       ++counts.waits;
+      counts.awaited.emplace_back(launched > 0 ? Duration{event.length} + launched * usual_launch_interval : 0s);
+      launched = 0;
       counts.polled_waits += event.polled ? 1 : 0;
     }
     if (event.pageable) counts.staged_in_waits += static_cast<double>(event.amount);

@@ -70,6 +70,8 @@ struct StepCounts {
   /// Those with work ahead of them.
   double waits = 0;
   double polled_waits = 0;
+  /// For each such wait, about how long the kernels before it took.
+  std::vector<Seconds> awaited;
   /// In waits, polling, copies that hold the host and a full launch queue: summed over the threads.
   Seconds waited{};
   Seconds queue_full{};

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "experiment/rival_waits.hpp"
+#include "model/simulation.hpp"
 #include "wait/policy.hpp"
 
 namespace hostpace {
@@ -14,8 +15,6 @@ namespace {
 constexpr std::array load_weights{1.0, 15.0 / 1024, 3.0 / 1024};
 // Under EEVDF a yield gives up a whole slice. Beside a thread of equal weight, this much polling uses up a turn.
 constexpr Micros polling_per_turn = 3;
-// A core idle for this long is halfway into its deepest state; hypervisors stop polling for a wake-up about then.
-constexpr Micros deep_idle_after = 200;
 constexpr double fair_share_sharpness = 5;
 
 // The adaptive wait stays awake for this share of the spread.
@@ -29,7 +28,8 @@ constexpr Micros polling_before_blocking = rival::polls_before_blocking * CudaCo
                                            (rival::polls_before_blocking - rival::polls_before_yielding) * yield_call;
 constexpr Micros sleep_between_polls = as_micros(rival::poll_sleep) + oversleep;
 
-constexpr int awake_halvings = 8;
+// Of a tick.
+constexpr double simulated_from_work = 0.06;
 
 // A bursty thread works half of the time. Many of them keep near to their mean.
 constexpr double bursty_share = 0.5;
@@ -40,7 +40,7 @@ double weight_of(LoadPriority priority) { return load_weights.at(static_cast<std
 /// One thread of the driver's wakes all of a process's waiters. It finds a core without load if there is one, and
 /// otherwise queues the more, the more waiters it serves.
 double driver_queue(const Config& config) {
-  const int waiters = (config.driver == DriverKind::processes ? 1 : config.driving_threads()) * config.threads;
+  const int waiters = config.driver == DriverKind::processes ? 1 : config.driving_threads();
   return std::sqrt(least_load_on_a_core(config)) * waiters;
 }
 
@@ -111,9 +111,7 @@ class CoreModel {
   [[nodiscard]] int rivals() const { return weight_ == 1 ? load_ : 0; }
 
   [[nodiscard]] double idle_depth() const {
-    if (load_ > 0) return 0;
-    const double idle = std::pow(step_.waiting() / deep_idle_after, 2) / workers_;
-    return idle / (1 + idle);
+    return load_ > 0 ? 0 : HostCosts::idle_depth(step_.waiting() / std::sqrt(workers_));
   }
 
   /// A core that stays busy keeps the kernel's own code and data warm.
@@ -225,22 +223,11 @@ class CoreModel {
   const HostCosts& costs_;
 };
 
-/// Of a GPU's threads that sleep in each step. Only those awake share the core, and each queues anew when it wakes.
-template <class Among>
-Pace among_sleepers(int workers, Micros asleep, Among among) {
-  Pace pace;
-  double too_few = 1;
-  double enough = workers;
-  for (int halving = 0; halving < (workers > 1 ? awake_halvings : 1); ++halving) {
-    const double awake = (too_few + enough) / 2;
-    const int fewer = static_cast<int>(awake);
-    const Pace low = among(fewer);
-    const Pace high = among(std::min(fewer + 1, workers));
-    pace = {std::lerp(low.period, high.period, awake - fewer) + asleep, std::lerp(low.cpu, high.cpu, awake - fewer)};
-    (workers * (1 - asleep / pace.period) > awake ? too_few : enough) = awake;
-  }
-  pace.period = std::max(pace.period, workers * pace.cpu);
-  return pace;
+/// The formulas take a step's parts to be alike, and its work to be brief beside a turn or to fill many.
+bool needs_simulation(const Config& config, const StepShape& step, int rivals, const HostCosts& costs) {
+  if (rivals == 0 || rivals > most_simulated_load || traits_of(config.wait).rival || config.gpus_per_thread() > 1)
+    return false;
+  return step.cpu() * step.waits > costs.tick * simulated_from_work && step.length() > costs.tick * simulated_from_work;
 }
 
 /// The mean pace of a thread that goes at each of several for a share of the time.
@@ -302,11 +289,11 @@ double load_demand(const Config& config, double threads) {
 Pace pace_on_core(const Config& config, const StepShape& step, Company company, const HostCosts& costs) {
   const LoadPriority priority = company.loaders > 0 ? LoadPriority::normal : config.load_priority;
   const auto beside = [&](int others) {
+    if (priority == LoadPriority::normal && needs_simulation(config, step, others, costs))
+      return simulated_pace(config, step, {company.workers, {others}}, costs);
     const auto among = [&](int workers, int load) {
       return CoreModel{config, step, workers, load, priority, costs}.pace(config.wait);
     };
-    if (step.asleep > 0 && config.threads > 1)
-      return among_sleepers(company.workers, step.asleep, [&](int workers) { return among(workers, others); });
     Pace pace = among(company.workers, others);
     if (step.asleep == 0) return pace;
     // While the thread sleeps, the others have the turns that they are owed for its last one.

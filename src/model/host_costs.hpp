@@ -34,6 +34,13 @@ struct HostCosts : CudaCosts {
   double doubt = 1.6;
   /// No error bar is narrower. It is set where the model failed to fit that host.
   double least_error = 0;
+
+  /// How far into its deepest state a core has gone after idling for this long.
+  static double idle_depth(Micros idle) {
+    // Hypervisors stop polling for a wake-up about then.
+    constexpr Micros half_deep_after = 200;
+    return idle * idle / (idle * idle + half_deep_after * half_deep_after);
+  }
 };
 
 /// What calls cost in this cell, whose other threads may hold the driver's locks, on a CPU of this speed if it is

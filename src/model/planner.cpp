@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <numeric>
 #include <utility>
 
 #include "model/core_sharing.hpp"
 #include "model/link_sharing.hpp"
+#include "model/simulation.hpp"
 #include "model/step_shape.hpp"
 
 namespace hostpace {
@@ -100,13 +103,16 @@ class CellModel {
   [[nodiscard]] int seats() const { return config_.pins_to_cores() ? config_.driving_threads() : threads_; }
   [[nodiscard]] int core_of(std::size_t worker) const { return static_cast<int>(worker) % seats() % config_.cores; }
 
-  /// Pinned load takes the free cores first. Loaders go wherever there is most room.
+  /// Load takes the free cores first.
+  [[nodiscard]] int first_loaded() const {
+    const bool from_first = config_.pin == Pin::stacked || (config_.deals_load() && seats() > config_.cores);
+    return from_first ? 0 : seats() % config_.cores;
+  }
+  /// Loaders go wherever there is most room.
   [[nodiscard]] Company company_on(int core) const {
     const int steady = threads_ + config_.load;
-    const bool from_first = config_.pin == Pin::stacked || (config_.deals_load() && seats() > config_.cores);
-    const int first_load = from_first ? 0 : seats() % config_.cores;
     return {dealt_to(core, seats(), config_.cores, 0) * threads_ / seats(),
-            balanced() ? excess(steady) : dealt_to(core, config_.load, config_.cores, first_load),
+            balanced() ? excess(steady) : dealt_to(core, config_.load, config_.cores, first_loaded()),
             excess(steady + loaders_at_work_) - excess(steady)};
   }
   [[nodiscard]] Company company_of(std::size_t worker) const { return company_on(core_of(worker)); }
@@ -181,6 +187,7 @@ class CellModel {
 
   /// Most workers are like one before them, and are not worked out again.
   void share_cores() {
+    if (config_.threads > 1) return share_cards();
     std::vector<std::size_t> unlike;
     for (std::size_t worker = 0; worker < paces_.size(); ++worker) {
       const Company company = company_of(worker);
@@ -194,13 +201,29 @@ class CellModel {
         unlike.push_back(worker);
       }
     }
-    if (config_.threads > 1) share_cards();
   }
 
+  /// A GPU's several threads tie its cores together, so all are simulated at once. Loaders at work count as load.
   void share_cards() {
-    const Micros kernels = (as_micros(config_.kernel) + costs_.gap(config_.graphs)) * config_.depth;
-    for (std::size_t gpu = 0; gpu < link_times_.size(); ++gpu)
-      hold_gpu(gpu, config_.overlap ? std::max(kernels, link_times_[gpu]) : kernels + link_times_[gpu]);
+    const auto busy = static_cast<int>(std::lround(config_.load * load_weight(config_) + loaders_at_work_));
+    for (std::size_t worker = 0; worker < paces_.size(); ++worker) {
+      const auto [known, is_new] = simulated_.try_emplace({busy, link_times_[gpu_of(worker)]});
+      if (is_new) known->second = pace_beside(busy, shape_of(worker));
+      paces_[worker] = known->second;
+    }
+  }
+
+  [[nodiscard]] Pace pace_beside(int busy, const StepShape& step) const {
+    const int followed = std::min(busy, most_simulated_load * config_.cores);
+    // One of several equal parts of the cell will do, and so will the cores that anybody uses.
+    const int cores = std::min(config_.cores, threads_ + followed);
+    const int parts = std::gcd(config_.gpus, std::gcd(cores, followed));
+    Scene scene{config_.gpus / parts};
+    for (int core = 0; core < cores / parts; ++core)
+      scene.load.push_back(dealt_to(core, followed / parts, cores / parts, first_loaded() / parts % (cores / parts)));
+    Pace pace = simulated_pace(config_, step, scene, costs_);
+    pace.period *= (1.0 * threads_ + busy) / (threads_ + followed);
+    return pace;
   }
 
   /// Overlapped copies matter only where they outlast the kernels, and then they never pause.
@@ -257,6 +280,9 @@ class CellModel {
         for (int worker = seat; worker < threads_; worker += seats())
           busy += paces_[worker].cpu / paces_[worker].period;
       }
+      // A GPU's several threads have one mean pace, whatever their cores.
+      if (const int used_cores = std::min(seats(), config_.cores); config_.threads > 1 && core < used_cores)
+        busy = sum_of(paces_, [](const Pace& pace) { return pace.cpu / pace.period; }) / used_cores;
       busy = std::min(busy, 1.0);
       used.workers += busy;
       const double wanted = load_demand(config_, company_on(core).load);
@@ -308,6 +334,8 @@ class CellModel {
   double loaders_at_work_ = 0;
   std::vector<Micros> link_times_;
   std::vector<Pace> paces_;
+  /// By the busy threads and the time on the links.
+  std::map<std::pair<int, Micros>, Pace> simulated_;
   std::optional<Timings> last_timings_;
   StepShape last_shape_;
 };

@@ -17,7 +17,7 @@ constexpr double thread_at_limit = 0.9;
 // A thread that runs ahead leaves its GPU idle only for its own work. One that is this much slower waits unseen.
 constexpr double slower_than_running_ahead = 1.03;
 // Several threads that are this much slower than their card allows are held up by something else.
-constexpr double slower_than_card = 1.02;
+constexpr double slower_than_card = 1.03;
 // Of a core, for the work of all of them.
 constexpr double threads_meet_from = 0.4;
 // The period is known exactly, but the kernels' time and the thread's work may be overstated by this share.
@@ -69,6 +69,7 @@ class StepFit {
       step.*kind = as_duration(sleep);
       return period_of(step) - period_;
     };
+    if (excess(0) >= 0) return {};
     return as_duration(root_of(excess, 0, 2 * period_ * step.threads));
   }
 
@@ -145,6 +146,10 @@ Config fit_step(Config step, ObservedPace observed, const Box& box) {
     if (fit.period_of(fitted) * slower_than_card < period) {
       step.thread_wait = {};
       if (step.loaders == 0) step.loader_wait = {};
+      // Whichever of them loses its core then holds up the rest.
+      fitted.thread_barrier = true;
+      fitted.thread_wait = {};
+      step.thread_barrier = fitted.thread_barrier = !lack_input && fit.period_of(fitted) < period * slower_than_card;
       step.*kind = fit.sleep_to_match(fitted, kind);
     }
   } else if (!runs_ahead) {

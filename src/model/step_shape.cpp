@@ -31,6 +31,7 @@ class Timeline {
     for (const Operation& operation : operations) perform(operation);
     const Micros length = std::max(now_ - thread_before, runs_ahead_ ? kernels_end_ - card_before : 0);
     sums_.away = length - sums_.host;
+    sums_.parts.front().before += std::exchange(part_, {}).before;
     return sums_;
   }
 
@@ -74,6 +75,7 @@ class Timeline {
   void spend(Micros cpu, Micros& sum) {
     now_ += cpu;
     sum += cpu;
+    (part_began_ ? part_.after : part_.before) += cpu;
     if (has_kernels_) sums_.hidden += cpu;
   }
   void compute(Micros cpu) { spend(cpu, has_kernels_ ? sums_.issue : sums_.host); }
@@ -84,7 +86,19 @@ class Timeline {
     spend(std::exchange(has_called_, true) ? costs_.queued_launch * timings_.slowdown : first_call_, sums_.issue);
   }
 
-  void enqueue(Micros& stream_end, Micros length, Micros gap) const {
+  void note_queued() {
+    if (!part_began_) part_began_ = std::max(now_, kernels_end_);
+    part_.launching += std::exchange(part_.after, 0);
+  }
+
+  void end_part(Micros seen_at) {
+    if (!part_began_) return;
+    part_.queued = std::max(seen_at - *std::exchange(part_began_, std::nullopt), 0.0);
+    sums_.parts.push_back(std::exchange(part_, {}));
+  }
+
+  void enqueue(Micros& stream_end, Micros length, Micros gap) {
+    note_queued();
     stream_end = std::max(now_, stream_end + gap) + length;
   }
 
@@ -99,6 +113,7 @@ class Timeline {
     if (config_.graphs) return;
     // Launches overlap the kernels before them, unless those are the shorter.
     compute(later * std::hypot(work + costs_.queued_launch * timings_.slowdown, others_locks_));
+    note_queued();
     kernels_end_ = std::max(kernels_end_, now_ + kernel_);
   }
 
@@ -121,11 +136,15 @@ class Timeline {
       has_kernels_ = false;
     }
     compute(staging);
-    if (holds_thread) now_ = std::max(now_, copies_end() - (up ? on_link * first_buffer : 0));
+    if (!holds_thread) return;
+    const Micros returns = copies_end() - (up ? on_link * first_buffer : 0);
+    now_ = std::max(now_, returns);
+    if (up && !config_.overlap) end_part(returns);
   }
 
   void wait() {
     has_called_ = graph_launched_ = false;
+    end_part(kernels_end_ + (runs_ahead_ ? 0 : CudaCosts::round_trip));
     if (!runs_ahead_) {
       now_ = std::max(now_, kernels_end_) + CudaCosts::round_trip;
       has_kernels_ = false;
@@ -150,6 +169,8 @@ class Timeline {
   bool has_kernels_ = false;
   bool was_held_ = false;
   StepShape sums_;
+  StepPart part_;
+  std::optional<Micros> part_began_;  ///< On the card.
 };
 
 }  // namespace
@@ -166,6 +187,9 @@ StepShape step_shape(const Config& config, std::span<const Operation> operations
   if (config.threads > 1) step.asleep += slept(as_micros(config.thread_wait) * timings.slowdown);
   step.asleep *= config.gpus_per_thread();
   step.waits = std::max(config.waits, 1);
+  const Micros kernels = (as_micros(config.kernel) + costs.gap(config.graphs)) * config.depth;
+  step.card_share = (config.overlap ? std::max(kernels, timings.copies) : kernels + timings.copies) /
+                    sum_of(step.parts, &StepPart::queued);
   for (Micros* time : {&step.host, &step.away, &step.issue, &step.hidden, &step.trailing}) *time /= step.waits;
   step.spread = as_micros(config.kernel) * config.jitter * std::sqrt(1.0 * config.depth / step.waits);
   if (config.driver == DriverKind::single) step.host += (config.gpus - 1) * step.cpu();

@@ -1,12 +1,22 @@
 // Two ways in which threads share a core, in closed form or nearly.
 #pragma once
 
+#include <vector>
+
 #include "model/host_costs.hpp"
 
 namespace hostpace {
 
 /// How late a sleep ends: Linux's default timer slack, and the wake-up.
 inline constexpr Micros oversleep = 55;
+
+/// What a thread does from one wait to the next.
+struct StepPart {
+  Micros before = 0;     ///< CPU time before the GPU has work.
+  Micros launching = 0;  ///< CPU time in which it gets the rest of its work, evenly.
+  Micros after = 0;      ///< CPU time from then to the wait.
+  Micros queued = 0;     ///< From the start of that work until its end can be seen, if the thread is not held up.
+};
 
 /// A step as the scheduler sees it. Its times are means over its parts, each of which ends with a wait.
 struct StepShape {
@@ -19,6 +29,9 @@ struct StepShape {
   Micros cushion = 0;   ///< Work that is still queued when a wait ends, if the thread runs ahead.
   Micros asleep = 0;    ///< In a whole step, for input or for other threads. It is no part of the other times.
   int waits = 1;
+  std::vector<StepPart> parts;
+  /// Of the parts' queued time, that in which the card can do nothing for its other threads.
+  double card_share = 1;
 
   [[nodiscard]] Micros length() const { return host + away; }
   [[nodiscard]] Micros cpu() const { return host + issue; }

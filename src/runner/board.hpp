@@ -24,12 +24,30 @@ class FixedText {
   std::array<char, 1024> letters_{};
 };
 
+/// A barrier that ends each step: of the GPUs in lockstep, or of one GPU's threads.
+class Barrier {
+ public:
+  /// Returns the ticket to wait on. The last of `parties` to arrive lets all through.
+  std::uint32_t arrive(int parties);
+  [[nodiscard]] bool passed(std::uint32_t ticket) const { return generation_ != ticket; }
+  /// Sleeps until the barrier may have been passed, or for a short time.
+  void block(std::uint32_t ticket);
+
+ private:
+  std::atomic<int> arrived_{0};
+  std::atomic<int> blocked_{0};
+  std::atomic<std::uint32_t> generation_{0};
+};
+
 /// Each plain field is written before the `state` that announces it.
 struct alignas(64) WorkerReport {
   enum class State { starting, ready, measuring, measured, failed };
   std::atomic<State> state{State::starting};
   /// Rounds begun in the current phase. A round is a step, or a turn of each kernel length and each loader.
   std::atomic<int> rounds{0};
+
+  /// In the report of a GPU's first thread, for all of its threads.
+  Barrier threads_barrier;
 
   // When ready.
   FixedText cpus;
@@ -48,21 +66,6 @@ struct alignas(64) WorkerReport {
 
   // When failed.
   FixedText error;
-};
-
-/// The barrier that ends each step in lockstep.
-class Barrier {
- public:
-  /// Returns the ticket to wait on. The last of `parties` to arrive lets all through.
-  std::uint32_t arrive(int parties);
-  [[nodiscard]] bool passed(std::uint32_t ticket) const { return generation_ != ticket; }
-  /// Sleeps until the barrier may have been passed, or for a short time.
-  void block(std::uint32_t ticket);
-
- private:
-  std::atomic<int> arrived_{0};
-  std::atomic<int> blocked_{0};
-  std::atomic<std::uint32_t> generation_{0};
 };
 
 /// Anonymous shared memory, which goes with the last process that has it, however that ends.

@@ -61,9 +61,9 @@ void Waiter::sleep_for_shortest(Lane& lane) {
   recent_.push_back(Clock::now() - start);
 }
 
-void pass_barrier(const Board& board, int parties, WaitMode mode) {
-  const std::uint32_t ticket = board.barrier().arrive(parties);
-  const auto passed = [&] { return board.barrier().passed(ticket) || board.stopped(); };
+void pass_barrier(const Board& board, Barrier& barrier, int parties, WaitMode mode) {
+  const std::uint32_t ticket = barrier.arrive(parties);
+  const auto passed = [&] { return barrier.passed(ticket) || board.stopped(); };
   if (mode == WaitMode::adaptive) return wait_until(passed);
   while (!passed()) {
     switch (mode) {
@@ -76,7 +76,7 @@ void pass_barrier(const Board& board, int parties, WaitMode mode) {
       case WaitMode::blocking:
       case WaitMode::blocking_event:
       case WaitMode::spin_yield_block:
-        board.barrier().block(ticket);
+        barrier.block(ticket);
         break;
       case WaitMode::automatic:
       case WaitMode::spin:

@@ -27,6 +27,6 @@ class Waiter {
 };
 
 /// Waits for the other workers as it would for the GPU, since a real all-reduce is a wait on the GPU.
-void pass_barrier(const Board& board, int parties, WaitMode mode);
+void pass_barrier(const Board& board, Barrier& barrier, int parties, WaitMode mode);
 
 }  // namespace hostpace

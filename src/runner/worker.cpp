@@ -34,7 +34,10 @@ class StepLoop {
   /// `thread` counts among those of its GPUs.
   StepLoop(const Job& job, std::span<const int> workers, int thread, std::deque<LoaderThreads>& all_loaders,
            const CpuSet& cpus)
-      : config_(job.config), board_(job.board), operations_(operations_of(config_)) {
+      : config_(job.config),
+        board_(job.board),
+        threads_barrier_(board_.reports()[workers.front()].threads_barrier),
+        operations_(operations_of(config_)) {
     const std::string pinned_to = cpu_list(job.host.pin_thread(cpus));
     for (const int worker : workers) {
       const auto index = static_cast<std::size_t>(thread) * config_.gpus + worker;
@@ -155,7 +158,9 @@ class StepLoop {
       for (Driven& gpu : gpus_) perform(*wait, gpu, counts);
       first = wait + 1;
     }
-    if (config_.in_lockstep() && std::ssize(gpus_) < config_.gpus) pass_barrier(board_, config_.gpus, config_.wait);
+    if (config_.in_lockstep() && std::ssize(gpus_) < config_.gpus)
+      pass_barrier(board_, board_.barrier(), config_.gpus, config_.wait);
+    if (config_.thread_barrier) pass_barrier(board_, threads_barrier_, config_.threads, WaitMode::blocking);
 
     if (!counts) return;
     const auto now = Clock::now();
@@ -168,6 +173,7 @@ class StepLoop {
 
   const Config& config_;
   const Board& board_;
+  Barrier& threads_barrier_;
   const std::vector<Operation> operations_;
   std::vector<Driven> gpus_;
   Clock::time_point step_start_;

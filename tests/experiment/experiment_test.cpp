@@ -38,6 +38,8 @@ const Config everything_set{.gpus = 3,
                             .graphs = true,
                             .launch_work = 9us,
                             .waits = 2,
+                            .thread_barrier = true,
+                            .wait_shares = {0.25, 0.7},
                             .loaders = 3,
                             .loader_work = 40ms,
                             .loader_wait = 5ms,
@@ -127,6 +129,8 @@ TEST_CASE("a fault in a file is placed by its line") {
       {"link = ['gen3x1', 'gen3x16']", "--link changes nothing without --upload"},
       {"waits = 3", "3 waits need a kernel each"},
       {"loaders = [1, 2]", "--loaders changes nothing without --loader-work"},
+      {"wait_shares = '0.6:0.5'", "add up to 1 at most"},
+      {"wait_shares = [0.6, 0.9]", "--wait-shares changes nothing without two --waits"},
       {"depth = 100001", "give 1 to 100000"},
       {"format = 2", "upgrade"},
       {"# nothing", "is empty"},
@@ -174,6 +178,26 @@ TEST_CASE("a step's operations share its kernels and exchanges evenly between it
                                                         {Kind::exchange},
                                                         {Kind::download},
                                                         {Kind::wait}});
+}
+
+TEST_CASE("the last waits get their shares of the kernels, and the earlier ones what is left") {
+  using Counts = std::vector<int>;
+  const auto [waits, shares, wanted] = GENERATE(table<int, std::string, Counts>({
+      {4, "0.3:0.6", {5, 5, 30, 60}},
+      {2, "1", {0, 100}},
+      {2, "0.1:0.3:0.6", {40, 60}},
+      {1, "0.5", {100}},
+      {3, "0.505:0.495", {0, 50, 50}},
+  }));
+  Config config{.depth = 100, .waits = waits};
+  axis_named("wait-shares").set(config, shares);
+  Counts kernels;
+  int launched = 0;
+  for (const Operation& operation : operations_of(config)) {
+    launched += operation.kernels;
+    if (operation.waits_for_gpu()) kernels.push_back(std::exchange(launched, 0));
+  }
+  CHECK(kernels == wanted);
 }
 
 TEST_CASE("a pageable download is the step's wait, so its thread cannot run ahead") {

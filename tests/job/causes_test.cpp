@@ -245,6 +245,23 @@ TEST_CASE("threads that make steps side by side are saved as threads, or as a th
   CHECK(predict(step).steps_per_s == Approx(10).epsilon(0.02));
 }
 
+TEST_CASE("waits that stand out are saved with their shares of the kernels") {
+  using Numbers = std::vector<double>;
+  const auto [lengths, shares] = GENERATE(table<Numbers, Numbers>({
+      {{0, 80}, {1}},
+      {{42, 38}, {}},
+      {{0, 24, 0, 56}, {0.3, 0.7}},
+      {{40, 5, 5, 5, 5, 5, 5, 5, 5}, {0.5}},
+  }));
+  Scene scene;
+  StepCounts& counts = scene.rank(0.8, 0.8).counts;
+  for (int step = 0; step < counts.steps; ++step)
+    append(counts.awaited, mapped(lengths, [](double length) { return Seconds{length / 1000}; }));
+  counts.waits = static_cast<double>(counts.awaited.size());
+  scene.cause();
+  CHECK(step_of(scene.profile).wait_shares == shares);
+}
+
 TEST_CASE("a pool whose threads take turns is saved as one") {
   Scene scene;
   scene.rank(0.8, 0.8).counts.loops = 8;

@@ -107,6 +107,19 @@ TEST_CASE("a thread that waits inside a pageable copy is judged by that copy, an
   CHECK(counts.staged_in_waits == counts.steps * 4096);
 }
 
+TEST_CASE("a wait for an upload alone has no share of the kernels") {
+  Script script;
+  for (int step = 0; step < 10; ++step) {
+    script.call(Deed::upload, 50);
+    script.wait(200us);
+    script.kernels(1, 3);
+    script.wait(2ms);
+  }
+  const StepCounts counts = script.counts();
+  CHECK(std::ranges::count(counts.awaited, 0s) >= counts.steps - 1);
+  CHECK(std::ranges::count_if(counts.awaited, [](Seconds time) { return time > 2ms; }) == counts.steps);
+}
+
 TEST_CASE("training that runs ahead has one step for both its threads, however seldom it logs its loss") {
   const int logs_every = GENERATE(5, 1000);
   Script script;

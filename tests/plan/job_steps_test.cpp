@@ -35,6 +35,19 @@ TEST_CASE("kernels that a thread launches in a later turn on its core cannot run
   CHECK(step_ms("kernel=100us depth=200 launch-work=36us load=4") > 29);
 }
 
+TEST_CASE("beside load, one long wait gives the others their turns for nothing, and two short ones do not") {
+  const std::string step = "kernel=100us depth=100 launch-work=20us waits=2 load=2 ";
+  // It launches for 2.4 ms of its turn, is away for 8 ms, and finds its work done.
+  CHECK(step_ms(step + "wait-shares=1") < 16);
+  CHECK(step_ms(step + "wait-shares=even") > 22);
+}
+
+TEST_CASE("threads that go in rounds all wait for whichever has lost its core") {
+  const std::string server = "kernel=100us depth=4 launch-work=50us threads=4 cores=4 thread-barrier=";
+  CHECK(step_ms(server + "on load=4") > 1.5 * step_ms(server + "off load=4"));
+  CHECK(step_ms(server + "on load=4") > 1.5 * step_ms(server + "on"));
+}
+
 TEST_CASE("the driver's calls and its staging take longer on the slower CPU that a step was timed on") {
   const std::string job = GENERATE("kernel=1us depth=1000", "kernel=1us upload=100MB host-memory=pageable");
   CHECK(step_ms(job, {.timed_cpu_speed = HostCosts{}.cpu_speed / 2}) == near_to(2 * step_ms(job)));
@@ -149,6 +162,7 @@ TEST_CASE("threads that fill neither their card nor their cores sleep, for each 
   CHECK(step_ms(fitted) == Approx(1).epsilon(0.005));
   CHECK((fitted.loader_wait > 0s) == for_input);
   CHECK((fitted.thread_wait > 0s) != for_input);
+  CHECK(fitted.thread_barrier != for_input);
 }
 
 TEST_CASE("a fitted step has the period, the GPU time and the CPU time that were seen") {

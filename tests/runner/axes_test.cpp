@@ -230,6 +230,12 @@ TEST_CASE("a GPU's threads take turns on it, and share its loaders") {
   CHECK(measured[Metric::gpu_busy] == Approx(measured[Metric::steps_per_s] / 100));
 }
 
+TEST_CASE("threads that go in rounds all sleep at once, and leave their card idle") {
+  const Measured measured = trial("kernel=5ms threads=3 thread-wait=30ms thread-barrier=on wait=blocking");
+  // A round takes 45 ms, where each thread by itself would come round in 35.
+  CHECK(measured[Metric::steps_per_s] < 3 * 1000.0 / 42);
+}
+
 TEST_CASE("launch-work is CPU time before each launch, and a graph is one launch") {
   const auto cpu_us = [](const std::string& graphs) {
     const Measured measured = trial("kernel=10us depth=20 launch-work=500us wait=blocking graphs=" + graphs);

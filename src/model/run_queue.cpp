@@ -1,0 +1,96 @@
+#include "model/run_queue.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace hostpace {
+namespace {
+
+// With eight CPUs or more, a slice is 2.8 ms, and the usual tick 4 ms.
+constexpr double slice_of_tick = 0.7;
+constexpr Micros brief_slice = 100;
+constexpr double most_lag_in_slices = 2;
+// Linux counts in whole nanoseconds.
+constexpr Micros runtime_tie = 0.0005;
+
+}  // namespace
+
+RunQueue::RunQueue(Micros tick) : slice_(tick * slice_of_tick) {}
+
+Micros RunQueue::mean_runtime() const {
+  return sum_of(queued_, &Scheduled::runtime) / static_cast<double>(queued_.size());
+}
+
+bool RunQueue::is_eligible(const Scheduled& thread) const { return thread.runtime <= mean_runtime() + runtime_tie; }
+
+/// The earliest deadline among those that have had no more than their share.
+Scheduled* RunQueue::first_in_line() const {
+  if (queued_.size() < 2) return queued_.empty() ? nullptr : queued_.front();
+  const Micros eligible_to = mean_runtime() + runtime_tie;
+  Scheduled* first = nullptr;
+  for (Scheduled* thread : queued_) {
+    if (thread->runtime <= eligible_to && (first == nullptr || thread->deadline < first->deadline - runtime_tie))
+      first = thread;
+  }
+  return first != nullptr ? first : queued_.front();
+}
+
+bool RunQueue::renew_deadline() {
+  if (running_ == nullptr) return true;
+  if (running_->runtime >= running_->deadline) running_->deadline = running_->runtime + slice_;
+  return running_->runtime >= turn_ends_;
+}
+
+void RunQueue::choose_again() {
+  renew_deadline();
+  const Scheduled* const before = std::exchange(running_, first_in_line());
+  for (; running_ != nullptr && running_->delayed; running_ = first_in_line()) {
+    remove(*running_);
+    running_->lag = std::min(running_->lag, 0.0);
+  }
+  if (running_ != nullptr && running_ != before) turn_ends_ = running_->deadline;
+}
+
+void RunQueue::add(Scheduled& thread, bool is_brief) {
+  const bool turn_is_over = renew_deadline();
+  // Sleeping earns no credit.
+  if (thread.delayed && thread.runtime < mean_runtime()) {
+    remove(thread);
+    thread.lag = 0;
+  }
+  if (!std::exchange(thread.delayed, false)) {
+    // Its own weight will move the mean, and its lag is to be the same after that.
+    const auto others = static_cast<double>(queued_.size());
+    thread.runtime = others > 0 ? mean_runtime() - thread.lag * (others + 1) / others : 0;
+    thread.deadline = thread.runtime + (is_brief ? brief_slice : slice_);
+    queued_.push_back(&thread);
+  }
+  if (turn_is_over || ((is_brief || !is_eligible(*running_)) && first_in_line() == &thread)) choose_again();
+}
+
+void RunQueue::remove(Scheduled& thread) {
+  thread.lag = std::clamp(mean_runtime() - thread.runtime, -most_lag_in_slices * slice_, most_lag_in_slices * slice_);
+  thread.delayed = false;
+  std::erase(queued_, &thread);
+}
+
+void RunQueue::sleep() {
+  renew_deadline();
+  Scheduled& thread = *std::exchange(running_, nullptr);
+  thread.delayed = !is_eligible(thread);
+  if (!thread.delayed) remove(thread);
+  choose_again();
+}
+
+void RunQueue::yield() {
+  renew_deadline();
+  // It forfeits the rest of its slice.
+  if (is_eligible(*running_)) running_->runtime = std::exchange(running_->deadline, running_->deadline + slice_);
+  choose_again();
+}
+
+void RunQueue::tick() {
+  if (renew_deadline() && queued_.size() > 1) choose_again();
+}
+
+}  // namespace hostpace

@@ -1,0 +1,329 @@
+#include "model/simulation.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <random>
+#include <utility>
+
+#include "model/run_queue.hpp"
+
+namespace hostpace {
+namespace {
+
+constexpr Micros never = std::numeric_limits<Micros>::infinity();
+// Less work than this is a rounding error.
+constexpr Micros no_work = 1e-3;
+
+// A run takes so many events and steps of each thread, after a tenth as many to settle. It stops early at the most.
+constexpr int least_events = 4000;
+constexpr int least_steps = 20;
+constexpr int most_events = 60'000;
+constexpr int settling_part = 10;
+// The ticks of a longer step are stretched. It hardly matters by then where they fall.
+constexpr double most_ticks_in_step = 40;
+
+// The same work never takes just the same time, which keeps a thread from locking on to the tick.
+constexpr double work_spread = 0.05;
+// Threads that launch at once queue their kernels by turns, in up to so many pieces.
+constexpr int most_launch_pieces = 4;
+// Linux leaves a thread that ran as lately as this on its core.
+constexpr Micros cache_hot_for = 500;
+
+// CUDA's blocking wait polls for this long, and its yielding one between two yields.
+constexpr Micros polled_before_blocking = 10;
+constexpr Micros polled_between_yields = 1.5;
+
+// These follow wait/policy.cpp and wait/nudge.cpp. The longest sleep is 1 ms.
+constexpr double adaptive_sleep_of_tick = 0.25;
+constexpr Micros least_adaptive_sleep = 30;
+constexpr Micros first_nudge_after = 50;
+constexpr Micros between_nudges = 100;
+constexpr int nudges_for_sleep = 8;
+
+struct Action {
+  enum class Kind { work, sleep, wait, meet, end_step };
+  Kind kind = Kind::work;
+  Micros time = 0;
+  Micros queued = 0;  ///< What the card is given meanwhile.
+};
+
+std::vector<Action> actions_of(const Config& config, const StepShape& step) {
+  using Kind = Action::Kind;
+  std::vector<Action> actions;
+  if (step.asleep > 0) actions.push_back({Kind::sleep, step.asleep});
+  const int pieces = config.threads > 1 ? std::min(config.launches(), most_launch_pieces) : 1;
+  for (const StepPart& part : step.parts) {
+    actions.push_back({Kind::work, part.before});
+    actions.insert(actions.end(), pieces, {Kind::work, part.launching / pieces, part.queued / pieces});
+    actions.insert(actions.end(), {{Kind::work, part.after}, {Kind::wait}});
+  }
+  actions.push_back({Kind::end_step});
+  if (config.thread_barrier) actions.push_back({Kind::meet});
+  return actions;
+}
+
+class Simulation {
+ public:
+  Simulation(const Config& config, const StepShape& step, const Scene& scene, const HostCosts& costs)
+      : config_(config),
+        step_(step),
+        costs_(costs),
+        actions_(actions_of(config, step)),
+        tick_(std::max(costs.tick, (step.length() * step.waits + step.asleep) / most_ticks_in_step)),
+        cards_(scene.gpus),
+        cores_(scene.load.size(), RunQueue{tick_}),
+        workers_(cards_.size() * config.threads),
+        load_(sum_of(scene.load, std::identity{})) {
+    for (std::size_t index = 0; Thread & worker : workers_) {
+      worker.gpu = index % cards_.size();
+      worker.core = (config.pins_to_cores() ? worker.gpu : index) % cores_.size();
+      worker.wakes_at = std::min(tick_, step.length()) * (1 + draw()) / 2;
+      ++index;
+    }
+    auto busy = load_.begin();
+    for (std::size_t core = 0; core < cores_.size(); ++core) {
+      for (int count = 0; count < scene.load[core]; ++count, ++busy) {
+        busy->work = never;
+        cores_[core].add(*busy);
+      }
+    }
+  }
+
+  Pace pace() && {
+    run(settling_part);
+    const Micros start = now_;
+    waits_ended_ = cpu_ = 0;
+    run(1);
+    const double steps = waits_ended_ / static_cast<double>(step_.parts.size());
+    const auto workers = static_cast<double>(workers_.size());
+    // Chance must not make it faster than its card or its cores allow.
+    const Micros cpu = std::max(cpu_ / steps, step_.cpu() * step_.waits);
+    const Micros on_card = sum_of(step_.parts, &StepPart::queued) * step_.card_share;
+    return {std::max({(now_ - start) * workers / steps, on_card * config_.threads, cpu,
+                      cpu * workers / static_cast<double>(cores_.size())}),
+            cpu};
+  }
+
+ private:
+  struct Thread : Scheduled {
+    std::size_t gpu = 0;
+    std::size_t core = 0;
+    std::size_t action = 0;  ///< The next.
+    Micros work = 0;         ///< What is left of the last.
+    double queuing = 0;      ///< The card's time that it queues in each unit of that.
+    Micros work_ends = 0;    ///< On the card.
+    Micros polls_until = 0;
+    Micros wakes_at = never;
+    Micros nudged_at = never;
+    int nudges_left = 0;
+    Micros last_ran = 0;
+  };
+  struct Card {
+    Micros free_at = 0;
+    int threads_met = 0;
+  };
+
+  static Thread* running_on(const RunQueue& core) { return static_cast<Thread*>(core.running()); }
+  /// Evenly between -1 and 1.
+  double draw() { return 2.0 * static_cast<double>(random_()) / std::minstd_rand::max() - 1; }
+
+  /// It ends with a step, if it can.
+  void run(int part) {
+    const int wanted = least_steps * static_cast<int>(workers_.size()) / part;
+    steps_ended_ = 0;
+    for (int event = 0; event < most_events / part || waits_ended_ == 0; ++event) {
+      const int before = steps_ended_;
+      pass_time(next_event());
+      act();
+      if (steps_ended_ > before && steps_ended_ >= wanted && event >= least_events / part) return;
+    }
+  }
+
+  [[nodiscard]] Micros next_event() const {
+    Micros next = next_tick_;
+    for (const RunQueue& core : cores_) {
+      if (const Thread* thread = running_on(core))
+        next = std::min(next, thread->work > 0 ? now_ + thread->work : std::max(end_of_poll(*thread), now_));
+    }
+    for (const Thread& worker : workers_) next = std::min({next, worker.wakes_at, worker.nudged_at});
+    return next;
+  }
+
+  /// One that yields keeps the core for a moment only, once another has something to do.
+  [[nodiscard]] Micros end_of_poll(const Thread& thread) const {
+    if (config_.wait != WaitMode::yield) return thread.polls_until;
+    return std::min(thread.polls_until, std::max(wanted_by_others(thread), now_ + polled_between_yields));
+  }
+
+  [[nodiscard]] Micros wanted_by_others(const Thread& thread) const {
+    Micros first = never;
+    for (const Scheduled* queued : cores_[thread.core].queued()) {
+      if (queued != &thread && !queued->delayed)
+        first = std::min(first, static_cast<const Thread*>(queued)->polls_until);
+    }
+    return first;
+  }
+
+  void pass_time(Micros until) {
+    const Micros passed = until - now_;
+    for (RunQueue& core : cores_) {
+      Thread* thread = running_on(core);
+      if (thread == nullptr) continue;
+      core.charge(passed);
+      if (thread->work == never) continue;
+      cpu_ += passed;
+      thread->last_ran = until;
+      thread->work = thread->work - passed > no_work ? thread->work - passed : 0;
+      if (thread->queuing > 0) enqueue(*thread, passed * thread->queuing, until);
+    }
+    now_ = until;
+  }
+
+  void enqueue(Thread& thread, Micros time, Micros earliest_end) {
+    Micros& card_free = cards_[thread.gpu].free_at;
+    if (config_.threads > 1) card_free = std::max(card_free, now_) + time * step_.card_share;
+    thread.work_ends = std::max({std::max(thread.work_ends, now_) + time, earliest_end, card_free});
+  }
+
+  void act() {
+    for (RunQueue& core : cores_) {
+      Thread* thread = running_on(core);
+      if (thread == nullptr || thread->work > 0) continue;
+      if (config_.wait == WaitMode::yield && thread->polls_until > now_ && wanted_by_others(*thread) <= now_)
+        core.yield();
+      while (core.running() == thread && thread->work == 0 && thread->polls_until <= now_) proceed(*thread);
+    }
+    for (Thread& worker : workers_) {
+      if (worker.wakes_at <= now_) wake(worker);
+      if (worker.nudged_at <= now_) nudge(worker);
+    }
+    if (now_ < next_tick_) return;
+    next_tick_ += tick_;
+    for (RunQueue& core : cores_) {
+      core.tick();
+      fill_if_idle(core);
+    }
+  }
+
+  void proceed(Thread& thread) {
+    const Action& action = actions_[thread.action];
+    thread.queuing = 0;
+    if (action.kind == Action::Kind::wait && thread.work_ends - step_.cushion > now_) return wait(thread);
+    thread.action = (thread.action + 1) % actions_.size();
+    switch (action.kind) {
+      case Action::Kind::work:
+        return start_work(thread, action);
+      case Action::Kind::sleep:
+        return sleep(thread, now_ + action.time * (1 + work_spread * draw()));
+      case Action::Kind::wait:
+        ++waits_ended_;
+        return;
+      case Action::Kind::meet:
+        return meet(thread);
+      case Action::Kind::end_step:
+        ++steps_ended_;
+    }
+  }
+
+  void start_work(Thread& thread, const Action& action) {
+    if (action.time > 0) thread.work = action.time * (1 + work_spread * draw());
+    if (action.queued == 0) return;
+    const Micros queued = action.queued * (1 + std::min(step_.spread / step_.away, 1.0) * draw());
+    if (thread.work == 0) return enqueue(thread, queued, now_);
+    thread.queuing = queued / thread.work;
+  }
+
+  /// A thread that sleeps has the work of waking to do before it goes on.
+  void wait(Thread& thread) {
+    const Micros due = thread.work_ends - step_.cushion;
+    const Micros left = due - now_;
+    const bool is_alone = cores_[thread.core].queued().size() == 1;
+    if (traits_of(config_.wait).blocks && left > polled_before_blocking) {
+      const Micros cold = costs_.cold_wake_cpu * CudaCosts::coldness(left) / (is_alone ? 1 : 2);
+      thread.work = costs_.blocking_cpu + cold;
+      sleep(thread, due + std::max(costs_.wake - costs_.blocking_cpu, 0.0) +
+                        (is_alone ? costs_.deep_wake * HostCosts::idle_depth(left) : costs_.loaded_wake));
+    } else if (config_.wait == WaitMode::adaptive && left > least_adaptive_sleep) {
+      thread.work = costs_.sleep_cpu + (is_alone ? 0 : costs_.nudge_cpu);
+      thread.nudges_left = nudges_for_sleep;
+      sleep(thread, std::min(due - thread.work, now_ + tick_ * adaptive_sleep_of_tick));
+    } else {
+      thread.polls_until = due;
+    }
+  }
+
+  void meet(Thread& thread) {
+    int& met = cards_[thread.gpu].threads_met;
+    if (++met < config_.threads) return sleep(thread, never);
+    met = 0;
+    for (std::size_t index = thread.gpu; index < workers_.size(); index += cards_.size()) {
+      if (&workers_[index] != &thread) workers_[index].wakes_at = now_;
+    }
+  }
+
+  void sleep(Thread& thread, Micros until) {
+    thread.wakes_at = std::max(until, now_);
+    thread.nudged_at = never;
+    RunQueue& core = cores_[thread.core];
+    core.sleep();
+    fill_if_idle(core);
+  }
+
+  void wake(Thread& thread) {
+    thread.wakes_at = never;
+    if (!config_.pins_to_cores() && !thread.delayed && cores_[thread.core].running() != nullptr) {
+      const auto idle = std::ranges::find(cores_, nullptr, &RunQueue::running);
+      if (idle != cores_.end()) thread.core = idle - cores_.begin();
+    }
+    RunQueue& core = cores_[thread.core];
+    core.add(thread, thread.nudges_left > 0);
+    if (core.running() == &thread) thread.nudges_left = 0;
+    if (thread.nudges_left > 0) thread.nudged_at = now_ + first_nudge_after;
+  }
+
+  /// The adaptive wait's helper wakes, so that the scheduler chooses again.
+  void nudge(Thread& thread) {
+    RunQueue& core = cores_[thread.core];
+    if (core.running() != &thread) core.choose_again();
+    thread.nudges_left = core.running() == &thread ? 0 : thread.nudges_left - 1;
+    thread.nudged_at = thread.nudges_left > 0 ? now_ + between_nudges : never;
+  }
+
+  void fill_if_idle(RunQueue& core) {
+    if (core.running() != nullptr || cores_.size() == 1 || config_.pins_to_cores()) return;
+    const auto queuing = std::ranges::find_if(workers_, [&](const Thread& worker) {
+      const RunQueue& own = cores_[worker.core];
+      return own.running() != &worker && !worker.delayed && now_ - worker.last_ran >= cache_hot_for &&
+             std::ranges::count(own.queued(), &worker) > 0;
+    });
+    if (queuing == workers_.end()) return;
+    cores_[queuing->core].remove(*queuing);
+    queuing->core = &core - cores_.data();
+    core.add(*queuing);
+  }
+
+  const Config& config_;
+  const StepShape& step_;
+  const HostCosts& costs_;
+  const std::vector<Action> actions_;
+  const Micros tick_;
+  std::vector<Card> cards_;
+  std::vector<RunQueue> cores_;
+  std::vector<Thread> workers_;
+  std::vector<Thread> load_;
+  std::minstd_rand random_;  // NOLINT(cert-msc32-c, cert-msc51-cpp): a prediction must repeat.
+
+  Micros now_ = 0;
+  Micros next_tick_ = 0;
+  Micros cpu_ = 0;
+  double waits_ended_ = 0;
+  int steps_ended_ = 0;
+};
+
+}  // namespace
+
+Pace simulated_pace(const Config& config, const StepShape& step, const Scene& scene, const HostCosts& costs) {
+  return Simulation{config, step, scene, costs}.pace();
+}
+
+}  // namespace hostpace
