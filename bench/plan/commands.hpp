@@ -10,6 +10,7 @@ namespace hostpace::bench {
 std::string errors_text(const CellGroup& cells, const HostCosts& costs);
 
 void add_accuracy_command(CLI::App& program);
+void add_draw_command(CLI::App& program);
 void add_fit_command(CLI::App& program);
 void add_jobs_command(CLI::App& program);
 void add_measure_command(CLI::App& program);

@@ -1,7 +1,6 @@
 // Steps that were saved from real jobs, against those jobs under other conditions.
 #include <fmt/format.h>
 
-#include <boost/math/statistics/univariate_statistics.hpp>
 #include <filesystem>
 
 #include "bench/plan/commands.hpp"
@@ -15,25 +14,6 @@
 
 namespace hostpace::bench {
 namespace {
-
-/// The job's own clock, over several visits.
-struct Visits {
-  double steps = 0;
-  double seconds = 0;
-  std::vector<double> rates;
-
-  void add(const Reading& visit) {
-    rates.push_back(std::stod(visit.at("steps_per_s")));
-    seconds += std::stod(visit.at("seconds"));
-    steps += std::stod(visit.at("seconds")) * rates.back();
-  }
-  [[nodiscard]] double rate() const { return seconds > 0 ? steps / seconds : 1; }
-  /// The standard error of that, as a share of it.
-  [[nodiscard]] double noise() const {
-    if (rates.size() < 2) return 0;
-    return std::sqrt(boost::math::statistics::sample_variance(rates) / static_cast<double>(rates.size())) / rate();
-  }
-};
 
 /// A job's saved step in one set of conditions, and what the job itself did there. A job's first is as it was saved.
 struct JobReading {

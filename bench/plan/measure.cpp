@@ -18,7 +18,7 @@
 namespace hostpace::bench {
 namespace {
 
-constexpr Duration shortest_survey = 1500ms;
+constexpr Duration survey = 1200ms;
 
 // A host's speed drifts by tens of percent, from one CPU and one second to the next. So the conditions and the baseline
 // are visited by turns, briefly and often, and each time on other CPUs.
@@ -35,6 +35,25 @@ constexpr int window_rounds = 2;
 constexpr Duration stalled_after = 15ms;
 // Until the driver's queue is full again, a job that runs ahead seems faster than it is.
 constexpr int steps_to_fill_queue = 4;
+
+// A few visits may agree by chance, so they are taken to differ by this share more than they do.
+constexpr double doubt_of_visit = 0.04;
+
+/// A condition, and what is known of it so far.
+struct Turn {
+  Reading condition;
+  double weight = 1;
+  Visits visits;
+  Seconds length{};  ///< Of its last visit, with the time to settle.
+
+  /// The variance that one more visit would take off its rate, for each second.
+  [[nodiscard]] double gain() const {
+    if (visits.rates.empty()) return std::numeric_limits<double>::infinity();
+    const auto count = static_cast<double>(visits.rates.size());
+    const double variance = std::pow(visits.noise(), 2) + std::pow(doubt_of_visit, 2) / count * (1 + 4 / count);
+    return weight * variance / (count + 1) / length.count();
+  }
+};
 
 std::string stem_in(const std::filesystem::path& folder, const Reading& job) {
   std::filesystem::create_directories(folder / job.at("group"));
@@ -55,19 +74,25 @@ class MeasuredJob {
   void end() const { job_.end(); }
   [[nodiscard]] const std::string& stem() const { return stem_; }
 
-  void measure() {
+  /// Of the whole run's time, beside the other jobs.
+  [[nodiscard]] double share() const { return std::stod(conditions_.front().at("share")); }
+
+  /// Each condition is visited once, however long that takes.
+  void measure(Seconds time) {
+    const Seconds deadline = monotonic_now() + time;
     job_.keep_on(host_.allowed());
     job_.open_gate();
-    std::vector<Reading> turns = conditions_;
-    const auto seconds = [](const Reading& condition) { return Seconds{std::stod(condition.at("seconds"))}; };
-    std::vector<Seconds> left = mapped(turns, seconds);
-    left.push_back(std::ranges::max(left));
-    save(std::max(shortest_survey, std::chrono::round<Duration>(left.back())));
-    turns.push_back({{"role", "baseline"}, {"cores", std::to_string(host_.cpus().size())}});
-    while (std::ranges::max(left) > window / 2) {
-      for (std::size_t turn = 0; turn < turns.size(); ++turn) {
-        if (left[turn] > window / 2) left[turn] -= visit(turns[turn]);
-      }
+    save();
+    auto turns = mapped(conditions_, [](const Reading& condition) { return Turn{condition}; });
+    // Its error is in every slowdown.
+    turns.insert(turns.begin() + std::ssize(turns) / 2,
+                 {.condition = {{"role", "baseline"}, {"cores", std::to_string(host_.cpus().size())}}, .weight = 2});
+    for (;;) {
+      Turn& turn = *std::ranges::max_element(turns, {}, &Turn::gain);
+      const Seconds now = monotonic_now();
+      if (!turn.visits.rates.empty() && now + turn.length / 2 > deadline) break;
+      turn.visits.add(readings_.emplace_back(visit(turn.condition)));
+      turn.length = monotonic_now() - now;
     }
     write();
     if (!conditions_.front().contains("profile")) return end();
@@ -99,8 +124,8 @@ class MeasuredJob {
                                                                "seconds", "steps_per_s", "cpu_cores", "gpu_busy"}));
   }
 
-  /// As `wrap --save` does, but mostly from a shorter survey.
-  void save(Duration survey) {
+  /// As `wrap --save` does, but from a shorter survey.
+  void save() {
     auto profile = survey_job(host_, observer_, survey);
     if (!profile || profile->was_brief) throw std::runtime_error("it has ended");
     complete_profile(*profile, observer_);
@@ -161,8 +186,7 @@ class MeasuredJob {
     }
   }
 
-  /// Returns the length of its window.
-  Seconds visit(Reading reading) {
+  Reading visit(Reading reading) {
     Config config{.pin = Pin::none};
     set_axes(config, reading);
     std::ranges::rotate(cpus_, cpus_.begin() + cpus_moved % std::ssize(cpus_));
@@ -202,8 +226,7 @@ class MeasuredJob {
     sampler.sample(monotonic_now());
     reading["seconds"] = figure(length.count());
     reading.insert({{"steps_per_s", figure(rate)}, {"cpu_cores", figure(sampler.observation().cpu_cores())}});
-    readings_.push_back(std::move(reading));
-    return length;
+    return reading;
   }
 
   const Host& host_;
@@ -227,10 +250,9 @@ class MeasuredJob {
 class MeasureCommand {
  public:
   explicit MeasureCommand(CLI::App& command) {
-    command.add_option("CONDITIONS", conditions_, "A table of jobs and conditions, such as bench/plan/jobs.csv")
-        ->required();
+    command.add_option("CONDITIONS", conditions_, "A table of jobs and conditions, as from `draw`")->required();
     command.add_option("FOLDER", folder_, "For each job's output, saved step and readings, by group")->required();
-    command.add_option("--seconds", seconds_, "Begin no job after this long");
+    command.add_option("--seconds", seconds_, "For the whole run, which shares them out between the jobs");
   }
 
   [[nodiscard]] int run() const {
@@ -255,11 +277,12 @@ class MeasureCommand {
     for_each_job(std::mem_fn(&MeasuredJob::await_start));
     const ThreadPin aside{{host.cpus().back().number}};
     MeasuredJob* previous = nullptr;
+    double shares_left = sum_of(jobs, &MeasuredJob::share);
     for_each_job([&](MeasuredJob& job) {
-      if (Seconds{monotonic_now() - start}.count() > seconds_) return;
+      const double share = job.share() / std::exchange(shares_left, shares_left - job.share());
       fmt::print("{} begins at {}\n", job.stem(), rounded(monotonic_now() - start));
       std::fflush(stdout);
-      job.measure();
+      job.measure((start + Seconds{seconds_} - monotonic_now()) * share);
       if (previous != nullptr) previous->add_kernel_time();
       previous = &job;
     });
@@ -270,7 +293,7 @@ class MeasureCommand {
  private:
   std::string conditions_;
   std::string folder_;
-  double seconds_ = 1e9;
+  double seconds_ = 300;
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <boost/math/statistics/univariate_statistics.hpp>
+
 #include "input/files.hpp"
 
 namespace hostpace::bench {
@@ -30,6 +32,17 @@ std::string readings_text(std::span<const Reading> readings, const std::vector<s
     text += fmt::format("{}\n", fmt::join(values, ","));
   }
   return text;
+}
+
+void Visits::add(const Reading& visit) {
+  rates.push_back(std::stod(visit.at("steps_per_s")));
+  seconds += std::stod(visit.at("seconds"));
+  steps += std::stod(visit.at("seconds")) * rates.back();
+}
+
+double Visits::noise() const {
+  if (rates.size() < 2) return 0;
+  return std::sqrt(boost::math::statistics::sample_variance(rates) / static_cast<double>(rates.size())) / rate();
 }
 
 void set_axes(Config& config, const Reading& reading) {
