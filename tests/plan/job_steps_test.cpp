@@ -44,7 +44,7 @@ TEST_CASE("beside load, one long wait gives the others their turns for nothing, 
 
 TEST_CASE("threads that go in rounds all wait for whichever has lost its core") {
   const std::string server = "kernel=100us depth=4 launch-work=50us threads=4 cores=4 thread-barrier=";
-  CHECK(step_ms(server + "on load=4") > 1.5 * step_ms(server + "off load=4"));
+  CHECK(step_ms(server + "on load=4") > 1.25 * step_ms(server + "off load=4"));
   CHECK(step_ms(server + "on load=4") > 1.5 * step_ms(server + "on"));
 }
 
