@@ -89,8 +89,8 @@ Scenario Scenario::with_peer_access() const {
 
 Scenario Scenario::on_own_links(Link link) const {
   const Ring ring = ring_in(box, config);
-  Scenario changed = with(&Config::link, link);
-  changed.box.routes = {};
+  Scenario changed = with(&Config::link, std::nullopt);
+  changed.box.routes = {.plain_link = link};
   changed.box.topology = nullptr;
   changed.box.path = ring.path;
   changed.box.nvlink_gbps = ring.gbps;
@@ -173,30 +173,20 @@ std::optional<int> most_load_under_quota(const Scenario& scenario, double share)
   return too_many > 0 ? std::optional{too_many - 1} : std::nullopt;
 }
 
-std::vector<Link> narrowest_links(const Config& config, const Box& box, const HostCosts& costs, double share) {
-  Config tried = config;
-  tried.link.reset();
-  const double enough = predict(tried, box, costs).steps_per_s * share;
+std::vector<Link> narrowest_links(const Scenario& scenario, double share) {
+  const double enough = scenario.with(&Config::link, std::nullopt).speed() * share;
   // Each generation doubles a lane's rate, to within the 2% that line coding takes from the later ones.
   for (int doublings = 0; doublings < newest_generation + most_lane_doublings; ++doublings) {
     std::vector<Link> alike;
     for (int generation = 1; generation <= newest_generation; ++generation) {
       const int of_lanes = doublings - (generation - 1);
       if (of_lanes < 0 || of_lanes > most_lane_doublings) continue;
-      tried.link = Link{generation, 1 << of_lanes};
-      if (predict(tried, box, costs).steps_per_s >= enough) alike.push_back(*tried.link);
+      const Link link{generation, 1 << of_lanes};
+      if (scenario.with(&Config::link, link).speed() >= enough) alike.push_back(link);
     }
     if (!alike.empty()) return alike;
   }
   return {};
-}
-
-Link fewest_lanes(const Scenario& scenario, Link card, double share) {
-  const Scenario fed = scenario.with_ample_cores();
-  const double enough = fed.on_own_links(card).speed() * share;
-  Link link{card.generation, 1};
-  while (link.lanes < card.lanes && fed.on_own_links(link).speed() < enough) link.lanes *= 2;
-  return link;
 }
 
 }  // namespace hostpace

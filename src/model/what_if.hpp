@@ -53,8 +53,6 @@ std::optional<int> most_load_under_quota(const Scenario& scenario, double share)
 
 /// The slowest links, all of about one rate, that keep `share` of what a cell does on the cards' own.
 /// Empty if none up to gen5x16 does.
-std::vector<Link> narrowest_links(const Config& config, const Box& box, const HostCosts& costs, double share);
-/// The fewest lanes of a card's link, for each card alone, that keep `share` of what all its lanes would give.
-Link fewest_lanes(const Scenario& scenario, Link card, double share);
+std::vector<Link> narrowest_links(const Scenario& scenario, double share);
 
 }  // namespace hostpace

@@ -55,7 +55,7 @@ TEST_CASE("a count of cores that keeps full speed only by luck is not offered, a
 TEST_CASE("the narrowest link is the one that adds no more than its share to a step") {
   // The copy takes 0.65 ms on gen4x16, and 5% of the step is 2.7 ms more: gen4x4 adds 1.9 ms, and gen4x2 4.5 ms.
   const Config config{.wait = WaitMode::spin, .kernel = 50ms, .upload = {16 << 20}};
-  CHECK(narrowest_links(config, {}, {}, 0.95) == std::vector<Link>{{2, 16}, {3, 8}, {4, 4}, {5, 2}});
+  CHECK(narrowest_links({config}, 0.95) == std::vector<Link>{{2, 16}, {3, 8}, {4, 4}, {5, 2}});
 }
 
 TEST_CASE("a plan names what limits the box") {

@@ -19,6 +19,8 @@ constexpr std::size_t most_rows_sized = 40;
 constexpr double unlimited_widening = 1000;
 // About one step up a maker's range.
 constexpr double better_part = 1.25;
+// Line coding takes 2% more of the later generations.
+constexpr double same_link_rate = 0.98;
 constexpr const char* more_lanes = "twice the lanes";
 
 std::string gain_text(const Scenario& before, const Scenario& after) {
@@ -75,7 +77,7 @@ Finding quota_finding(const Scenario& scenario) {
 
 std::string link_text(const Scenario& scenario, Link needed) {
   const auto narrowest = [&](double share) {
-    const auto links = narrowest_links(scenario.config, scenario.box, scenario.costs, share);
+    const auto links = narrowest_links(scenario, share);
     return links.empty() ? "its own" : joined(mapped(links, [](Link link) { return to_text(link); }), " or ");
   };
   const std::string most = narrowest(most_speed);
@@ -135,7 +137,12 @@ std::string upgrade_text(const Scenario& scenario, Cause limit) {
 Link lanes_needed(const Plan& plan, const CellResult& cell) {
   const Scenario scenario = plan.scenario_of(cell);
   const cards::Spec* card = plan.builds[plan.origin_of(cell).build].card;
-  return fewest_lanes(scenario, card != nullptr ? card->link : scenario.box.routes.plain_link, most_speed);
+  const Link own = card != nullptr ? card->link : scenario.box.routes.plain_link;
+  const std::vector<Link> enough = narrowest_links(scenario.with_ample_cores().on_own_links(own), most_speed);
+  if (enough.empty()) return own;
+  Link link{own.generation, 1};
+  while (link.lanes < own.lanes && line_gbps(link) < line_gbps(enough.back()) * same_link_rate) link.lanes *= 2;
+  return link;
 }
 
 Upgrade next_upgrade(const Scenario& scenario, Cause limit) {
