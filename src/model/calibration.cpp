@@ -43,6 +43,8 @@ double misfit(std::span<const CellResult* const> cells, const Box& box, const Ho
   double sum = 0;
   for (std::size_t index = 0; index < count; ++index) {
     const CellResult& cell = *cells[index * cells.size() / count];
+    // There is no formula for these.
+    if (cell.config.threads > 1) continue;
     const Prediction prediction = predict(cell.config, box, costs);
     sum += softened(prediction.steps_per_s / cell[Metric::steps_per_s].value, 1 / leniency);
     if (const double cpu = cell[Metric::cpu_cores].value; cpu > 0)
@@ -72,6 +74,7 @@ HostCosts calibrate(std::span<const CellResult* const> cells, const Box& box, co
     const double leniency = std::max(of_round, hosts == Hosts::several ? leniency_between_hosts : 1);
     const auto misfit_with = [&](double HostCosts::* member, double value) {
       HostCosts tried = costs;
+      tried.is_being_fitted = true;
       tried.*member = value;
       return misfit(cells, box, tried, leniency) + pull_to_start * std::pow(std::log(value / start.*member), 2);
     };

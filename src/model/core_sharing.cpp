@@ -225,7 +225,7 @@ class CoreModel {
 
 /// The formulas take a step's parts to be alike, and its work to be brief beside a turn or to fill many.
 bool needs_simulation(const Config& config, const StepShape& step, int rivals, const HostCosts& costs) {
-  if (rivals == 0 || rivals > most_simulated_load || traits_of(config.wait).rival || config.gpus_per_thread() > 1)
+  if (costs.is_being_fitted || rivals == 0 || rivals > most_simulated_load || traits_of(config.wait).rival || config.gpus_per_thread() > 1)
     return false;
   return step.cpu() * step.waits > costs.tick * simulated_from_work && step.length() > costs.tick * simulated_from_work;
 }
@@ -245,18 +245,6 @@ class MeanPace {
   double busy_ = 0;
   double stalled_ = 0;
 };
-
-/// With `others` on a core on average, a worker is on one with the next whole number below, or the next above.
-template <class Beside>
-Pace beside_mean(double others, int workers, Beside beside) {
-  const int fewer = static_cast<int>(others);
-  if (others == fewer) return beside(fewer);
-  const double of_more = (others - fewer) * (workers + fewer + 1) / (workers + others);
-  MeanPace mean;
-  mean.add(1 - of_more, beside(fewer));
-  mean.add(of_more, beside(fewer + 1));
-  return mean.pace();
-}
 
 /// Bursts outlast steps, so the worker runs at each number of active threads for that number's share of the time.
 template <class Beside>
@@ -286,10 +274,20 @@ double load_demand(const Config& config, double threads) {
   return config.load_kind == LoadKind::bursty ? 1 - std::pow(1 - bursty_share, threads) : std::min(threads, 1.0);
 }
 
+Pace beside_mean(double others, int workers, const std::function<Pace(int)>& beside) {
+  const int fewer = static_cast<int>(others);
+  if (others == fewer) return beside(fewer);
+  const double of_more = (others - fewer) * (workers + fewer + 1) / (workers + others);
+  MeanPace mean;
+  mean.add(1 - of_more, beside(fewer));
+  mean.add(of_more, beside(fewer + 1));
+  return mean.pace();
+}
+
 Pace pace_on_core(const Config& config, const StepShape& step, Company company, const HostCosts& costs) {
   const LoadPriority priority = company.loaders > 0 ? LoadPriority::normal : config.load_priority;
   const auto beside = [&](int others) {
-    if (priority == LoadPriority::normal && needs_simulation(config, step, others, costs))
+    if (company.loaders == 0 && priority == LoadPriority::normal && needs_simulation(config, step, others, costs))
       return simulated_pace(config, step, {company.workers, {others}}, costs);
     const auto among = [&](int workers, int load) {
       return CoreModel{config, step, workers, load, priority, costs}.pace(config.wait);

@@ -1,6 +1,8 @@
 // How fast a worker steps on its core, under each way of waiting.
 #pragma once
 
+#include <functional>
+
 #include "experiment/config.hpp"
 #include "model/turns.hpp"
 
@@ -20,6 +22,10 @@ struct Pace {
   Micros cpu = 0;    ///< In each step.
   Micros stall = 0;  ///< The part of the period that comes as rare, long waits for the core.
 };
+
+/// With `others` beside them on average, workers have the next whole number below for some of the time, and the next
+/// above for the rest.
+Pace beside_mean(double others, int workers, const std::function<Pace(int)>& beside);
 
 /// `config` gives the wait, which must not be `automatic`, and the kind and priority of the load.
 Pace pace_on_core(const Config& config, const StepShape& step, Company company, const HostCosts& costs);

@@ -8,6 +8,7 @@
 
 #include "model/core_sharing.hpp"
 #include "model/link_sharing.hpp"
+#include "model/loader_supply.hpp"
 #include "model/simulation.hpp"
 #include "model/step_shape.hpp"
 
@@ -127,22 +128,21 @@ class CellModel {
   /// The more loaders are at work, the more batches come and the slower the workers run. It settles where the two
   /// paces meet, or where every loader that is not asleep on storage is at work.
   void settle() {
-    const int loaders = config_.gpus * config_.loaders;
-    const Micros asleep = as_micros(config_.loader_wait);
-    Micros batches = loaders > 0 ? (batch_cpu() + asleep) / config_.loaders : 0;
-    if (batch_cpu() > 0 && threads_ + config_.load + loaders > config_.cores) {
-      double enough = loaders;
+    const LoaderSupply supply{config_, batch_cpu()};
+    Micros batches = supply.on_ample_cores();
+    if (supply.lacks_cores()) {
+      double enough = supply.loaders();
       double too_few = 0;
       for (int halving = 0; halving < loader_halvings; ++halving) {
         loaders_at_work_ = (too_few + enough) / 2;
         pace_workers();
-        const Micros supplied = batch_period();
-        const bool could_be_more = loaders_at_work_ + config_.gpus * asleep / supplied < loaders;
-        (could_be_more && supplied > period_of(0) ? too_few : enough) = loaders_at_work_;
+        const Micros supplied = supply.of_those_at_work(loaders_at_work_, workers_cpu());
+        const bool needs_more = supply.has_more_than(loaders_at_work_, supplied) && supplied > period_of(0);
+        (needs_more ? too_few : enough) = loaders_at_work_;
       }
       loaders_at_work_ = enough;
       pace_workers();
-      batches = std::max({batches, batch_period(), (batch_cpu() * slowest_loaders_crowd() + asleep) / config_.loaders});
+      batches = std::max(supply.of_those_at_work(enough, workers_cpu()), supply.of_the_slowest(workers_cpu()));
     } else {
       pace_workers();
     }
@@ -150,31 +150,9 @@ class CellModel {
     for (Pace& pace : paces_) pace.period = std::max(pace.period, batches * config_.threads);
   }
 
-  /// Between two of a GPU's batches. The loaders at work share with the load what the workers leave of the cores.
-  [[nodiscard]] Micros batch_period() const {
-    const Micros of_loaders = config_.gpus * batch_cpu() / loaders_at_work_;
-    Micros cpu = of_loaders * (loaders_at_work_ + config_.load * load_weight(config_));
-    for (const Pace& pace : std::span{paces_}.first(threads_)) cpu += pace.cpu / config_.threads;
-    return std::max(of_loaders, cpu / config_.cores);
-  }
-
-  /// The busy threads on the core of the slowest loader, for which each step waits in its turn. Linux shares the time
-  /// out as soon as a core goes idle. One with load never does, so there it evens out whole threads at best.
-  [[nodiscard]] double slowest_loaders_crowd() const {
-    const auto load = static_cast<int>(std::lround(config_.load * load_weight(config_)));
-    if (load == 0 || config_.cores == 1) return 1;
-    const int loaders = config_.gpus * config_.loaders;
-    const int all = threads_ + loaders + load;
-    const int most = (all + config_.cores - 1) / config_.cores;
-    const int fullest_cores = all - (most - 1) * config_.cores;
-    // Workers sleep for batches, and loaders on storage.
-    const int workers = fullest_cores <= threads_ ? std::max(threads_ / config_.cores, 1) : 0;
-    const double worker_asleep =
-        std::max(1 - config_.loaders * paces_.front().cpu / config_.threads / batch_cpu(), 0.0);
-    const int fellows = (loaders - 1) / config_.cores;
-    const Micros asleep = as_micros(config_.loader_wait);
-    return std::max(most - workers * worker_asleep - fellows * asleep / (asleep + batch_cpu() * most),
-                    1 + least_load_on_a_core(config_));
+  /// For one step of each GPU.
+  [[nodiscard]] Micros workers_cpu() const {
+    return sum_of(std::span{paces_}.first(threads_), &Pace::cpu) / config_.threads;
   }
 
   void pace_workers() {
@@ -205,11 +183,13 @@ class CellModel {
 
   /// A GPU's several threads tie its cores together, so all are simulated at once. Loaders at work count as load.
   void share_cards() {
-    const auto busy = static_cast<int>(std::lround(config_.load * load_weight(config_) + loaders_at_work_));
+    const double busy = config_.load * load_weight(config_) + loaders_at_work_;
     for (std::size_t worker = 0; worker < paces_.size(); ++worker) {
-      const auto [known, is_new] = simulated_.try_emplace({busy, link_times_[gpu_of(worker)]});
-      if (is_new) known->second = pace_beside(busy, shape_of(worker));
-      paces_[worker] = known->second;
+      paces_[worker] = beside_mean(busy, threads_, [&](int others) {
+        const auto [known, is_new] = simulated_.try_emplace({others, link_times_[gpu_of(worker)]});
+        if (is_new) known->second = pace_beside(others, shape_of(worker));
+        return known->second;
+      });
     }
   }
 

@@ -1,0 +1,52 @@
+#include "model/loader_supply.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/core_sharing.hpp"
+
+namespace hostpace {
+namespace {
+
+/// The busy threads on the slowest loader's core. Linux shares the time out as soon as a core goes idle. One with load
+/// never does, so there it evens out whole threads at best.
+double fullest_crowd(const LoaderSupply& supply, Micros workers_cpu) {
+  const Config& config = supply.config;
+  const auto load = static_cast<int>(std::lround(config.load * load_weight(config)));
+  if (load == 0 || config.cores == 1) return 1;
+  const int threads = config.launching_threads();
+  const int all = threads + supply.loaders() + load;
+  const int most = (all + config.cores - 1) / config.cores;
+  const int fullest_cores = all - (most - 1) * config.cores;
+  // Workers sleep for batches, and loaders on storage.
+  const int workers = fullest_cores <= threads ? std::max(threads / config.cores, 1) : 0;
+  const double worker_asleep = std::max(1 - config.loaders * workers_cpu / threads / supply.batch_cpu, 0.0);
+  const int fellows = (supply.loaders() - 1) / config.cores;
+  const Micros asleep = as_micros(config.loader_wait);
+  return std::max(most - workers * worker_asleep - fellows * asleep / (asleep + supply.batch_cpu * most),
+                  1 + least_load_on_a_core(config));
+}
+
+}  // namespace
+
+bool LoaderSupply::lacks_cores() const { return batch_cpu > 0 && config.own_threads() + config.load > config.cores; }
+
+Micros LoaderSupply::on_ample_cores() const {
+  return config.loaders > 0 ? (batch_cpu + as_micros(config.loader_wait)) / config.loaders : 0;
+}
+
+Micros LoaderSupply::of_those_at_work(double at_work, Micros workers_cpu) const {
+  const Micros unhindered = config.gpus * batch_cpu / at_work;
+  const Micros cpu = unhindered * (at_work + config.load * load_weight(config)) + workers_cpu;
+  return std::max(unhindered, cpu / config.cores);
+}
+
+Micros LoaderSupply::of_the_slowest(Micros workers_cpu) const {
+  return (batch_cpu * fullest_crowd(*this, workers_cpu) + as_micros(config.loader_wait)) / config.loaders;
+}
+
+bool LoaderSupply::has_more_than(double at_work, Micros period) const {
+  return at_work + config.gpus * as_micros(config.loader_wait) / period < loaders();
+}
+
+}  // namespace hostpace
