@@ -55,19 +55,17 @@ std::optional<double> busy_on_screen(const Json& answer) {
 
 std::vector<Examination> examinations() {
   using enum Examination::Kind;
-  return {sweep_of("try-waits", "loop.py", "--cores 1,2 --load 0,2 --wait auto,blocking,adaptive", 20s),
+  // Eight loaders make about 14 batches a second on an H200, and the card takes 35.
+  return {{"train", advice, "train_loaders.py", "loaders"},
           {"cost-cpp", cost, "solver --rows 1 --sweeps 60"},
-          // Eight loaders make about 14 batches a second there, and the card takes 35.
-          {"train", advice, "train_loaders.py", "loaders"},
-          {"neighbours", advice, "loop.py --size 3072", "neighbours", 1, 2},
-          sweep_of("try-audio", "tag_audio.py", "--cores 2,3,4,6 --load 0,1,3 --wait auto", 30s),
-          sweep_of("try-train", "train_loaders.py", "--cores cpus,8,6,4 --wait auto", 40s),
+          {"neighbours", figures, "loop.py --size 3072", "neighbours", 1, 2},
           {"serve", figures, "serve_pageable.py", "copies"},
           {"decode", figures, "decode_eager.py", "launching"},
           {"finetune", figures, "finetune.py", "gpu"},
           {"ahead", figures, "train_ahead.py", "gpu"},
           {"copies-beside", figures, "overlap_copies.py --uploads 4", "copies"},
           {"copies-in-line", figures, "overlap_copies.py --beside 0", "copies"},
+          {"copies-ahead", figures, "prefetch_batches.py", "copies"},
           {"jax", cause, "train_jax.py", "gpu"},
           {"few-cores", cause, "train_loaders.py", "cores", 4},
           {"slow-storage", cause, "train_loaders.py --storage 0.004", "storage"},
@@ -84,7 +82,10 @@ std::vector<Examination> examinations() {
           {"few-loaders", figures, "train_loaders.py --loaders 2", "loaders"},
           {"graphed", figures, "decode_graphed.py", "gpu"},
           {"traced-serve", traced, "serve_pageable.py", "copies"},
-          {"cost-loop", cost, "loop.py"}};
+          sweep_of("try-waits", "loop.py", "--cores 1,2 --load 0,2 --wait auto,blocking,adaptive", 14s),
+          sweep_of("try-audio", "tag_audio.py", "--cores 2,3,4,6 --load 0,1,3 --wait auto", 18s),
+          sweep_of("try-serve", "serve_pageable.py", "--cores 1,2 --load 0,2 --wait auto --repeats 4", 7s),
+          sweep_of("try-train", "train_loaders.py", "--cores cpus,8,6,4 --wait auto", 38s)};
 }
 
 class AnswersCommand {
