@@ -5,6 +5,7 @@
 
 #include "gpu/costs.hpp"
 #include "input/ranges.hpp"
+#include "results/estimate.hpp"
 
 namespace hostpace {
 namespace {
@@ -27,10 +28,12 @@ constexpr double queue_stays_full_from = 0.2;
 
 // Of the time. Copies that may overlap kernels for less than this leave NVML good enough.
 constexpr double least_doubt = 0.02;
-// What two events add to the time of the work between them.
-constexpr Duration bracket_excess = 2500ns;
-// The most that a card's clock gains on the host's.
-constexpr double clock_drift = 200e-6;
+// What a timed kernel takes beyond its own time and one event's, or its call's: 1.5 to 1.9 us on an H100.
+constexpr Duration bracket_excess = 1700ns;
+// An event that seems to take longer has had its thread kept from a CPU.
+constexpr Duration slowest_event = 12us;
+// The card goes over to another process for at least this long.
+constexpr Duration shortest_turn = 200us;
 
 struct TracedSteps {
   std::int64_t from = 0;
@@ -93,25 +96,41 @@ GpuTime device_time(Events spans, std::span<const Duration> times) {
           .copying = covered(spans, steps, [](preload::Deed deed) { return deed == copy_ran; })};
 }
 
-/// On an idle stream the first event comes at once, and the work only when its call has handed it over. The least time
-/// that any event has lately taken to come shows when that was, by the card's clock.
+void trim_start(preload::Event& span, std::int64_t excess) {
+  excess = std::min(excess, span.length);
+  span.start += excess;
+  span.length -= excess;
+}
+
+/// On an idle stream the first event comes at once, and the work only when its call has handed it over.
 std::vector<preload::Event> without_brackets(Events timed) {
-  struct Delay {
-    std::int64_t at;
-    std::int64_t least;
-  };
-  std::map<int, Delay> delays;
+  std::map<std::pair<int, std::uint32_t>, std::int64_t> stream_ends;
   return mapped(timed, [&](preload::Event span) {
-    const std::int64_t called = span.start - span.amount;
-    Delay& delay = delays.try_emplace(span.thread, Delay{called, span.amount}).first->second;
-    const auto drift = std::llround(static_cast<double>(std::abs(called - delay.at)) * clock_drift);
-    delay = {called, std::min<std::int64_t>(delay.least + drift, span.amount)};
-    const std::int64_t late = span.holds_host ? 0 : std::max<std::int64_t>(delay.least + span.cpu - span.amount, 0);
-    const std::int64_t excess = std::min(late + bracket_excess.count(), span.length);
-    span.start += excess;
-    span.length -= excess;
+    const std::int64_t event = std::min<std::int64_t>(span.amount, slowest_event.count());
+    // Behind other work, only the two events ahead of this work lie between them.
+    const bool was_idle = span.start - std::exchange(stream_ends[{span.thread, span.stream}], span.end()) >
+                          2 * event + bracket_excess.count();
+    const bool came_late = was_idle && !span.holds_host && span.cpu < span.length;
+    trim_start(span, std::max(event, came_late ? span.cpu : 0) + bracket_excess.count());
     return span;
   });
+}
+
+/// Another process's turn on the card falls between two events by chance. The same launch of other steps shows that.
+void remove_turns(std::span<preload::Event> spans, std::uint32_t anchor) {
+  std::map<std::pair<std::uint32_t, int>, std::vector<preload::Event*>> launches;
+  std::map<std::uint32_t, int> in_step;
+  for (preload::Event& span : spans) {
+    if (span.signature == anchor) in_step.clear();
+    if (span.deed == preload::Deed::kernel_ran) launches[{span.signature, in_step[span.signature]++}].push_back(&span);
+  }
+  for (const auto& [launch, alike] : launches) {
+    const auto lengths = mapped(alike, [](const auto* span) { return static_cast<double>(span->length); });
+    const auto usual = static_cast<std::int64_t>(quantile(lengths, 0.5));
+    for (preload::Event* span : alike) {
+      if (span->length - usual > shortest_turn.count()) trim_start(*span, span->length - usual);
+    }
+  }
 }
 
 }  // namespace
@@ -144,8 +163,11 @@ std::map<int, GpuTime> gpu_time_from_trace(Events trace, std::span<const Duratio
   return found;
 }
 
-std::map<int, GpuTime> gpu_time_from_events(Events timed, std::span<const Duration> times, int cycle) {
-  auto found = gpu_time_from_trace(without_brackets(timed), times, cycle);
+std::map<int, GpuTime> gpu_time_from_events(Events timed, std::span<const Duration> times, const StepPattern& pattern,
+                                            bool shares_card) {
+  auto spans = without_brackets(timed);
+  if (shares_card) remove_turns(spans, pattern.anchor);
+  auto found = gpu_time_from_trace(spans, times, pattern.cycle);
   for (auto& [device, time] : found) {
     time.method = BusyMethod::events;
     // The events hide the real gaps.

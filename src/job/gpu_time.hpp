@@ -4,7 +4,7 @@
 #include <map>
 
 #include "input/named.hpp"
-#include "job/steps.hpp"
+#include "job/step_counts.hpp"
 
 namespace hostpace {
 
@@ -32,8 +32,9 @@ struct GpuTime {
 /// `cycle`, so only whole cycles count, and a device whose trace holds none is left out.
 std::map<int, GpuTime> gpu_time_from_trace(Events trace, std::span<const Duration> times, int cycle = 1);
 
-/// The same for work that was timed between events.
-std::map<int, GpuTime> gpu_time_from_events(Events timed, std::span<const Duration> times, int cycle = 1);
+/// The same for work that was timed between events, in the order of its calls.
+std::map<int, GpuTime> gpu_time_from_events(Events timed, std::span<const Duration> times, const StepPattern& pattern,
+                                            bool shares_card);
 
 /// From NVML's share of time with a kernel or a copy, if known, and otherwise from the waits. `link_gbps` is for pinned
 /// copies.

@@ -20,6 +20,7 @@ constexpr Duration tree_interval = 400ms;
 constexpr Duration first_span = 1500ms;
 constexpr Duration last_span = 10min;
 constexpr Duration patience_for_even_rate = 20s;
+constexpr Duration patience_after_pause = 4s;
 // A process with fewer of the busiest one's calls, such as a server's front end, is not a rank.
 constexpr double least_rank_calls = 0.02;
 
@@ -43,6 +44,14 @@ constexpr Duration shortest_other_work = 50ms;
 constexpr int most_retakes = 4;
 constexpr Duration longest_retakes = 4s;
 constexpr Duration kept_for_past_steps = 3s;
+
+/// Steps that have only just come back after a long pause, as for a compilation, may yet be even.
+bool goes_on_unevenly(std::span<const Duration> times, Duration span, Duration now) {
+  const auto pause = std::ranges::adjacent_find(times, [&](Duration last, Duration next) {
+    return next - last > patience_after_pause && now - next < patience_after_pause;
+  });
+  return (times.back() - times.front()) * 2 >= span && pause == times.end();
+}
 
 }  // namespace
 
@@ -77,7 +86,7 @@ std::optional<std::map<pid_t, StepPattern>> JobObserver::patterns_over(Duration 
     const auto pattern = find_steps(calls);
     if (!pattern || (!pattern->marked && span == first_span)) return std::nullopt;
     const auto times = step_times(calls, *pattern);
-    if (even ? !is_steady(times, from, now) : (times.back() - times.front()) * 2 < span) return std::nullopt;
+    if (even ? !is_steady(times, from, now) : !goes_on_unevenly(times, span, now)) return std::nullopt;
     patterns[id] = *pattern;
   }
   return patterns.empty() ? std::nullopt : std::optional{patterns};

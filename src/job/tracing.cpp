@@ -78,7 +78,7 @@ Duration time_of_steps(const JobWindow& usual, int steps) {
   return std::chrono::round<Duration>(longest);
 }
 
-/// By bus id. `find` is given the rank's log, its step times and its cycle, and answers by device.
+/// By bus id. `find` is given the rank's log, its step times and its pattern, and answers by device.
 template <class Find>
 std::map<std::string, GpuTime> cards_seen(const JobObserver& observer, const Rank& rank, Find find) {
   const auto log = observer.record().logs().find(rank.counts.process);
@@ -86,7 +86,7 @@ std::map<std::string, GpuTime> cards_seen(const JobObserver& observer, const Ran
   std::map<std::string, GpuTime> cards;
   if (log == observer.record().logs().end() || pattern == observer.patterns().end()) return cards;
   const auto times = step_times(log->second.calls, pattern->second);
-  for (const auto& [device, time] : find(log->second, times, pattern->second.cycle)) {
+  for (const auto& [device, time] : find(log->second, times, pattern->second)) {
     if (log->second.bus_ids.contains(device)) cards[log->second.bus_ids.at(device)] = time;
   }
   return cards;
@@ -101,9 +101,12 @@ void time_with_events(JobWindow& usual, JobObserver& observer) {
   observer.record().time_work(false);
   await_ranks(observer, usual, limit, [](const CallLog& log) { return !log.has_unread_timings; });
   for (Rank& rank : usual.ranks) {
-    const auto timed = cards_seen(observer, rank, [](const CallLog& log, const auto& times, int cycle) {
+    const bool shares_card = std::ranges::any_of(usual.ranks, [&](const Rank& other) {
+      return &other != &rank && other.cards.contains(rank.cards.begin()->first);
+    });
+    const auto timed = cards_seen(observer, rank, [&](const CallLog& log, const auto& times, const auto& pattern) {
       const bool is_whole = !log.timing_failed && !log.has_unread_timings;
-      return gpu_time_from_events(is_whole ? log.timed : Events{}, times, cycle);
+      return gpu_time_from_events(is_whole ? log.timed : Events{}, times, pattern, shares_card);
     });
     for (const auto& [bus_id, time] : timed) {
       const auto use = use_by(rank, bus_id, usual);
@@ -141,9 +144,9 @@ std::string trace_gpu_time(JobWindow& usual, JobObserver& observer) {
   std::string why_no_trace;
   for (Rank& rank : usual.ranks) {
     auto outcome = preload::Trace::none;
-    auto traced = cards_seen(observer, rank, [&](const CallLog& log, const auto& times, int cycle) {
+    auto traced = cards_seen(observer, rank, [&](const CallLog& log, const auto& times, const auto& pattern) {
       outcome = log.trace;
-      return gpu_time_from_trace(outcome == preload::Trace::done ? log.traced : Events{}, times, cycle);
+      return gpu_time_from_trace(outcome == preload::Trace::done ? log.traced : Events{}, times, pattern.cycle);
     });
     if (traced.empty()) {
       why_no_trace = trace_obstacle(outcome);

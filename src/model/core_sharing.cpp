@@ -225,7 +225,8 @@ class CoreModel {
 
 /// The formulas take a step's parts to be alike, and its work to be brief beside a turn or to fill many.
 bool needs_simulation(const Config& config, const StepShape& step, int rivals, const HostCosts& costs) {
-  if (costs.is_being_fitted || rivals == 0 || rivals > most_simulated_load || traits_of(config.wait).rival || config.gpus_per_thread() > 1)
+  if (costs.is_being_fitted || rivals == 0 || rivals > most_simulated_load || traits_of(config.wait).rival ||
+      config.gpus_per_thread() > 1)
     return false;
   return step.cpu() * step.waits > costs.tick * simulated_from_work && step.length() > costs.tick * simulated_from_work;
 }

@@ -30,7 +30,7 @@ inline constexpr std::uint32_t unnamed_launch = 2;
 struct Event {
   std::int64_t start = 0;
   std::int64_t length = 0;  ///< Zero for a launch that came too soon after a wait to find the queue full.
-  /// The bytes of a copy or an exchange. For timed work, how long after its call it started, plus an unknown constant.
+  /// The bytes of a copy or an exchange. For timed work, the time that one event took just before it.
   std::int64_t amount = 0;
   /// Equal for calls of the same kernel, graph or size of copy.
   std::uint32_t signature = 0;
@@ -44,6 +44,7 @@ struct Event {
   std::int64_t cpu = -1;
 
   [[nodiscard]] std::int64_t end() const { return start + length; }
+  [[nodiscard]] bool is_work() const { return deed != Deed::wait; }
   [[nodiscard]] bool is_launch() const { return deed == Deed::launch || deed == Deed::graph; }
   [[nodiscard]] bool is_copy() const { return deed == Deed::upload || deed == Deed::download; }
   [[nodiscard]] bool is_call() const { return deed < Deed::kernel_ran; }
@@ -94,7 +95,7 @@ struct alignas(record_alignment) RecordHead {
   std::atomic<std::int64_t> own_link_ns_per_mb;
   /// For how long each process is to trace its kernels, once.
   std::atomic<std::int64_t> trace_for;
-  /// While it is set, every launch, copy and exchange is put between two events.
+  /// While it is set, every launch, copy and exchange is put between events.
   std::atomic<bool> times_work;
   /// A process then begins as if it had an anchor, which none of its calls matches.
   std::atomic<bool> counts_from_start;

@@ -13,6 +13,8 @@
 namespace hostpace::preload {
 
 struct Bracket {
+  /// From this to `before` is what an event costs just then: six times the usual while copies fill the link.
+  CUevent early = nullptr;
   CUevent before = nullptr;
   CUevent after = nullptr;
   /// Until it is read, it starts when its call did.
@@ -93,23 +95,28 @@ void destroy(const Driver& cuda, CUevent event) {
   if (event != nullptr) cuda.cuEventDestroy(event);
 }
 
+std::int64_t from_ms(double milliseconds) { return static_cast<std::int64_t>(milliseconds * 1e6); }
+
 /// False while its work has not ended. Times count from the `first` bracket, as if that had started at its call.
 bool read_bracket(const Driver& cuda, const Bracket& first, const Bracket& bracket) {
   if (!bracket.is_closed) return false;
   float since_first_ms = 0;
   float length_ms = 0;
+  float event_ms = 0;
   if (!own_record().timing_failed) {
     CUresult result = cuda.elapsed_ms(&length_ms, bracket.before, bracket.after);
     if (result == CUDA_SUCCESS) result = cuda.elapsed_ms(&since_first_ms, first.before, bracket.before);
+    if (result == CUDA_SUCCESS) result = cuda.elapsed_ms(&event_ms, bracket.early, bracket.before);
     if (result == CUDA_ERROR_NOT_READY) return false;
     if (result != CUDA_SUCCESS) own_record().timing_failed = true;
   }
   Event span = bracket.span;
-  span.start = first.span.start + static_cast<std::int64_t>(double{since_first_ms} * 1e6);
-  span.length = static_cast<std::int64_t>(double{length_ms} * 1e6);
-  span.amount = span.start - bracket.span.start;
+  span.start = first.span.start + from_ms(since_first_ms);
+  span.length = from_ms(length_ms);
+  span.amount = from_ms(event_ms);
   append(span);
   if (&bracket != &first) destroy(cuda, bracket.before);
+  destroy(cuda, bracket.early);
   destroy(cuda, bracket.after);
   return true;
 }
@@ -135,11 +142,16 @@ Bracket* open_bracket(const Event& work, CUstream stream, const void* caller) {
   if (cuda == nullptr || own_record().timing_failed || !runs_when_queued(stream)) return nullptr;
   Bracket* bracket = new_bracket(*cuda);
   if (bracket == nullptr) return nullptr;
-  bracket->span = {.signature = work.signature, .deed = what_runs(work, caller), .holds_host = work.holds_host};
-  const bool is_made = cuda->cuCtxGetDevice(&bracket->span.thread) == CUDA_SUCCESS &&
-                       cuda->cuEventCreate(&bracket->before, CU_EVENT_DEFAULT) == CUDA_SUCCESS &&
-                       cuda->cuEventCreate(&bracket->after, CU_EVENT_DEFAULT) == CUDA_SUCCESS;
-  if (!is_made || cuda->cuEventRecord(bracket->before, stream) != CUDA_SUCCESS) own_record().timing_failed = true;
+  bracket->span = {.signature = work.signature,
+                   .stream = signature_of(reinterpret_cast<std::uintptr_t>(stream)),
+                   .deed = what_runs(work, caller),
+                   .holds_host = work.holds_host};
+  bool went_well = cuda->cuCtxGetDevice(&bracket->span.thread) == CUDA_SUCCESS;
+  for (CUevent* event : {&bracket->early, &bracket->before, &bracket->after})
+    went_well = went_well && cuda->cuEventCreate(event, CU_EVENT_DEFAULT) == CUDA_SUCCESS;
+  for (CUevent event : {bracket->early, bracket->before})
+    went_well = went_well && cuda->cuEventRecord(event, stream) == CUDA_SUCCESS;
+  if (!went_well) own_record().timing_failed = true;
   bracket->span.start = record_clock();
   return bracket;
 }

@@ -1,4 +1,4 @@
-// Timing a few steps' kernels, copies and exchanges, each between two events on its own stream.
+// Timing a few steps' kernels, copies and exchanges, each between events on its own stream.
 //
 // Unlike a trace, this leaves nothing behind that slows the program. It adds no wait and no thread: the events are
 // read and destroyed inside the program's later calls, when their context is known to be alive.

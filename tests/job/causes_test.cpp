@@ -202,19 +202,24 @@ TEST_CASE("the time that NVML counts for copies is not taken for kernels") {
   CHECK_THAT(scene.advice(), has("busy at most 98%") && has("hide its kernels"));
 }
 
-TEST_CASE("work between events loses the time in which an idle stream waited for its call") {
-  // In each 100 us a call of 10 us hands over a kernel of 40. The second of them is queued behind the first.
+TEST_CASE("work between events loses what the events took, and the time in which an idle stream waited for a call") {
+  // In each millisecond, a call of 10 us hands over a kernel of 40, and one of 20 is queued behind it.
+  const std::int64_t event = GENERATE(1300, 7500);
+  const bool shares_card = GENERATE(false, true);
   std::vector<preload::Event> timed;
   std::vector<Duration> times;
-  for (std::int64_t at = 0; at < 2'000'000; at += 100'000) {
-    const auto ran = preload::Deed::kernel_ran;
-    timed.push_back({.start = at, .length = 52'500, .amount = 7000, .signature = 1, .deed = ran, .cpu = 10'000});
-    timed.push_back(
-        {.start = at + 52'500, .length = 22'500, .amount = 40'000, .signature = 3, .deed = ran, .cpu = 9000});
+  for (std::int64_t at = 0; at < 20'000'000; at += 1'000'000) {
+    preload::Event span{at, 51'700, event, 1, 0, 0, preload::Deed::kernel_ran};
+    span.cpu = 10'000;
+    timed.push_back(span);
+    span.start = span.end() + 2 * event;
+    span.length = 21'700 + event + (shares_card && at % 4'000'000 == 0 ? 500'000 : 0);
+    span.signature = 3;
+    timed.push_back(span);
     times.emplace_back(at);
   }
-  const GpuTime time = gpu_time_from_events(timed, times).at(0);
-  CHECK(Microseconds{time.kernels}.count() == Approx(60).margin(3));
+  const GpuTime time = gpu_time_from_events(timed, times, {.anchor = 1}, shares_card).at(0);
+  CHECK(Microseconds{time.kernels}.count() == Approx(60).margin(1));
   CHECK(Microseconds{within_use(time, 50us).kernels}.count() == Approx(48).margin(1));
 }
 
