@@ -218,7 +218,7 @@ Finding watch_verdict(const Watched& watched, const WatchedRank& rank, std::span
             gpu +
                 "That includes the time in which ranks exchange data or wait for each other, which cannot be told "
                 "apart from outside.",
-            "hostpace --stop -- COMMAND"};
+            look_inside};
   }
   if (use >= gpu_full_from)
     return {.kind = "verdict",
