@@ -20,6 +20,7 @@ struct Driver {
   HOSTPACE_CUDA_FUNCTION(cuLaunchHostFunc);
   HOSTPACE_CUDA_FUNCTION(cuPointerGetAttributes);
   HOSTPACE_CUDA_FUNCTION(cuStreamIsCapturing);
+  HOSTPACE_CUDA_FUNCTION(cuStreamQuery);
   HOSTPACE_CUDA_FUNCTION(cuStreamSynchronize);
   HOSTPACE_CUDA_FUNCTION(cuThreadExchangeStreamCaptureMode);
   /// Newer headers rename it to an ABI that older drivers lack.

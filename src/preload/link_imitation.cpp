@@ -21,12 +21,15 @@ constexpr std::int64_t hold_spin = 70'000;
 constexpr std::int64_t ns_per_s = 1'000'000'000;
 
 constinit std::atomic<std::int64_t> owed{0};
+/// How long the driver's thread last took to wake for a stream that had been idle.
+constinit std::atomic<std::int64_t> waking_time{0};
 
 struct Hold {
   std::int64_t began = 0;
   std::int64_t time = 0;
   std::int64_t own_time = 0;  ///< On the card's own link; zero if unknown.
   bool is_upload = false;
+  bool found_stream_idle = false;  ///< Its beginning is then known without the driver's thread.
 };
 // More than the driver's queue can have waiting.
 constinit std::array<Hold, 1024> holds{};
@@ -51,13 +54,15 @@ void hold_stream(void* hold) {
   if (record_head->link_ns_per_mb == 0 || record_clock() > record_head->observe_until) return;
   own_record().holding_thread.store(static_cast<pid_t>(syscall(SYS_gettid)), std::memory_order_relaxed);
   const Hold& held = *static_cast<Hold*>(hold);
-  // The stream stood still for a round trip that lies outside the hold, and one as long has passed since it began.
   const std::int64_t now = record_clock();
-  const std::int64_t round_trip =
+  const std::int64_t delay =
       held.own_time > 0 ? std::clamp<std::int64_t>(now - held.began - held.own_time, 0, longest_round_trip) : 0;
-  const std::int64_t end = book_link(held) - round_trip;
+  if (held.found_stream_idle) waking_time = delay;
+  // Otherwise the stream also stood still before its beginning was noted.
+  const std::int64_t unseen = held.found_stream_idle ? 0 : std::max(delay, waking_time.load());
+  const std::int64_t end = book_link(held) - unseen;
   // What is too late to take off this copy comes off the next.
-  owed -= std::clamp<std::int64_t>(now - end, 0, round_trip);
+  owed -= std::clamp<std::int64_t>(now - end, 0, std::max(delay, unseen));
   const timespec wake{(end - hold_spin) / ns_per_s, (end - hold_spin) % ns_per_s};
   while (record_clock() < end) clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, nullptr);
 }
@@ -73,11 +78,14 @@ std::int64_t begin_slow_copy(CUstream stream, std::int64_t bytes, bool holds_hos
   const Driver* cuda = driver();
   if (!runs_when_queued(stream) || cuda->cuLaunchHostFunc == nullptr) return 0;
   own_hold = static_cast<std::uint16_t>(holds_taken++ % holds.size());
-  holds[own_hold].own_time = bytes * record_head->own_link_ns_per_mb.load(std::memory_order_relaxed) / 1'000'000;
-  if (!holds_host) return cuda->cuLaunchHostFunc(stream, note_begin, &holds[own_hold]) == CUDA_SUCCESS ? time : 0;
+  Hold& hold = holds[own_hold];
+  hold.own_time = bytes * record_head->own_link_ns_per_mb.load(std::memory_order_relaxed) / 1'000'000;
+  hold.found_stream_idle = !holds_host && cuda->cuStreamQuery(stream) == CUDA_SUCCESS;
+  if (!holds_host && !hold.found_stream_idle)
+    return cuda->cuLaunchHostFunc(stream, note_begin, &hold) == CUDA_SUCCESS ? time : 0;
   // Such a copy waits for its stream anyway, and waking the driver's thread would add most of a millisecond.
-  if (cuda->cuStreamSynchronize(stream) != CUDA_SUCCESS) return 0;
-  note_begin(&holds[own_hold]);
+  if (holds_host && cuda->cuStreamSynchronize(stream) != CUDA_SUCCESS) return 0;
+  note_begin(&hold);
   return time;
 }
 
