@@ -8,7 +8,7 @@ from typing import Any
 from models import for_inference, torch
 from pace import options, repeat
 
-chosen = options(threads=3, candidates=2048, width=2048)
+chosen = options(threads=3, candidates=2048, width=2048, prepare=0)  # prepare: rounds of Python before each request
 layers = [part for _ in range(4) for part in (torch.nn.Linear(chosen.width, chosen.width), torch.nn.ReLU())]
 model = for_inference(torch.nn.Sequential(*layers).cuda())
 candidates = torch.randn(chosen.candidates, chosen.width, device="cuda")
@@ -19,6 +19,7 @@ torch.cuda.synchronize()
 def serve() -> None:
     with torch.cuda.stream(torch.cuda.Stream()):
         while True:
+            sum(word * word for word in range(chosen.prepare))
             answers.put(model(candidates).sum(1).argmax().item())
 
 

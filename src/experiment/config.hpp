@@ -32,6 +32,10 @@ HOSTPACE_NAMED_ENUM(DriverKind, threads, processes, openmp, single)
 
 HOSTPACE_NAMED_ENUM(HostMemory, pinned, pageable)
 
+/// How a GPU's threads hold each other up. In `rounds`, each sleeps after its step until all have made theirs.
+/// `python` is that on several cores, where they also launch one at a time.
+HOSTPACE_NAMED_ENUM(Interlock, off, rounds, python)
+
 inline constexpr int most_workers = 256;
 inline constexpr int most_threads_per_gpu = 64;
 
@@ -65,8 +69,7 @@ struct Config {
   int waits = 1;           ///< In each step. With none, the thread runs ahead of its GPU.
   int threads = 1;         ///< For each GPU. Each makes steps of its own, and their kernels queue on the card.
   Duration thread_wait{};  ///< Asleep in each step, for the GPU's other threads.
-  /// Whether a GPU's threads go in rounds: each sleeps until all have made their step.
-  bool thread_barrier = false;
+  Interlock interlock = Interlock::off;
   /// Of the step's kernels, for each of its last waits. The earlier waits share the rest evenly.
   std::vector<double> wait_shares;
   int loaders = 0;         ///< For each GPU. With none, its thread prepares each batch itself.
@@ -108,6 +111,12 @@ struct Config {
   [[nodiscard]] bool roams() const { return pin == Pin::none || pin == Pin::loose; }
   /// Those that the GPUs' threads can use. A pinned worker keeps all of its GPU's on one.
   [[nodiscard]] int cores_for_threads() const { return pins_to_cores() ? std::min(cores, driving_threads()) : cores; }
+  /// On one core, Python's threads take turns anyway, so its lock holds up nobody.
+  [[nodiscard]] bool threads_meet() const {
+    return threads > 1 && (interlock != Interlock::python || (cores > 1 && !pins_to_cores()));
+  }
+  [[nodiscard]] bool goes_in_rounds() const { return threads_meet() && interlock != Interlock::off; }
+  [[nodiscard]] bool passes_lock() const { return threads_meet() && interlock == Interlock::python; }
   /// So that each GPU has a core for each of its threads and loaders.
   [[nodiscard]] int ample_cores() const { return gpus * (threads + loaders); }
   /// The threads that drive the GPUs, and their loaders.

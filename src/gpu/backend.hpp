@@ -42,7 +42,7 @@ class Lane {
   virtual void synchronize() = 0;
   /// The driver's wait for an event that was made to block.
   virtual void synchronize_blocking_event() = 0;
-  virtual void wait_adaptively() = 0;
+  virtual void wait_adaptively(const void* site) = 0;
   [[nodiscard]] virtual bool finished() = 0;
   /// Waits for all that is queued.
   virtual void drain() const = 0;

@@ -189,12 +189,13 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
   // Time that the thread was kept from a CPU is no part of its work, or of the step on ample cores.
   const double kept = value_in(time.losses, Cause::cores) + value_in(time.losses, Cause::quota) +
                       value_in(time.losses, Cause::neighbours);
-  step = fit_step(
-      step,
-      {.period = std::chrono::round<Duration>(std::clamp<Seconds>(
-           (step.loader_work + step.loader_wait) / std::max(step.loaders, 1), period * (1 - kept), period)),
-       .thread_work = std::chrono::round<Duration>(period * working * step.gpus_per_thread() / cards_of(rank))},
-      box);
+  step =
+      fit_step(step,
+               {.period = std::chrono::round<Duration>(std::clamp<Seconds>(
+                    (step.loader_work + step.loader_wait) / std::max(step.loaders, 1), period * (1 - kept), period)),
+                .thread_work = std::chrono::round<Duration>(period * working * step.gpus_per_thread() / cards_of(rank)),
+                .is_interpreted = profile.around.language != Language::cuda},
+               box);
   for (Duration* fitted : {&step.kernel, &step.host_work, &step.launch_work, &step.hidden_work, &step.thread_wait,
                            &step.loader_work, &step.loader_wait})
     *fitted = short_time(*fitted);

@@ -29,7 +29,7 @@ constexpr Micros polling_before_blocking = rival::polls_before_blocking * CudaCo
 constexpr Micros sleep_between_polls = as_micros(rival::poll_sleep) + oversleep;
 
 // Of a tick.
-constexpr double simulated_from_work = 0.06;
+constexpr double simulated_from_work = 0.07;
 
 // A bursty thread works half of the time. Many of them keep near to their mean.
 constexpr double bursty_share = 0.5;
@@ -40,8 +40,7 @@ double weight_of(LoadPriority priority) { return load_weights.at(static_cast<std
 /// One thread of the driver's wakes all of a process's waiters. It finds a core without load if there is one, and
 /// otherwise queues the more, the more waiters it serves.
 double driver_queue(const Config& config) {
-  const int waiters = config.driver == DriverKind::processes ? 1 : config.driving_threads();
-  return std::sqrt(least_load_on_a_core(config)) * waiters;
+  return std::sqrt(least_load_on_a_core(config)) * threads_for_driver(config);
 }
 
 class CoreModel {
@@ -261,6 +260,10 @@ Pace beside_bursty(int load, Beside beside) {
 }
 
 }  // namespace
+
+int threads_for_driver(const Config& config) {
+  return (config.driver == DriverKind::processes ? 1 : config.driving_threads()) * config.threads;
+}
 
 double load_weight(const Config& config) {
   return weight_of(config.load_priority) * (config.load_kind == LoadKind::bursty ? bursty_share : 1);

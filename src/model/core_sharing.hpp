@@ -34,6 +34,9 @@ Pace pace_on_core(const Config& config, const StepShape& step, Company company, 
 Micros lockstep_period(const Config& config, const StepShape& step, Company company, const Pace& alone,
                        const HostCosts& costs);
 
+/// The launching threads of one process, which one thread of the driver's wakes.
+int threads_for_driver(const Config& config);
+
 /// The weight of all the load against one busy thread of normal priority.
 double load_weight(const Config& config);
 

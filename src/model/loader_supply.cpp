@@ -8,6 +8,10 @@
 namespace hostpace {
 namespace {
 
+// Where threads only just outnumber the cores, loaders stand in each other's way while a core idles. With nearly a core
+// for each, batches came this much later than their CPU time accounts for.
+constexpr double most_imbalance = 0.18;
+
 /// The busy threads on the slowest loader's core. Linux shares the time out as soon as a core goes idle. One with load
 /// never does, so there it evens out whole threads at best.
 double fullest_crowd(const LoaderSupply& supply, Micros workers_cpu) {
@@ -38,7 +42,8 @@ Micros LoaderSupply::on_ample_cores() const {
 Micros LoaderSupply::of_those_at_work(double at_work, Micros workers_cpu) const {
   const Micros unhindered = config.gpus * batch_cpu / at_work;
   const Micros cpu = unhindered * (at_work + config.load * load_weight(config)) + workers_cpu;
-  return std::max(unhindered, cpu / config.cores);
+  const double cores_each = config.load == 0 && config.cores > 1 ? 1.0 * config.cores / config.own_threads() : 0;
+  return std::max(unhindered, cpu / config.cores * (1 + most_imbalance * cores_each * cores_each));
 }
 
 Micros LoaderSupply::of_the_slowest(Micros workers_cpu) const {

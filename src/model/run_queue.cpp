@@ -8,7 +8,6 @@ namespace {
 
 // With eight CPUs or more, a slice is 2.8 ms, and the usual tick 4 ms.
 constexpr double slice_of_tick = 0.7;
-constexpr Micros brief_slice = 100;
 constexpr double most_lag_in_slices = 2;
 // Linux counts in whole nanoseconds.
 constexpr Micros runtime_tie = 0.0005;
@@ -51,7 +50,7 @@ void RunQueue::choose_again() {
   if (running_ != nullptr && running_ != before) turn_ends_ = running_->deadline;
 }
 
-void RunQueue::add(Scheduled& thread, bool is_brief) {
+void RunQueue::add(Scheduled& thread) {
   const bool turn_is_over = renew_deadline();
   // Sleeping earns no credit.
   if (thread.delayed && thread.runtime < mean_runtime()) {
@@ -62,10 +61,10 @@ void RunQueue::add(Scheduled& thread, bool is_brief) {
     // Its own weight will move the mean, and its lag is to be the same after that.
     const auto others = static_cast<double>(queued_.size());
     thread.runtime = others > 0 ? mean_runtime() - thread.lag * (others + 1) / others : 0;
-    thread.deadline = thread.runtime + (is_brief ? brief_slice : slice_);
+    thread.deadline = thread.runtime + slice_;
     queued_.push_back(&thread);
   }
-  if (turn_is_over || ((is_brief || !is_eligible(*running_)) && first_in_line() == &thread)) choose_again();
+  if (turn_is_over || (!is_eligible(*running_) && first_in_line() == &thread)) choose_again();
 }
 
 void RunQueue::remove(Scheduled& thread) {

@@ -26,8 +26,8 @@ class RunQueue {
   [[nodiscard]] const std::vector<Scheduled*>& queued() const { return queued_; }
 
   void charge(Micros time) { running_->runtime += time; }
-  /// A thread wakes, or is moved here. It may take the core at once, above all if it asks for a brief turn.
-  void add(Scheduled& thread, bool is_brief = false);
+  /// A thread wakes, or is moved here. It may take the core at once.
+  void add(Scheduled& thread);
   /// It must not be running.
   void remove(Scheduled& thread);
   /// These two are deeds of the running thread.
@@ -35,8 +35,6 @@ class RunQueue {
   void yield();
   /// The running thread keeps the core unless its slice is used up.
   void tick();
-  /// As after another thread has had the core for a moment.
-  void choose_again();
 
  private:
   [[nodiscard]] Micros mean_runtime() const;
@@ -44,6 +42,7 @@ class RunQueue {
   [[nodiscard]] Scheduled* first_in_line() const;
   /// Returns whether the running thread's turn is over.
   bool renew_deadline();
+  void choose_again();
 
   Micros slice_;
   std::vector<Scheduled*> queued_;

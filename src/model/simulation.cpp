@@ -23,7 +23,7 @@ constexpr int settling_part = 10;
 constexpr double most_ticks_in_step = 40;
 
 // The same work never takes just the same time, which keeps a thread from locking on to the tick.
-constexpr double work_spread = 0.05;
+constexpr double work_spread = 0.1;
 // Threads that launch at once queue their kernels by turns, in up to so many pieces.
 constexpr int most_launch_pieces = 4;
 // Linux leaves a thread that ran as lately as this on its core.
@@ -33,15 +33,21 @@ constexpr Micros cache_hot_for = 500;
 constexpr Micros polled_before_blocking = 10;
 constexpr Micros polled_between_yields = 1.5;
 
-// These follow wait/policy.cpp and wait/nudge.cpp. The longest sleep is 1 ms.
+// Blocked threads are woken by a thread of the driver's. Where that shares their core, its turns make Linux choose
+// again more often, and they were seen to get nearly their whole share. This much of their sleep then counts as
+// queuing.
+constexpr double sleep_credited = 0.8;
+
+// The adaptive wait sleeps for 1 ms at most. A thread with as much work as is
+// simulated soon uses up its help with waking.
 constexpr double adaptive_sleep_of_tick = 0.25;
 constexpr Micros least_adaptive_sleep = 30;
-constexpr Micros first_nudge_after = 50;
-constexpr Micros between_nudges = 100;
-constexpr int nudges_for_sleep = 8;
+
+// For a thread on another core to run, after a lock is let go or a round has ended.
+constexpr Micros passing_on = 25;
 
 struct Action {
-  enum class Kind { work, sleep, wait, meet, end_step };
+  enum class Kind { work, lock, unlock, sleep, wait, meet, end_step };
   Kind kind = Kind::work;
   Micros time = 0;
   Micros queued = 0;  ///< What the card is given meanwhile.
@@ -50,15 +56,20 @@ struct Action {
 std::vector<Action> actions_of(const Config& config, const StepShape& step) {
   using Kind = Action::Kind;
   std::vector<Action> actions;
+  const auto add_if = [&](bool wanted, Kind kind) {
+    if (wanted) actions.push_back({kind});
+  };
   if (step.asleep > 0) actions.push_back({Kind::sleep, step.asleep});
-  const int pieces = config.threads > 1 ? std::min(config.launches(), most_launch_pieces) : 1;
+  const int pieces = config.threads > 1 && !config.passes_lock() ? std::min(config.launches(), most_launch_pieces) : 1;
   for (const StepPart& part : step.parts) {
+    add_if(config.passes_lock(), Kind::lock);
     actions.push_back({Kind::work, part.before});
     actions.insert(actions.end(), pieces, {Kind::work, part.launching / pieces, part.queued / pieces});
+    add_if(config.passes_lock(), Kind::unlock);
     actions.insert(actions.end(), {{Kind::work, part.after}, {Kind::wait}});
   }
   actions.push_back({Kind::end_step});
-  if (config.thread_barrier) actions.push_back({Kind::meet});
+  add_if(config.goes_in_rounds(), Kind::meet);
   return actions;
 }
 
@@ -70,6 +81,8 @@ class Simulation {
         costs_(costs),
         actions_(actions_of(config, step)),
         tick_(std::max(costs.tick, (step.length() * step.waits + step.asleep) / most_ticks_in_step)),
+        credited_(least_load_on_a_core(config) > 0 && config.threads == 1 ? sleep_credited / threads_for_driver(config)
+                                                                          : 0),
         cards_(scene.gpus),
         cores_(scene.load.size(), RunQueue{tick_}),
         workers_(cards_.size() * config.threads),
@@ -99,9 +112,9 @@ class Simulation {
     // Chance must not make it faster than its card or its cores allow.
     const Micros cpu = std::max(cpu_ / steps, step_.cpu() * step_.waits);
     const Micros on_card = sum_of(step_.parts, &StepPart::queued) * step_.card_share;
-    return {std::max({(now_ - start) * workers / steps, on_card * config_.threads, cpu,
-                      cpu * workers / static_cast<double>(cores_.size())}),
-            cpu};
+    const double sharing =
+        cores_.size() > 1 ? workers / static_cast<double>(cores_.size()) : workers + static_cast<double>(load_.size());
+    return {std::max({(now_ - start) * workers / steps, on_card * config_.threads, cpu * std::max(sharing, 1.0)}), cpu};
   }
 
  private:
@@ -114,13 +127,13 @@ class Simulation {
     Micros work_ends = 0;    ///< On the card.
     Micros polls_until = 0;
     Micros wakes_at = never;
-    Micros nudged_at = never;
-    int nudges_left = 0;
     Micros last_ran = 0;
   };
   struct Card {
     Micros free_at = 0;
     int threads_met = 0;
+    bool is_locked = false;
+    std::vector<Thread*> locked_out;
   };
 
   static Thread* running_on(const RunQueue& core) { return static_cast<Thread*>(core.running()); }
@@ -145,7 +158,7 @@ class Simulation {
       if (const Thread* thread = running_on(core))
         next = std::min(next, thread->work > 0 ? now_ + thread->work : std::max(end_of_poll(*thread), now_));
     }
-    for (const Thread& worker : workers_) next = std::min({next, worker.wakes_at, worker.nudged_at});
+    for (const Thread& worker : workers_) next = std::min(next, worker.wakes_at);
     return next;
   }
 
@@ -195,7 +208,6 @@ class Simulation {
     }
     for (Thread& worker : workers_) {
       if (worker.wakes_at <= now_) wake(worker);
-      if (worker.nudged_at <= now_) nudge(worker);
     }
     if (now_ < next_tick_) return;
     next_tick_ += tick_;
@@ -209,10 +221,19 @@ class Simulation {
     const Action& action = actions_[thread.action];
     thread.queuing = 0;
     if (action.kind == Action::Kind::wait && thread.work_ends - step_.cushion > now_) return wait(thread);
+    Card& card = cards_[thread.gpu];
+    if (action.kind == Action::Kind::lock && std::exchange(card.is_locked, true)) {
+      card.locked_out.push_back(&thread);
+      return sleep(thread, never);
+    }
     thread.action = (thread.action + 1) % actions_.size();
     switch (action.kind) {
       case Action::Kind::work:
         return start_work(thread, action);
+      case Action::Kind::lock:
+        return;
+      case Action::Kind::unlock:
+        return unlock(card);
       case Action::Kind::sleep:
         return sleep(thread, now_ + action.time * (1 + work_spread * draw()));
       case Action::Kind::wait:
@@ -245,11 +266,18 @@ class Simulation {
                         (is_alone ? costs_.deep_wake * HostCosts::idle_depth(left) : costs_.loaded_wake));
     } else if (config_.wait == WaitMode::adaptive && left > least_adaptive_sleep) {
       thread.work = costs_.sleep_cpu + (is_alone ? 0 : costs_.nudge_cpu);
-      thread.nudges_left = nudges_for_sleep;
       sleep(thread, std::min(due - thread.work, now_ + tick_ * adaptive_sleep_of_tick));
     } else {
       thread.polls_until = due;
     }
+  }
+
+  /// Whoever comes first may take the lock, before the thread that is woken for it.
+  void unlock(Card& card) {
+    card.is_locked = false;
+    if (card.locked_out.empty()) return;
+    card.locked_out.front()->wakes_at = now_ + passing_on;
+    card.locked_out.erase(card.locked_out.begin());
   }
 
   void meet(Thread& thread) {
@@ -257,13 +285,12 @@ class Simulation {
     if (++met < config_.threads) return sleep(thread, never);
     met = 0;
     for (std::size_t index = thread.gpu; index < workers_.size(); index += cards_.size()) {
-      if (&workers_[index] != &thread) workers_[index].wakes_at = now_;
+      if (&workers_[index] != &thread) workers_[index].wakes_at = now_ + passing_on;
     }
   }
 
   void sleep(Thread& thread, Micros until) {
     thread.wakes_at = std::max(until, now_);
-    thread.nudged_at = never;
     RunQueue& core = cores_[thread.core];
     core.sleep();
     fill_if_idle(core);
@@ -276,17 +303,9 @@ class Simulation {
       if (idle != cores_.end()) thread.core = idle - cores_.begin();
     }
     RunQueue& core = cores_[thread.core];
-    core.add(thread, thread.nudges_left > 0);
-    if (core.running() == &thread) thread.nudges_left = 0;
-    if (thread.nudges_left > 0) thread.nudged_at = now_ + first_nudge_after;
-  }
-
-  /// The adaptive wait's helper wakes, so that the scheduler chooses again.
-  void nudge(Thread& thread) {
-    RunQueue& core = cores_[thread.core];
-    if (core.running() != &thread) core.choose_again();
-    thread.nudges_left = core.running() == &thread ? 0 : thread.nudges_left - 1;
-    thread.nudged_at = thread.nudges_left > 0 ? now_ + between_nudges : never;
+    if (traits_of(config_.wait).blocks && thread.work > 0 && !thread.delayed && core.running() != nullptr)
+      thread.lag += credited_ * (now_ - thread.last_ran) / static_cast<double>(core.queued().size() + 1);
+    core.add(thread);
   }
 
   void fill_if_idle(RunQueue& core) {
@@ -307,6 +326,7 @@ class Simulation {
   const HostCosts& costs_;
   const std::vector<Action> actions_;
   const Micros tick_;
+  const double credited_;
   std::vector<Card> cards_;
   std::vector<RunQueue> cores_;
   std::vector<Thread> workers_;

@@ -19,7 +19,11 @@ constexpr double slower_than_running_ahead = 1.03;
 // Several threads that are this much slower than their card allows are held up by something else.
 constexpr double slower_than_card = 1.03;
 // Of a core, for the work of all of them.
-constexpr double threads_meet_from = 0.4;
+constexpr double threads_meet_from = 0.35;
+// Three PyTorch servers took about this much more CPU time for each launch than they did on one core, for each core
+// that their work filled, up to the most. It went on passing Python's lock between cores.
+constexpr Micros lock_passing_cpu = 15;
+constexpr double most_lock_contention = 1.2;
 // The period is known exactly, but the kernels' time and the thread's work may be overstated by this share.
 constexpr double most_trimmed = 0.05;
 // Frameworks take 5 to 30 us for a launch. A thread that works for much longer than that does something else too.
@@ -69,7 +73,7 @@ class StepFit {
       step.*kind = as_duration(sleep);
       return period_of(step) - period_;
     };
-    if (excess(0) >= 0) return {};
+    if (excess(0) > period_ * (1 - close_enough)) return {};
     return as_duration(root_of(excess, 0, 2 * period_ * step.threads));
   }
 
@@ -97,6 +101,14 @@ class StepFit {
     const int waits = std::max(step.waits, 1);
     const Micros each = std::min(most_launch_work, most_trimmed * period_ * step.threads / waits);
     const Micros for_launches = alone_.launches() > waits ? each * alone_.launches() : 0;
+    if (step.passes_lock()) {
+      // What is exposed is done under the lock.
+      const Micros launching = std::min(work * exposed, for_launches);
+      step.launch_work = as_duration(launching / step.launches());
+      step.host_work = as_duration(work * exposed - launching);
+      step.hidden_work = as_duration(work * (1 - exposed));
+      return;
+    }
     const Micros hidden = std::max(work - for_launches, 0.0);
     step.host_work = as_duration(work * exposed);
     step.hidden_work = as_duration(hidden * (1 - exposed));
@@ -120,6 +132,23 @@ class StepFit {
   Micros thread_work_;
 };
 
+Duration lock_passing(const Config& step, const ObservedPace& observed) {
+  const double contention = std::min(Seconds{observed.thread_work} / observed.period, most_lock_contention);
+  return std::min(as_duration(lock_passing_cpu * contention * step.launches()), observed.thread_work / 2);
+}
+
+/// Of threads that hold each other up. They only sleep for each other if their rounds would be too slow.
+Config interlocked(Config step, const ObservedPace& observed, const Box& box) {
+  for (;; step.interlock = Interlock::off) {
+    const bool has_rounds = step.interlock != Interlock::off;
+    const StepFit fit{step, observed, box};
+    Config fitted = fit.nearest(has_rounds ? 1 : 0);
+    if (has_rounds && fit.period_of(fitted) > as_micros(observed.period) * slower_than_card) continue;
+    fitted.thread_wait = fit.sleep_to_match(fitted, &Config::thread_wait);
+    return fitted;
+  }
+}
+
 }  // namespace
 
 Config fit_step(Config step, ObservedPace observed, const Box& box) {
@@ -140,17 +169,19 @@ Config fit_step(Config step, ObservedPace observed, const Box& box) {
     step.loader_wait = std::max(batch - step.loader_work, Duration{});
   } else if (step.threads > 1) {
     // Unless the card sets their pace, the threads sleep: for input if they do little else, or for each other.
-    const bool lack_input = step.loaders == 0 && observed.thread_work < observed.period * threads_meet_from &&
-                            step.thread_wait > observed.period * step.threads / 2;
-    const auto kind = lack_input ? &Config::loader_wait : &Config::thread_wait;
-    if (fit.period_of(fitted) * slower_than_card < period) {
-      step.thread_wait = {};
-      if (step.loaders == 0) step.loader_wait = {};
-      // Whichever of them loses its core then holds up the rest.
-      fitted.thread_barrier = true;
-      fitted.thread_wait = {};
-      step.thread_barrier = fitted.thread_barrier = !lack_input && fit.period_of(fitted) < period * slower_than_card;
-      step.*kind = fit.sleep_to_match(fitted, kind);
+    const bool are_busy = observed.thread_work >= observed.period * threads_meet_from;
+    const bool lack_input = step.loaders == 0 && !are_busy && step.thread_wait > observed.period * step.threads / 2;
+    const bool are_held_up = fit.period_of(fitted) * slower_than_card < period;
+    step.thread_wait = {};
+    if (step.loaders == 0) step.loader_wait = {};
+    if (are_held_up && lack_input) {
+      step.loader_wait = fit.sleep_to_match(fitted, &Config::loader_wait);
+    } else if (are_held_up || (are_busy && observed.is_interpreted)) {
+      step.interlock = are_busy && observed.is_interpreted ? Interlock::python : Interlock::rounds;
+      if (step.interlock == Interlock::python) observed.thread_work -= lock_passing(step, observed);
+      fitted = interlocked(step, observed, box);
+      step.interlock = fitted.interlock;
+      step.thread_wait = fitted.thread_wait;
     }
   } else if (!runs_ahead) {
     // What the thread's work does not explain is time in which the GPU idles all the same.

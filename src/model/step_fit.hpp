@@ -11,6 +11,8 @@ struct ObservedPace {
   Duration thread_work{};
   /// The card's link, if it is known.
   std::optional<Link> link;
+  /// Whether its threads run under one interpreter's lock.
+  bool is_interpreted = false;
 };
 
 /// Shares the thread's work between `host_work`, `launch_work` and `hidden_work`, so that on idle and ample cores the

@@ -1,11 +1,13 @@
 #include "runner/waiter.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <hostpace/wait.hpp>
 #include <thread>
 
 #include "experiment/rival_waits.hpp"
 #include "gpu/burn.hpp"
+#include "wait/sites.hpp"
 #include "wait/time.hpp"
 
 namespace hostpace {
@@ -21,7 +23,8 @@ bool Waiter::is_device_flag() const { return traits_of(mode_).in_driver; }
 void Waiter::wait(Lane& lane) {
   switch (mode_) {
     case WaitMode::adaptive:
-      return lane.wait_adaptively();
+      // A program's long and short waits are at different places in its code, and so have their own forecasts.
+      return lane.wait_adaptively(wait::joined(&lane, std::bit_cast<const void*>(std::exchange(kernels_, 0))));
     case WaitMode::blocking_event:
       return lane.synchronize_blocking_event();
     case WaitMode::spin_yield_block:

@@ -12,6 +12,8 @@ class Waiter {
  public:
   explicit Waiter(WaitMode mode) : mode_(mode) {}
 
+  /// So many more kernels come before the next wait.
+  void expect(int kernels) { kernels_ += kernels; }
   void wait(Lane& lane);
   /// Whether the mode is a device flag, which the waits hidden in pageable copies follow too.
   [[nodiscard]] bool is_device_flag() const;
@@ -23,6 +25,7 @@ class Waiter {
   static constexpr std::size_t remembered_waits = 20;
 
   WaitMode mode_;
+  std::uintptr_t kernels_ = 0;
   boost::circular_buffer<Duration> recent_{remembered_waits};
 };
 

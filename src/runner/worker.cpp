@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include <mutex>
 #include <thread>
 
 #include "experiment/step.hpp"
@@ -33,10 +34,11 @@ class StepLoop {
  public:
   /// `thread` counts among those of its GPUs.
   StepLoop(const Job& job, std::span<const int> workers, int thread, std::deque<LoaderThreads>& all_loaders,
-           const CpuSet& cpus)
+           std::mutex& launching, const CpuSet& cpus)
       : config_(job.config),
         board_(job.board),
         threads_barrier_(board_.reports()[workers.front()].threads_barrier),
+        launching_(launching),
         operations_(operations_of(config_)) {
     const std::string pinned_to = cpu_list(job.host.pin_thread(cpus));
     for (const int worker : workers) {
@@ -127,6 +129,7 @@ class StepLoop {
       case Operation::Kind::upload:
         return lane.upload();
       case Operation::Kind::launch:
+        gpu.waiter.expect(operation.kernels);
         return launch(lane, operation, counts);
       case Operation::Kind::exchange:
         return lane.exchange();
@@ -147,20 +150,28 @@ class StepLoop {
     }
   }
 
+  void give_work(std::span<const Operation> operations, Driven& gpu, bool counts) const {
+    std::unique_lock lock{launching_, std::defer_lock};
+    for (const Operation& operation : operations) {
+      const bool needs_lock = config_.passes_lock() && operation.kind != Operation::Kind::take_batch &&
+                              operation.kind != Operation::Kind::hidden_work;
+      if (needs_lock != lock.owns_lock()) needs_lock ? lock.lock() : lock.unlock();
+      perform(operation, gpu, counts);
+    }
+  }
+
   /// A thread with several GPUs gives all of them their work before it waits for any.
   void step(bool counts) {
-    if (config_.threads > 1) sleep_for(config_.thread_wait, [&] { return board_.stopped(); });
+    if (config_.threads_meet()) sleep_for(config_.thread_wait, [&] { return board_.stopped(); });
     for (auto first = operations_.begin(); first != operations_.end() && !board_.stopped();) {
       const auto wait = std::find_if(first, operations_.end(), std::mem_fn(&Operation::waits_for_gpu));
-      for (Driven& gpu : gpus_) {
-        for (const Operation& operation : std::span{first, wait}) perform(operation, gpu, counts);
-      }
+      for (Driven& gpu : gpus_) give_work(std::span{first, wait}, gpu, counts);
       for (Driven& gpu : gpus_) perform(*wait, gpu, counts);
       first = wait + 1;
     }
     if (config_.in_lockstep() && std::ssize(gpus_) < config_.gpus)
       pass_barrier(board_, board_.barrier(), config_.gpus, config_.wait);
-    if (config_.thread_barrier) pass_barrier(board_, threads_barrier_, config_.threads, WaitMode::blocking);
+    if (config_.goes_in_rounds()) pass_barrier(board_, threads_barrier_, config_.threads, WaitMode::blocking);
 
     if (!counts) return;
     const auto now = Clock::now();
@@ -174,6 +185,7 @@ class StepLoop {
   const Config& config_;
   const Board& board_;
   Barrier& threads_barrier_;
+  std::mutex& launching_;
   const std::vector<Operation> operations_;
   std::vector<Driven> gpus_;
   Clock::time_point step_start_;
@@ -190,8 +202,9 @@ void work(const Job& job, std::span<const int> workers, const CpuSet& cpus, cons
     }
   };
   std::deque<LoaderThreads> loaders;
+  std::mutex launching;
   const auto drive = [&](int thread, const CpuSet& first) {
-    StepLoop loop{job, workers, thread, loaders, cpus};
+    StepLoop loop{job, workers, thread, loaders, launching, cpus};
     job.host.pin_thread(first);
     loop.await_start();
     job.host.pin_thread(cpus);

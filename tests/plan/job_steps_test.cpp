@@ -43,9 +43,24 @@ TEST_CASE("beside load, one long wait gives the others their turns for nothing, 
 }
 
 TEST_CASE("threads that go in rounds all wait for whichever has lost its core") {
-  const std::string server = "kernel=100us depth=4 launch-work=50us threads=4 cores=4 thread-barrier=";
-  CHECK(step_ms(server + "on load=4") > 1.25 * step_ms(server + "off load=4"));
-  CHECK(step_ms(server + "on load=4") > 1.5 * step_ms(server + "on"));
+  const std::string server = "kernel=100us depth=4 launch-work=50us threads=4 cores=4 interlock=";
+  CHECK(step_ms(server + "rounds load=4") > 1.25 * step_ms(server + "off load=4"));
+  CHECK(step_ms(server + "rounds load=4") > 1.5 * step_ms(server + "rounds"));
+}
+
+TEST_CASE("Python's threads gain nothing from more cores than the lock can use, and sleep for none on one") {
+  const std::string server = "kernel=100us host-work=2ms threads=4 interlock=python ";
+  CHECK(step_ms(server + "cores=4") == near_to(2.1));
+  CHECK(step_ms(server + "cores=4 thread-wait=4ms") == near_to(3.1));
+  CHECK(step_ms(server + "cores=1 thread-wait=4ms") == near_to(2.1));
+}
+
+TEST_CASE("a Python server is fitted with its lock, and less the work that went on passing it") {
+  const Config seen = step_with("kernel=14us depth=10 threads=4 cores=4");
+  const Config fitted = fit_step(seen, {.period = 190us, .thread_work = 425us, .is_interpreted = true});
+  CHECK(fitted.interlock == Interlock::python);
+  CHECK(step_ms(fitted) == Approx(0.19).epsilon(0.02));
+  CHECK(fitted.thread_work() < 250us);
 }
 
 TEST_CASE("the driver's calls and its staging take longer on the slower CPU that a step was timed on") {
@@ -121,7 +136,7 @@ TEST_CASE("beside load the slowest loader sets the pace, unless all are on one c
   const std::string job = "kernel=100us wait=blocking loader-work=100ms pin=none ";
   CHECK(step_ms(job + "loaders=2 cores=1 load=1") == Approx(150).epsilon(0.01));
   CHECK(step_ms(job + "loaders=1 cores=4 load=4") == Approx(200).epsilon(0.01));
-  CHECK(step_ms(job + "loaders=8 cores=4") == Approx(25).epsilon(0.01));
+  CHECK(step_ms(job + "loaders=8 cores=4") == near_to(25));
   CHECK(step_ms(job + "loaders=5 cores=4 load=4") > 1.2 * 45);
 }
 
@@ -162,7 +177,7 @@ TEST_CASE("threads that fill neither their card nor their cores sleep, for each 
   CHECK(step_ms(fitted) == Approx(1).epsilon(0.005));
   CHECK((fitted.loader_wait > 0s) == for_input);
   CHECK((fitted.thread_wait > 0s) != for_input);
-  CHECK(fitted.thread_barrier != for_input);
+  CHECK((fitted.interlock == Interlock::off) == for_input);
 }
 
 TEST_CASE("a fitted step has the period, the GPU time and the CPU time that were seen") {

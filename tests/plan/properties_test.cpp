@@ -76,7 +76,7 @@ Config any_cell(const Box& box) {
   if (!config.in_lockstep() && config.gpus_per_thread() == 1 && config.waits > 0) {
     config.threads = any_from(1, 6);
     config.thread_wait = any_from(0, 1) * any_size(4) * 1us;
-    config.thread_barrier = any_from(0, 1) == 0;
+    config.interlock = any_of_enum<Interlock>();
   }
   config.wait_shares.assign(any_from(0, 3), any_from(0, 33) / 100.0);
   std::vector<const Axis*> all;

@@ -231,7 +231,7 @@ TEST_CASE("a GPU's threads take turns on it, and share its loaders") {
 }
 
 TEST_CASE("threads that go in rounds all sleep at once, and leave their card idle") {
-  const Measured measured = trial("kernel=5ms threads=3 thread-wait=30ms thread-barrier=on wait=blocking");
+  const Measured measured = trial("kernel=5ms threads=3 thread-wait=30ms interlock=rounds wait=blocking");
   // A round takes 45 ms, where each thread by itself would come round in 35.
   CHECK(measured[Metric::steps_per_s] < 3 * 1000.0 / 42);
 }

@@ -197,10 +197,10 @@ void CudaLane::synchronize_blocking_event() {
   HOSTPACE_CUDA_CALL(device_, cuEventSynchronize, blocking_event_.get());
 }
 
-void CudaLane::wait_adaptively() {
+void CudaLane::wait_adaptively(const void* site) {
   bind();
   const int done =
-      config_.threads > 1 ? hostpace_await_event(own_work_done_.get(), this) : hostpace_await_stream(awaited_, this);
+      config_.threads > 1 ? hostpace_await_event(own_work_done_.get(), site) : hostpace_await_stream(awaited_, site);
   if (done == 0) synchronize();
 }
 

@@ -29,7 +29,7 @@ class CudaLane final : public Lane {
 
   void synchronize() override;
   void synchronize_blocking_event() override;
-  void wait_adaptively() override;
+  void wait_adaptively(const void* site) override;
   bool finished() override;
   void drain() const override;
 

@@ -161,9 +161,9 @@ void EmulatedLane::synchronize_blocking_event() {
   block_until(idle_at_);
 }
 
-void EmulatedLane::wait_adaptively() {
+void EmulatedLane::wait_adaptively(const void* site) {
   burn(synchronize_cpu);
-  wait_until([&] { return reached(idle_at_ + completion_latency); }, this);
+  wait_until([&] { return reached(idle_at_ + completion_latency); }, site);
 }
 
 bool EmulatedLane::finished() {
