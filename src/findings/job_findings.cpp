@@ -202,6 +202,11 @@ class JobAdvice {
   }
 
   [[nodiscard]] Remedy copies_remedy() const {
+    if (time_.awaited_staging * 2 > value_in(time_.losses, Cause::copies)) {
+      return {fmt::format("each step waits while other threads stage {} MB for upload",
+                          rounded(per_step(counts_.uploaded) / 1e6)),
+              "Uploading a step ahead", overlap_copies_fix(language_)};
+    }
     const bool pageable = counts_.pageable * 2 > counts_.copied();
     const bool overlaps = counts_.overlapped * 2 > counts_.copied();
     const std::string evidence =

@@ -16,6 +16,8 @@ constexpr Duration spinning_round_trip = 6us;
 constexpr Duration framework_launch = 20us;
 // From a kernel's end until a thread that a host callback wakes is running.
 constexpr Duration callback_round_trip = 300us;
+// Threads that take longer over the bytes that they upload do more than copy them.
+constexpr double slowest_staging_bytes_per_s = 3e9;
 // In each step, while its threads wake one another: for the backward pass, and for Python's lock.
 constexpr Duration longest_hand_overs = 1ms;
 // Ranks whose rates are this close go in lockstep, or as good as.
@@ -83,6 +85,8 @@ void find_hidden_waits(const Observation& seen, const Rank& rank, RankTime& time
   time.hidden_waiting = std::clamp(at_work + staging + round_trips - launching - time.waiting, 0.0, time.asleep);
   time.asleep -= time.hidden_waiting;
   time.waiting += time.hidden_waiting;
+  time.awaited_staging =
+      std::min({staging, time.hidden_waiting, counts.uploaded / slowest_staging_bytes_per_s / counts.length.count()});
 }
 
 /// The time that a rank could spare: in exchanges, or asleep with no loader to blame.
@@ -123,7 +127,7 @@ Losses rank_losses(const Observation& seen, const Rank& rank, const RankTime& ti
   const double copies = take_from(idle, telling_copies(rank, time, idle, staged));
   // A thread that is kept from its core drags out the copies that it stages.
   const double dragged = copies * staged * time.queued / std::max(time.queued + time.running, 1e-9);
-  losses[Cause::copies] = copies - dragged;
+  losses[Cause::copies] = copies - dragged + take_from(idle, time.awaited_staging);
   idle += dragged;
 
   const bool hands_over =

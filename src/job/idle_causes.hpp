@@ -32,8 +32,9 @@ struct RankTime {
   double queued = 0;
   double asleep = 0;  ///< Outside CUDA's waits.
   double waiting = 0;
-  double hidden_waiting = 0;  ///< The part of that in which it sleeps, in no call of CUDA's.
-  double waiting_cpu = 1;     ///< The share of a wait's time that it spends on a CPU.
+  double hidden_waiting = 0;   ///< The part of that in which it sleeps, in no call of CUDA's.
+  double awaited_staging = 0;  ///< The part of that in which its other threads stage its uploads.
+  double waiting_cpu = 1;      ///< The share of a wait's time that it spends on a CPU.
   /// What the launching threads take outside their waits, in cores.
   double working_cores = 0;
   CpuSet allowed;

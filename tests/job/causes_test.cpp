@@ -159,6 +159,20 @@ TEST_CASE("a job that never waits by name sleeps for its GPU, and only beyond th
   CHECK_THAT(scene.advice(), has("already sleeps while its GPU works"));
 }
 
+TEST_CASE("a job that sleeps while its own threads stage a batch waits for that copy") {
+  Scene scene;
+  StepCounts& counts = scene.rank(0.6, 0, 0.08).counts;
+  counts.waits = 0;
+  counts.launches = 10;
+  counts.uploaded = counts.overlapped = 2e9;
+  ProcessActivity& process = scene.seen.processes.back();
+  process.threads.push_back({{.id = 101, .cpu_cores = 0.3}});
+  process.cpu_cores += 0.3;
+  scene.profile.around.language = Language::jax;
+  CHECK(scene.cause() == "copies");
+  CHECK_THAT(scene.advice(), has("jax.device_put(next(batches))"));
+}
+
 TEST_CASE("ranks that mpirun has bound are told to be set free") {
   Scene scene{1};
   scene.seen.processes.push_back({{.id = 1, .name = "mpirun", .allowed = {0, 1, 2, 3}}});
