@@ -14,6 +14,12 @@ constexpr double sleep_cap_of_elapsed = 1.0 / 16;
 constexpr double unplanned_of_wakeup = 0.4;
 constexpr double least_planned_share = 0.15;
 
+// Code also runs slower on a core that has only just woken from a short sleep: a PyTorch step by up to this. Being
+// awake for some time before the usual end, in proportion to the code that follows, takes about half of that away.
+constexpr Time fresh_core_cost = 15us;
+constexpr Time longest_warm_up = 30us;
+constexpr double warm_up_of_host_time = 0.4;
+
 // A timer nearer than this has expired before the thread is off the core.
 constexpr Time shortest_sleep = 5us;
 
@@ -122,11 +128,22 @@ Time aim_towards(const Situation& situation, Time opens, double miss_chance) {
                   stale ? std::min(elapsed * stale_sleep_of_elapsed, longest_sleep(elapsed)) : longest_sleep(elapsed));
 }
 
-/// Cuts a sleep into equal parts that keep the core warm, unless the budget covers a cold one or others keep it busy.
-Time keeping_warm(const Situation& situation, Time aim, Time budget) {
+/// Whether nobody else keeps the core busy while this thread sleeps.
+bool core_idles(const Situation& situation) {
   const Yielding& yielding = situation.neighbours.yielding();
-  if (budget >= cold_core_cost || yielding.crowded() || !yielding.allowed()) return aim;
-  return aim / std::ceil(aim / longest_warm_sleep);
+  return yielding.allowed() && !yielding.crowded();
+}
+
+/// Cuts a sleep into equal parts that keep the core warm, unless the budget covers a cold one.
+Time keeping_warm(const Situation& situation, Time aim, Time budget) {
+  return budget < cold_core_cost && core_idles(situation) ? aim / std::ceil(aim / longest_warm_sleep) : aim;
+}
+
+/// When to be awake, for a watch that would begin at `opens`.
+Time warming_up(const Situation& situation, Time opens, Time budget) {
+  if (budget >= fresh_core_cost || !core_idles(situation) || situation.neighbours.contended()) return opens;
+  const Time warm_up = std::min(situation.host_time * warm_up_of_host_time, longest_warm_up);
+  return std::min(opens, situation.window->quantile(0.5) - warm_up);
 }
 
 /// Sleeps towards a look that may be `tolerance` late, or polls until then if no sleep fits.
@@ -164,7 +181,8 @@ Move next_move(const Situation& situation) {
     const Time budget = budget_at(situation, window->first());
     const Time planned = planned_part(situation, budget);
     const Watch watch = crowded ? Watch{} : choose_watch(situation, window->width(), planned);
-    const Time opens = window->quantile(watch.quantile) + watch.period / 2 - window->head_start();
+    const Time opens =
+        warming_up(situation, window->quantile(watch.quantile) + watch.period / 2 - window->head_start(), budget);
     if (opens > elapsed + watch.period && may_sleep_at(situation, opens)) {
       const Time aim = keeping_warm(situation, aim_towards(situation, opens, watch.quantile), budget);
       return approach(situation, aim, std::max(budget * least_planned_share, watch.period / 2));

@@ -138,6 +138,17 @@ TEST_CASE("a core is kept out of deep idle, unless the wait is long enough to af
   CHECK(deep_sleeps(20ms) > 10);
 }
 
+TEST_CASE("on an idle core it is awake well before much host work, unless the allowance covers a slow start") {
+  const auto awake = [](Time host_work, double allowance) {
+    SimulatedThread thread;
+    thread.host_work = host_work;
+    thread.allowance = allowance;
+    return settled(thread, {330us}, 0.01).cpu / 300;
+  };
+  CHECK(awake(70us, 0.01) > awake(5us, 0.01) + 15us);
+  CHECK(awake(70us, 0.1) < awake(5us, 0.01));
+}
+
 TEST_CASE("the late wake-ups that follow deep idle do not make short sleeps look deep") {
   SimulatedThread thread;
   thread.surroundings = {.oversleep = 4us, .deep_idle_exit = 60us, .lingering = 4};
