@@ -24,9 +24,10 @@ namespace {
 constexpr int neighbours_per_core = 2;
 constexpr double settling_of_window = 0.3;
 // Without neighbours a window need not span many scheduler ticks, and quicker turns cancel more of the host's drift.
-constexpr double idle_window_share = 1.0 / 3;
-// A job that uses all its share loses the core for a few ticks at a time, and a short window reads that as its rate.
-constexpr double shared_windows = 3;
+constexpr double idle_window_share = 0.2;
+constexpr double job_precision = 0.005;
+// Beside neighbours a job's rate is several times as noisy.
+constexpr double shared_of_idle_seconds = 3;
 
 struct JobKind {
   std::string line;      ///< A program of bench/jobs, and its options.
@@ -41,6 +42,7 @@ struct JobKind {
 std::vector<JobKind> job_kinds() {
   std::vector<JobKind> kinds{{"train_loaders.py", 4, 8, 8},
                              {.line = "train_ahead.py", .windows = 3, .learning = 3s},
+                             {.line = "train_ahead.py --batch 336", .windows = 3, .learning = 3s},
                              {"finetune.py", 2},
                              {"decode_eager.py"},
                              {"decode_graphed.py"},
@@ -109,7 +111,9 @@ class JobsCommand {
         ->check(CLI::Range(2, 1000))
         ->capture_default_str();
     command
-        .add_option("--most-seconds", most_seconds_, "A close contest goes on until it is known to 2%, or this long")
+        .add_option(
+            "--most-seconds", most_seconds_,
+            "A close contest goes on until it is known to 0.5%, or this long; three times as long beside neighbours")
         ->capture_default_str();
     command.add_option("--folder", folder_, "Where the jobs' scripts are")->capture_default_str();
     command.add_flag("--outputs", checks_outputs_, "First run each job without the library, and compare its results");
@@ -159,11 +163,13 @@ class JobsCommand {
 
     Comparison found;
     std::array order{preload::Mode{WaitMode::adaptive}, preload::off};
-    const Seconds window = neighbours > 0 ? std::max(whole, window_ * (job.kind.is_loop() ? 1 : shared_windows))
-                                          : whole * (job.kind.windows == 1 ? idle_window_share : 1);
-    const Seconds settling = std::min(window, whole) * settling_of_window;
-    const auto deadline = std::chrono::steady_clock::now() + Seconds{most_seconds_};
-    const auto goes_on = [&] { return needs_more_rounds(found.ratios) && std::chrono::steady_clock::now() < deadline; };
+    const Seconds window = whole * (neighbours == 0 && job.kind.windows == 1 ? idle_window_share : 1);
+    const Seconds settling = window * settling_of_window;
+    const auto deadline =
+        std::chrono::steady_clock::now() + Seconds{most_seconds_ * (neighbours > 0 ? shared_of_idle_seconds : 1)};
+    const auto goes_on = [&] {
+      return needs_more_rounds(found.ratios, job_precision) && std::chrono::steady_clock::now() < deadline;
+    };
     for (int round = 0; round < repeats_ || goes_on(); ++round, std::swap(order[0], order[1])) {
       std::map<preload::Mode, Pace> paces;
       for (const preload::Mode mode : order) paces[mode] = job.pace(mode, settling, window);

@@ -11,7 +11,6 @@ namespace hostpace::bench {
 namespace {
 
 constexpr double clear_gain = 1.1;
-constexpr double wanted_precision = 0.02;
 
 double speed_of(const Contest& contest, const std::string& wait) { return contest.paces.at(wait).steps_per_s; }
 
@@ -99,8 +98,9 @@ std::string best_built_in(const Contest& contest) {
   return best;
 }
 
-bool needs_more_rounds(std::span<const double> ratios) {
-  return std::ranges::min(ratios) < clear_gain && estimate_mean(ratios).half_width() > wanted_precision;
+bool needs_more_rounds(std::span<const double> ratios, double precision) {
+  const Estimate mean = estimate_mean(ratios);
+  return std::max(std::ranges::min(ratios), mean.low) < clear_gain && mean.half_width() > precision;
 }
 
 std::string ratio_report(const std::vector<Contest>& contests, const std::vector<std::string>& ours) {

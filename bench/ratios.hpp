@@ -25,8 +25,8 @@ struct Contest {
 
 std::string best_built_in(const Contest& contest);
 
-/// Whether these ratios, one from each round, are too scattered to say how close a close contest is.
-bool needs_more_rounds(std::span<const double> ratios);
+/// Whether these ratios, one from each round, are too scattered to give a close contest to this precision.
+bool needs_more_rounds(std::span<const double> ratios, double precision);
 
 /// A row for each situation with the ratios of `ours`, then geometric means for each suite and wait.
 std::string ratio_report(const std::vector<Contest>& contests, const std::vector<std::string>& ours);

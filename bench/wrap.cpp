@@ -15,6 +15,7 @@ namespace {
 constexpr Duration workers_warm_up = 50ms;
 // A built-in wait that is slower than this share of the best sits out the further rounds of a close contest.
 constexpr double far_behind = 0.85;
+constexpr double cell_precision = 0.02;
 
 /// The program has threads, kernels and host work, and nothing else.
 bool workers_can_run(const Config& config) {
@@ -105,7 +106,7 @@ class WrapSuites {
         std::vector<double> ratios(std::min(speeds[wait].size(), speeds[best].size()));
         for (std::size_t index = 0; index < ratios.size(); ++index)
           ratios[index] = speeds[wait][index] / speeds[best][index];
-        return is_ours(wait) && needs_more_rounds(ratios);
+        return is_ours(wait) && needs_more_rounds(ratios, cell_precision);
       };
       if (round >= most_repeats_ || std::ranges::none_of(running, is_undecided)) break;
       std::erase_if(running, [&](const std::string& wait) {
