@@ -26,7 +26,7 @@ constexpr double settling_of_window = 0.3;
 // Without neighbours a window need not span many scheduler ticks, and quicker turns cancel more of the host's drift.
 constexpr double idle_window_share = 0.2;
 constexpr double job_precision = 0.005;
-// Beside neighbours a job's rate is several times as noisy.
+// Beside neighbours a job's rate is several times as noisy, and it takes longer to rule out a loss.
 constexpr double shared_of_idle_seconds = 3;
 
 struct JobKind {
@@ -165,10 +165,11 @@ class JobsCommand {
     std::array order{preload::Mode{WaitMode::adaptive}, preload::off};
     const Seconds window = whole * (neighbours == 0 && job.kind.windows == 1 ? idle_window_share : 1);
     const Seconds settling = window * settling_of_window;
-    const auto deadline =
-        std::chrono::steady_clock::now() + Seconds{most_seconds_ * (neighbours > 0 ? shared_of_idle_seconds : 1)};
+    const auto start = std::chrono::steady_clock::now();
     const auto goes_on = [&] {
-      return needs_more_rounds(found.ratios, job_precision) && std::chrono::steady_clock::now() < deadline;
+      const bool may_lose = neighbours > 0 && estimate_mean(found.ratios).low < 1;
+      const Seconds most{most_seconds_ * (may_lose ? shared_of_idle_seconds : 1)};
+      return needs_more_rounds(found.ratios, job_precision) && std::chrono::steady_clock::now() - start < most;
     };
     for (int round = 0; round < repeats_ || goes_on(); ++round, std::swap(order[0], order[1])) {
       std::map<preload::Mode, Pace> paces;

@@ -99,8 +99,7 @@ std::string best_built_in(const Contest& contest) {
 }
 
 bool needs_more_rounds(std::span<const double> ratios, double precision) {
-  const Estimate mean = estimate_mean(ratios);
-  return std::max(std::ranges::min(ratios), mean.low) < clear_gain && mean.half_width() > precision;
+  return std::ranges::min(ratios) < clear_gain && estimate_mean(ratios).half_width() > precision;
 }
 
 std::string ratio_report(const std::vector<Contest>& contests, const std::vector<std::string>& ours) {

@@ -3,7 +3,6 @@
 #include <sys/resource.h>
 
 #include <bit>
-#include <ctime>
 #include <utility>
 
 #include "preload/flags.hpp"
@@ -13,6 +12,8 @@
 
 namespace hostpace::preload {
 namespace {
+
+using wait::read_clock;
 
 // A larger copy may go through the driver's buffers in parts, and wait for each.
 constexpr std::size_t largest_unstaged_copy = 64 << 10;
@@ -33,12 +34,6 @@ struct Step {
   Mode mode;
 };
 constinit thread_local Step step;
-
-Duration read_clock(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return std::chrono::seconds{time.tv_sec} + Duration{time.tv_nsec};
-}
 
 long sleeps_so_far() {
   rusage usage{};

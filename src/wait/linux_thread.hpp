@@ -18,6 +18,7 @@ class LinuxThread {
   ~LinuxThread() { leave(); }
 
   static Time now() { return wait::now(); }
+  static Time cpu_time() { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
   static void relax() { wait::relax(); }
   /// The least time for which the scheduler lets a busy thread keep a core.
   static Time slice();

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "wait/brief_turns.hpp"
+#include "wait/free_spin.hpp"
 #include "wait/policy.hpp"
 
 namespace hostpace::wait {
@@ -15,6 +16,7 @@ namespace hostpace::wait {
 template <class T>
 concept Thread = requires(T thread, Time time) {
   { thread.now() } -> std::same_as<Time>;
+  { thread.cpu_time() } -> std::same_as<Time>;
   { thread.slice() } -> std::same_as<Time>;
   /// How many of the process's threads are waiting on this one's core.
   { thread.waiters() } -> std::same_as<int>;
@@ -41,6 +43,7 @@ struct Experience {
   Oversleep oversleep;
   Neighbours neighbours;
   Company company;
+  FreeSpin free_spin;
   Time last_end{};
   History* last_site = nullptr;
 };
@@ -61,12 +64,14 @@ class Wait {
   void pause() {
     if (!std::exchange(paused_, true)) {
       elapsed_ = thread_.now() - start_;
-      waiters_ = thread_.waiters();
-      negligible_ = experience_.neighbours.hardly_waits();
-      if (!negligible_ && yields_allowed() && !lately_alone()) return first_yield();
+      if (experience_.neighbours.hardly_waits())
+        free_spin_ = experience_.free_spin.length([&] { return thread_.cpu_time(); });
     }
-    negligible_ = negligible_ && elapsed_ < stall_length;
-    if (negligible_) return poll(Move::Kind::spin);
+    if (elapsed_ < free_spin_) return poll(Move::Kind::spin);
+    if (!std::exchange(adapts_, true)) {
+      waiters_ = thread_.waiters();
+      if (yields_allowed() && !lately_alone()) return first_yield();
+    }
     if (is_brief()) return end_poll(yield(last_look()), true);
     if (elapsed_ < polls_until_ && sight_ != Sight::stalled) return poll(polling_);
 
@@ -103,7 +108,8 @@ class Wait {
     // All that a stall leaves known is that the wait lasted until it began: news only if no window reaches so far.
     if (sight_ == Sight::stalled && !window_ && previous_ > stall_length) history_.record_end(previous_, window_);
 
-    const Time unstalled = negligible_ ? elapsed_ - away_ : elapsed_;
+    const Time unstalled = adapts_ ? elapsed_ : elapsed_ - away_;
+    experience_.free_spin.spend(std::min(unstalled, free_spin_));
     const Time waited = sight_ != Sight::watching && window_ ? std::min(window_->quantile(0.5), elapsed_) : unstalled;
     experience_.last_end = last_look();
     experience_.neighbours.record_step({.ended = experience_.last_end,
@@ -238,12 +244,13 @@ class Wait {
   Time yielding_{};
   Time handed_over_{};
   Time polls_until_{};
+  Time free_spin_{};
   int waiters_ = 0;
   Move::Kind polling_ = Move::Kind::spin;
   Sight sight_ = Sight::watching;
   bool paused_ = false;
   bool expects_brief_ = false;
-  bool negligible_ = false;  ///< So far the wait is too small a part of the thread's time to be worth any risk.
+  bool adapts_ = false;  ///< The free spin is over.
 };
 
 }  // namespace hostpace::wait

@@ -2,15 +2,14 @@
 
 #include <algorithm>
 
+#include "wait/free_spin.hpp"
+
 namespace hostpace::wait {
 namespace {
 
 // Long enough to span the 100 ms period of a CPU quota.
 constexpr Time fade_time = 250ms;
 constexpr double highest_price = 4;
-
-// A thread that waits for less than this share of its time has little to save, and one yield could cost it more.
-constexpr double negligible_share = 0.02;
 
 // Help hides the stalls that set the price, but works only while the thread stays under its fair share of the core:
 // a third, beside two others. So with help, the price climbs steeply as the thread's share passes this.

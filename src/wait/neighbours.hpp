@@ -16,7 +16,7 @@ class Neighbours {
   [[nodiscard]] double cpu_price() const;
   /// Whether real work shares the core, or wake-ups lose it often enough to be worth the cost of helping them.
   [[nodiscard]] bool contended() const { return help_left_ > Time{} && !yielding_.crowded(); }
-  /// Whether the thread's own work is nearly all of its time, so that its short waits had best just spin.
+  /// Whether waits have lately been a negligible share of the thread's time.
   [[nodiscard]] bool hardly_waits() const;
   /// The most help that this thread's steps are long enough to pay for, before it runs for `run`.
   [[nodiscard]] Help help(Time run, Time wake_cost) const;

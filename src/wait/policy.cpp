@@ -14,6 +14,9 @@ constexpr double sleep_cap_of_elapsed = 1.0 / 16;
 constexpr double unplanned_of_wakeup = 0.4;
 constexpr double least_planned_share = 0.15;
 
+// Where wake-ups are so dear that keeping a core warm would take more of it than this, it is left to idle.
+constexpr double most_cpu_for_warmth = 0.12;
+
 // Code also runs slower on a core that has only just woken from a short sleep: a PyTorch step by up to this. Being
 // awake for some time before the usual end, in proportion to the code that follows, takes about half of that away.
 constexpr Time fresh_core_cost = 15us;
@@ -136,7 +139,9 @@ bool core_idles(const Situation& situation) {
 
 /// Cuts a sleep into equal parts that keep the core warm, unless the budget covers a cold one.
 Time keeping_warm(const Situation& situation, Time aim, Time budget) {
-  return budget < cold_core_cost && core_idles(situation) ? aim / std::ceil(aim / longest_warm_sleep) : aim;
+  const bool too_dear = situation.oversleep.wake_cost() > longest_warm_sleep * most_cpu_for_warmth;
+  if (budget >= cold_core_cost || too_dear || !core_idles(situation)) return aim;
+  return aim / std::ceil(aim / longest_warm_sleep);
 }
 
 /// When to be awake, for a watch that would begin at `opens`.

@@ -11,11 +11,13 @@ using namespace std::chrono_literals;
 using Time = std::chrono::duration<double, std::nano>;
 
 /// std::chrono's clocks live in libstdc++, which this library does without.
-inline Time now() {
+inline std::chrono::nanoseconds read_clock(clockid_t clock) {
   timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
+  clock_gettime(clock, &time);
   return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
 }
+
+inline Time now() { return read_clock(CLOCK_MONOTONIC); }
 
 inline timespec to_timespec(Time time) {
   const auto whole = std::chrono::duration_cast<std::chrono::nanoseconds>(time);

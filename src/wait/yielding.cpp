@@ -8,10 +8,11 @@ namespace {
 // Longer than a few neighbours' slices: the work of a CPU quota, which no wake-up can beat and yielding feeds.
 constexpr Time throttle_length = 20ms;
 
-// Yielding may lose this share of the time before it stops. It is then tried again each time the clock passes a
-// multiple of the period. All waiters on a core so try together, and none meets another still spinning.
+// Yielding may lose this share of the time before it stops. Among waiters it gains so much that it is worth more.
 constexpr double loss_share = 0.004;
 constexpr double loss_share_in_crowd = 0.03;
+// It is then tried again when the clock passes a multiple of the period. Waiters on a core that stopped together so try
+// together, and none meets another still spinning.
 constexpr Time retry_period = 1s;
 constexpr Time retry_credit = 1ms;
 
@@ -101,7 +102,7 @@ void Yielding::consider_yielding_again(const Step& step) {
       without_yields_.steps >= least_steps_in_pace && pace > step.slice && pace < step.host * most_waiters;
   if (without_yields_.steps >= most_steps_in_pace && pace < pace_before_try_ * neighbour_gone)
     periods_between_tries_ = 1;
-  const bool retries = step.passes_multiple_of(retry_period * periods_between_tries_);
+  const bool retries = step.passes_multiple_of(retry_period * (may_be_saturated_ ? periods_between_tries_ : 1));
   const bool hopeful =
       tries_left_ > 0 || with_yields_.mean < pace * (step.waiters > 1 ? hardly_slower : clearly_faster);
   if (may_be_saturated_ && (retries || (hopeful && step.passes_multiple_of(trust_period)))) {

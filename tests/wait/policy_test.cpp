@@ -149,10 +149,10 @@ TEST_CASE("on an idle core it is awake well before much host work, unless the al
   CHECK(awake(70us, 0.1) < awake(5us, 0.01));
 }
 
-TEST_CASE("the late wake-ups that follow deep idle do not make short sleeps look deep") {
+TEST_CASE("a core is not kept warm where wake-ups are dear") {
   SimulatedThread thread;
-  thread.surroundings = {.oversleep = 4us, .deep_idle_exit = 60us, .lingering = 4};
-  CHECK(settled(thread, {900us}, 0).sleeps < 300 * 6);
+  thread.surroundings.oversleep = 60us;
+  CHECK(settled(thread, {5ms}, 0).cores() < 0.1);
 }
 
 TEST_CASE("being held up across the end of a wait does not widen its window") {
@@ -289,7 +289,7 @@ TEST_CASE("it takes turns with waiters that have much host work, but not with re
   CHECK(yields_per_step(20us, 4ms, 1) < 0.02);
 }
 
-TEST_CASE("a thread that its own work keeps busy loses under 1% to yields beside real work") {
+TEST_CASE("a thread that its own work keeps busy loses under 0.5% to yields beside real work") {
   CHECK(rc::check([] {
     SimulatedThread thread;
     thread.host_work = any_length(3ms, 200ms);
@@ -299,7 +299,7 @@ TEST_CASE("a thread that its own work keeps busy loses under 1% to yields beside
     const auto steps_in = [&](Time time) { return static_cast<int>(time / thread.host_work); };
     run_steps(thread, steps_in(20s), {length});
     const Totals totals = run_steps(thread, steps_in(40s), {length});
-    RC_ASSERT(totals.yields * 8ms < totals.work * 0.01);
+    RC_ASSERT(totals.yields * 8ms < totals.work * 0.005);
   }));
 }
 
@@ -309,6 +309,19 @@ TEST_CASE("a thread that hardly waits spins, but not through a long wait") {
   const Totals totals = settled(thread, {100us});
   CHECK(totals.yields + totals.sleeps == 0);
   CHECK(thread.step(50ms).cpu < 5ms);
+}
+
+TEST_CASE("a thread of a pool, which sleeps between its waits, does not spin") {
+  SimulatedThread thread;
+  thread.asleep = 30ms;
+  CHECK(settled(thread, {400us}).cpu < 300 * 60us);
+}
+
+TEST_CASE("slow yields stop even where steps are long enough to hide them") {
+  SimulatedThread thread;
+  thread.asleep = 300ms;
+  thread.surroundings.yield = 6ms;
+  CHECK(settled(thread, {20ms}).yields < 300 / 2);
 }
 
 TEST_CASE("a pause of the program's does not make yielding look good") {

@@ -15,8 +15,6 @@ struct Surroundings {
   Time oversleep = 6us;
   /// Sleeps beyond 200 µs wake later by up to this, as the core idles deeply.
   Time deep_idle_exit = 0us;
-  /// So many sleeps after a deep one idle deeply too, as a hypervisor's polling takes them to grow back.
-  int lingering = 0;
   /// How long a yield takes: a system call, another waiter's turn, or a busy neighbour's tick.
   Time yield = 250ns;
   /// The chance that a wake-up without help has to wait for a tick.
@@ -45,10 +43,12 @@ class SimulatedThread {
   Surroundings surroundings;
   double allowance = wait::default_allowance;
   Time host_work = 10us;
+  Time asleep{};  ///< Between two waits, besides the host work.
 
   /// Host work, then one wait for work of this length.
   Outcome step(Time length) {
-    clock_ += host_work;
+    clock_ += host_work + asleep;
+    cpu_time_ += host_work;
     start_ = clock_;
     outcome_ = {};
     auto done = [&] { return clock_ >= start_ + length; };
@@ -60,6 +60,7 @@ class SimulatedThread {
   Time jittered(Time length, double jitter) { return length * (1 + jitter * (2 * chance() - 1)); }
 
   [[nodiscard]] Time now() const { return clock_; }
+  [[nodiscard]] Time cpu_time() const { return cpu_time_; }
   static Time slice() { return 2800us; }
   [[nodiscard]] int waiters() const { return surroundings.waiters; }
   void relax() { use(200ns); }
@@ -74,9 +75,7 @@ class SimulatedThread {
     outcome_.sleeps.push_back({clock_ - start_, length});
     outcome_.helped_sleeps += help != wait::Help::none ? 1 : 0;
     outcome_.short_slices += help == wait::Help::nudge_and_slice ? 1 : 0;
-    const bool deep = length > 200us || deep_left_-- > 0;
-    if (length > 200us) deep_left_ = surroundings.lingering;
-    clock_ = due + (deep ? surroundings.deep_idle_exit * chance() : Time{});
+    clock_ = due + (length > 200us ? surroundings.deep_idle_exit * chance() : Time{});
     const bool lost = chance() < surroundings.lost_wakeups;
     if (lost && help != wait::Help::none) nudges_ += surroundings.help_works ? 1 : 8;
     if (lost && (help == wait::Help::none || !surroundings.help_works)) clock_ += 4ms;
@@ -91,14 +90,15 @@ class SimulatedThread {
   double chance() { return std::uniform_real_distribution{}(random_); }
   void use(Time time) {
     clock_ += time;
+    cpu_time_ += time;
     outcome_.cpu += time;
   }
 
   std::mt19937 random_{1};
   Time clock_ = 1s;
   Time start_{};
+  Time cpu_time_{};
   int nudges_ = 0;
-  int deep_left_ = 0;
   Outcome outcome_;
   wait::History history_;
   wait::Experience experience_;
