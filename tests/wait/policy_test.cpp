@@ -321,7 +321,7 @@ TEST_CASE("slow yields stop even where steps are long enough to hide them") {
   SimulatedThread thread;
   thread.asleep = 300ms;
   thread.surroundings.yield = 6ms;
-  CHECK(settled(thread, {20ms}).yields < 300 / 2);
+  CHECK(settled(thread, {20ms}).yields < 150);
 }
 
 TEST_CASE("a pause of the program's does not make yielding look good") {
