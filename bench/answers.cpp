@@ -70,8 +70,6 @@ std::vector<Examination> examinations() {
           {"few-cores", cause, "train_loaders.py", "cores", 4},
           {"slow-storage", cause, "train_loaders.py --storage 0.004", "storage"},
           {"traced-graphed", traced, "decode_graphed.py", "gpu"},
-          sweep_of("link-pinned", "overlap_copies.py", "--link native,gen3x4 --wait auto --repeats 2"),
-          sweep_of("link-pageable", "serve_pageable.py", "--link native,gen3x4 --wait auto --repeats 2"),
           {"solver", cause, "solver", "gpu"},
           // They take turns at Python's lock.
           {"threads", figures, "threads.py", "launching", 0, 0, 4},
@@ -85,7 +83,9 @@ std::vector<Examination> examinations() {
           sweep_of("try-waits", "loop.py", "--cores 1,2 --load 0,2 --wait auto,blocking,adaptive", 14s),
           sweep_of("try-audio", "tag_audio.py", "--cores 2,3,4,6 --load 0,1,3 --wait auto", 18s),
           sweep_of("try-serve", "serve_pageable.py", "--cores 1,2 --load 0,2 --wait auto --repeats 4", 7s),
-          sweep_of("try-train", "train_loaders.py", "--cores cpus,8,6,4 --wait auto", 38s)};
+          sweep_of("try-train", "train_loaders.py", "--cores cpus,8,6,4 --wait auto", 38s),
+          sweep_of("link-pinned", "overlap_copies.py", "--link native,gen3x4 --wait auto --repeats 2"),
+          sweep_of("link-pageable", "serve_pageable.py", "--link native,gen3x4 --wait auto --repeats 2")};
 }
 
 class AnswersCommand {
