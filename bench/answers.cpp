@@ -17,6 +17,8 @@
 namespace hostpace::bench {
 namespace {
 
+constexpr int errors_from_job = 200;
+
 struct Examination {
   enum class Kind {
     advice,   ///< With its trials, and then the profiler.
@@ -35,14 +37,14 @@ struct Examination {
   int neighbours = 0;
   /// hostpace's steps in one of the job's.
   int steps_in_one = 1;
-  /// For how long a sweep's cells are held afterwards.
-  Seconds held{};
+  /// How often each of a sweep's cells is held afterwards.
+  int passes = 0;
 
   [[nodiscard]] bool is_sweep() const { return kind == Kind::sweep; }
 };
 
-Examination sweep_of(std::string name, std::string job, std::string axes, Seconds held = {}) {
-  return {std::move(name), Examination::Kind::sweep, std::move(job), std::move(axes), 0, 0, 1, held};
+Examination sweep_of(std::string name, std::string job, std::string axes, int passes = 0) {
+  return {std::move(name), Examination::Kind::sweep, std::move(job), std::move(axes), 0, 0, 1, passes};
 }
 
 /// The share that the verdict gives in words, which is what a user reads. Unset if it gives only a bound.
@@ -58,7 +60,7 @@ std::vector<Examination> examinations() {
   // Eight loaders make about 14 batches a second on an H200, and the card takes 35.
   return {{"train", advice, "train_loaders.py", "loaders"},
           {"cost-cpp", cost, "solver --rows 1 --sweeps 60"},
-          {"neighbours", figures, "loop.py --size 3072", "neighbours", 1, 2},
+          {"neighbours", advice, "loop.py --size 3072", "neighbours", 1, 2},
           {"serve", figures, "serve_pageable.py", "copies"},
           {"decode", figures, "decode_eager.py", "launching"},
           {"finetune", figures, "finetune.py", "gpu"},
@@ -69,6 +71,8 @@ std::vector<Examination> examinations() {
           {"jax", cause, "train_jax.py", "gpu"},
           {"few-cores", cause, "train_loaders.py", "cores", 4},
           {"slow-storage", cause, "train_loaders.py --storage 0.004", "storage"},
+          // It costs the job about a tenth.
+          {"mild-storage", figures, "loop.py --size 8192 --storage 0.0025", "storage"},
           {"traced-graphed", traced, "decode_graphed.py", "gpu"},
           {"solver", cause, "solver", "gpu"},
           // They take turns at Python's lock.
@@ -76,16 +80,17 @@ std::vector<Examination> examinations() {
           {"overlap", figures, "overlap_copies.py", "gpu"},
           {"poll", figures, "poll_event.py", "gpu"},
           {"infer", figures, "infer_eager.py", "launching"},
-          {"cost-python", cost, "small_kernels.py"},
           {"few-loaders", figures, "train_loaders.py --loaders 2", "loaders"},
           {"graphed", figures, "decode_graphed.py", "gpu"},
+          sweep_of("try-train", "train_loaders.py", "--cores cpus,8,4 --load 0,4 --wait auto,adaptive", 2),
+          sweep_of("try-waits", "loop.py", "--cores 1 --load 0,2 --wait auto,blocking,adaptive --repeats 3", 3),
+          sweep_of("try-audio", "tag_audio.py", "--cores 3,6 --load 0,3 --wait auto --repeats 3", 4),
+          sweep_of("try-serve", "serve_pageable.py", "--cores 1,2 --load 0,2 --wait auto --repeats 3", 3),
           {"traced-serve", traced, "serve_pageable.py", "copies"},
-          sweep_of("try-waits", "loop.py", "--cores 1,2 --load 0,2 --wait auto,blocking,adaptive", 14s),
-          sweep_of("try-audio", "tag_audio.py", "--cores 2,3,4,6 --load 0,1,3 --wait auto", 18s),
-          sweep_of("try-serve", "serve_pageable.py", "--cores 1,2 --load 0,2 --wait auto --repeats 4", 7s),
-          sweep_of("try-train", "train_loaders.py", "--cores cpus,8,6,4 --wait auto", 38s),
+          {"cost-python", cost, "small_kernels.py"},
           sweep_of("link-pinned", "overlap_copies.py", "--link native,gen3x4 --wait auto --repeats 2"),
-          sweep_of("link-pageable", "serve_pageable.py", "--link native,gen3x4 --wait auto --repeats 2")};
+          sweep_of("link-pageable", "serve_pageable.py", "--link native,gen3x4 --wait auto --repeats 2"),
+          {"cost-loop", cost, "loop.py"}};
 }
 
 class AnswersCommand {
@@ -94,7 +99,7 @@ class AnswersCommand {
     command.add_option("--only", only_, "Only the examinations whose names this regular expression finds");
     command.add_option("--out", out_, "A folder for each one's output, result and saved step")->capture_default_str();
     command.add_option("--seconds", seconds_, "Begin no examination after this long")->capture_default_str();
-    command.add_option("--holds", holds_, "A factor on the time for which try's cells are held")->capture_default_str();
+    command.add_option("--holds", holds_, "A factor on how often try's cells are held")->capture_default_str();
     command.add_option("--cost-seconds", cost_seconds_, "How long each cost is measured")->capture_default_str();
     command.add_option("--job", job_, "This command in place of every job's, to test the benchmark");
   }
@@ -121,7 +126,7 @@ class AnswersCommand {
       std::fflush(stdout);
     }
     print_advice();
-    fmt::print("{}", ratio_errors("held cells, over all jobs", ratio_errors_));
+    fmt::print("{}", ratio_errors("held cells, with equal weight for each job", ratio_errors_));
     return exit_done;
   }
 
@@ -195,8 +200,10 @@ class AnswersCommand {
 
     if (examination.is_sweep()) {
       const SweepScore score = score_sweep(host_, turn.job, result_from(answer, examination.name),
-                                           {examination.held * holds_, rank.at("loaders")});
-      append(ratio_errors_, score.errors);
+                                           {examination.passes * holds_, rank.at("loaders")});
+      // Each job counts alike, whatever its number of cells.
+      for (int rank_of_error = 0; rank_of_error < errors_from_job && !score.errors.empty(); ++rank_of_error)
+        ratio_errors_.push_back(quantile(score.errors, (rank_of_error + 0.5) / errors_from_job));
       return fmt::print("\ntry {} -- {}: {} once steady\n{}", examination.expected, examination.job,
                         rounded(turn.answer_time), score.report);
     }
@@ -247,7 +254,7 @@ class AnswersCommand {
   std::string only_;
   std::string out_ = "answers";
   double seconds_ = 1e9;
-  double holds_ = 1;
+  int holds_ = 1;
   double cost_seconds_ = 4;
   std::string job_;
   std::list<Turn> turns_;

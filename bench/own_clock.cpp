@@ -7,7 +7,6 @@
 #include <random>
 #include <thread>
 
-#include "job/few_trials.hpp"
 #include "job/job_run.hpp"
 #include "job/observer.hpp"
 #include "job/sampler.hpp"
@@ -84,7 +83,7 @@ std::vector<std::vector<double>> held_rates(const Host& host, const ExaminedJob&
   std::vector<std::size_t> order(rates.size());
   std::iota(order.begin(), order.end(), 0);
   std::mt19937 random{result.settings.seed};
-  for (const Seconds end = monotonic_now() + holding.time; monotonic_now() < end;) {
+  for (int pass = 0; pass < holding.passes; ++pass) {
     std::ranges::shuffle(order, random);
     for (const std::size_t index : order) {
       const Seconds from = monotonic_now();
@@ -153,8 +152,8 @@ std::string cost_of_observing(const ExaminedJob& job, SharedRecord& record, Seco
 
 std::string ratio_errors(const std::string& reference, const std::vector<double>& pairs) {
   if (pairs.empty()) return "";
-  return fmt::format("Ratios of {} pairs of cells, against {}: median error {}, 90th percentile {}\n", pairs.size(),
-                     reference, percent(quantile(pairs, 0.5)), percent(quantile(pairs, 0.9)));
+  return fmt::format("Ratios between any two cells, against {}: median error {}, 90th percentile {}\n", reference,
+                     percent(quantile(pairs, 0.5)), percent(quantile(pairs, 0.9)));
 }
 
 SweepScore score_sweep(const Host& host, const ExaminedJob& job, const Result& result, Holding holding) {
@@ -166,36 +165,29 @@ SweepScore score_sweep(const Host& host, const ExaminedJob& job, const Result& r
                {"trials", true},
                {"try: steps/s", true},
                {"GB/s", true},
-               {"evened", true},
                {"same windows", true},
                {"held", true},
                {"each pass"}}};
   std::vector<double> over_same;
   std::vector<double> over_held;
-  std::vector<double> not_evened;
   std::vector<double> noise;
   for (std::size_t index = 0; index < held.size(); ++index) {
     const CellResult& cell = result.cells[index];
     const Config& config = cell.config;
     const double rate = cell[Metric::steps_per_s].value;
-    const double evened = evening_factor(cell);
-    over_same.push_back(rate / evened / rate_in_windows(job, cell));
-    if (!held[index].empty()) {
-      over_held.push_back(rate / estimate_mean(held[index]).value);
-      not_evened.push_back(over_held.back() / evened);
-    }
+    over_same.push_back(rate / rate_in_windows(job, cell));
+    if (!held[index].empty()) over_held.push_back(rate / estimate_mean(held[index]).value);
     if (held[index].size() > 1) noise.push_back(standard_error(held[index]));
     std::string passes;
     for (const double pass : held[index]) passes += rounded(pass) + " ";
     table.rows.push_back({std::to_string(config.cores), std::to_string(config.load), name_of(config.wait),
                           config.link ? to_text(*config.link) : "", std::to_string(cell.trials.size()), rounded(rate),
                           cell.has(Metric::copied_gbps) ? rounded(cell[Metric::copied_gbps].value) : "",
-                          evened != 1 ? signed_percent(evened - 1) : "", signed_percent(over_same.back() - 1),
+                          signed_percent(over_same.back() - 1),
                           held[index].empty() ? "" : signed_percent(over_held.back() - 1), passes});
   }
   SweepScore score{terminal_table(table), errors_of_pairs(over_held)};
-  score.report += ratio_errors("the same windows, before evening", errors_of_pairs(over_same));
-  if (not_evened != over_held) score.report += ratio_errors("held cells, before evening", errors_of_pairs(not_evened));
+  score.report += ratio_errors("the same windows", errors_of_pairs(over_same));
   score.report += ratio_errors("held cells", score.errors);
   if (!noise.empty())
     score.report +=

@@ -14,7 +14,7 @@ std::string signed_percent(double share);
 std::string cost_of_observing(const ExaminedJob& job, SharedRecord& record, Seconds length);
 
 struct Holding {
-  Seconds time{};  ///< No pass over the cells is begun after this long.
+  int passes = 0;
   int loaders = 0;
 };
 

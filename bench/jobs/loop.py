@@ -1,12 +1,13 @@
 """A loop that mostly waits: one matrix product, and then one of the ways in which PyTorch, CuPy and JAX wait."""
 
 import os
+import time
 from importlib import import_module
 from typing import Any
 
 from pace import Step, options, repeat, seeded_torch
 
-chosen = options(ending="item", size=2048)
+chosen = options(ending="item", size=2048, storage=0.0)  # storage: the seconds that it sleeps before each step
 host = import_module("numpy").random.default_rng(1).standard_normal((chosen.size, chosen.size), dtype="float32")
 
 
@@ -46,4 +47,10 @@ def jax_step() -> Step:
     return lambda: product(a).block_until_ready()
 
 
-repeat({"cupy": cupy_step, "jax": jax_step}.get(chosen.ending, torch_step)(), chosen)
+def step_after_reading() -> Any:
+    time.sleep(chosen.storage)
+    return step()
+
+
+step = {"cupy": cupy_step, "jax": jax_step}.get(chosen.ending, torch_step)()
+repeat(step_after_reading if chosen.storage > 0 else step, chosen)

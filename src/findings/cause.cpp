@@ -39,8 +39,12 @@ Cause main_cause(const Losses& losses) {
   return largest != losses.end() && largest->second >= least_limit ? largest->first : Cause::gpu;
 }
 
-Cause job_cause(const Losses& losses) {
-  return sum_of(losses, &Losses::value_type::second) > 1 - saturated ? main_cause(losses) : Cause::gpu;
+Cause job_cause(Losses losses) {
+  if (1 - sum_of(losses, &Losses::value_type::second) >= nearly_always_busy) {
+    losses.erase(Cause::launching);
+    losses.erase(Cause::waiting);
+  }
+  return main_cause(losses);
 }
 
 Losses losses_of(const CellResult& cell, std::optional<double> quota) {

@@ -7,17 +7,20 @@ namespace hostpace {
 
 /// A smaller share of the GPUs' time is not called a limit.
 inline constexpr double least_limit = 0.05;
+/// Of its time.
+inline constexpr double nearly_always_busy = 0.85;
 
 /// The largest, or `gpu` if none is large enough to be called a limit.
 Cause main_cause(const Losses& losses);
-/// The same for a real job, but `gpu` while the host's losses leave its GPUs nearly always at work. Every program loses
-/// a few percent between its steps, and twice that on a slow host, so the verdict must not turn on those.
-Cause job_cause(const Losses& losses);
+/// The same for a real job. Every program loses a few percent to launching and waiting, and twice that on a slow host,
+/// so those two are not called the limit of a GPU that is nearly always busy. A shortage is, as it may set the pace.
+Cause job_cause(Losses losses);
 
 /// The cell's own, if it has them. Otherwise they follow from its figures, and from the `quota` that it ran under.
 Losses losses_of(const CellResult& cell, std::optional<double> quota = {});
 inline Cause cause_of(const CellResult& cell, std::optional<double> quota = {}) {
-  return (cell.config.is_real_job() ? job_cause : main_cause)(losses_of(cell, quota));
+  const Losses losses = losses_of(cell, quota);
+  return cell.config.is_real_job() ? job_cause(losses) : main_cause(losses);
 }
 
 /// Whether the host takes anything that is worth a cure, even where it is not the limit.

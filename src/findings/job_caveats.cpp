@@ -19,7 +19,10 @@ std::optional<double> busy_at_most(const JobProfile& profile) {
                                        rank.counts.rate();
                               }) /
                        static_cast<double>(profile.time.cards.size());
-  return doubt >= least_told_doubt ? std::optional{std::min(profile.time.busy + doubt, 1.0)} : std::nullopt;
+  const bool hides_exchanges =
+      busy_method(profile.usual) >= BusyMethod::nvml && profile.usual.ranks.front().counts.exchanges > 0;
+  return doubt >= least_told_doubt || hides_exchanges ? std::optional{std::min(profile.time.busy + doubt, 1.0)}
+                                                      : std::nullopt;
 }
 
 std::vector<Finding> job_caveats(const JobProfile& profile) {
@@ -51,20 +54,23 @@ std::vector<Finding> job_caveats(const JobProfile& profile) {
                       bus_id));
     }
   }
-  if (const auto most = busy_at_most(profile)) {
-    add("untraced", Weight::warning,
-        fmt::format(
-            "NVML counts copies as use, and this job's hide its kernels. They may take any share of the time up "
-            "to {}; the figures here assume half of that. The kernels were not traced, as {}.",
-            percent(*most), profile.why_no_trace));
-  } else if (const BusyMethod method = busy_method(profile.usual); method != BusyMethod::trace) {
-    const bool miscounts = method == BusyMethod::nvml && profile.usual.ranks.front().counts.exchanges > 0;
-    add("untraced", miscounts || method == BusyMethod::waits ? Weight::warning : Weight::detail,
-        fmt::format("The kernels were not traced, as {}. Their time was {}{}.", profile.why_no_trace,
-                    method_text(method),
-                    method == BusyMethod::waits ? ", which miss kernels that overlap its own work"
-                    : miscounts                 ? ", which counts the exchanges themselves as work"
-                                                : ""));
+  if (const BusyMethod method = busy_method(profile.usual); method != BusyMethod::trace) {
+    const bool failed = method != BusyMethod::events && !profile.why_no_events.empty();
+    std::string text = fmt::format("The kernels were not traced, as {}.{} Their time was {}", profile.why_no_trace,
+                                   failed ? " Nor were they timed with events, as " + profile.why_no_events + "." : "",
+                                   method_text(method));
+    const auto most = busy_at_most(profile);
+    if (most > profile.time.busy) {
+      text += fmt::format(
+          ", which counts copies as use. This job's hide its kernels, which may take any share of the "
+          "time up to {}; the figures here assume half of that",
+          percent(*most));
+    } else if (most) {
+      text += ", and includes the exchanges";
+    } else if (method == BusyMethod::waits) {
+      text += ", which miss kernels that overlap its own work";
+    }
+    add("untraced", most || failed || method == BusyMethod::waits ? Weight::warning : Weight::detail, text + ".");
   }
   if (profile.windows_set_aside > 0) {
     add("set-aside", Weight::detail,

@@ -21,6 +21,8 @@ constexpr Duration longest_launch = 150us;
 constexpr double least_waiting_share = 0.05;
 constexpr double least_cores_worth_freeing = 0.2;
 
+const CardTime& idlest_card(const JobTime& time) { return *std::ranges::min_element(time.cards, {}, &CardTime::busy); }
+
 class JobAdvice {
  public:
   JobAdvice(const JobProfile& profile, const Result& result)
@@ -70,8 +72,12 @@ class JobAdvice {
     Finding verdict{.kind = "verdict",
                     .text = fmt::format("The {} {}, and the limit is {}.", gpus, busy, text_of(cause)),
                     .cause = cause};
+    if (const CardTime& idlest = idlest_card(profile_.time); idlest.busy < profile_.time.busy - least_limit)
+      verdict.text += fmt::format(" The idlest, {}, is busy {}.", idlest.bus_id, percent(idlest.busy));
     if (cause != Cause::gpu) return verdict;
-    if (has_loss(losses)) {
+    if (most) {
+      verdict.text = fmt::format("The {} {}. No other limit shows, but copies or exchanges may hide one.", gpus, busy);
+    } else if (has_loss(losses)) {
       verdict.text += fmt::format(" The host takes only {}, of which the largest part goes to {}.",
                                   percent(sum_of(losses, &Losses::value_type::second)), text_of(main_cause(losses)));
     } else {
@@ -188,8 +194,9 @@ class JobAdvice {
       fix.note =
           trimmed(fmt::format("All of that gain takes {} cores, and the job has {}. {}", cores, budget, fix.note));
     if (loaders.count == 0) {
-      return {fmt::format("it has no loaders, and its own thread sleeps for {} in each step, as on a disk or a network",
-                          rounded(step() * time_.asleep)),
+      return {fmt::format(
+                  "it has no busy loaders, and its own thread sleeps for {} in each step, as on a disk or a network",
+                  rounded(step() * time_.asleep)),
               "Fetching ahead, with " + counted(wanted, "loader") + ",", fix};
     }
     const std::string evidence = fmt::format("a batch takes {} of CPU time", rounded(step() * loaders.own_cores));
@@ -314,7 +321,9 @@ Cause cause_of(const JobProfile& profile) {
   const JobTime& time = profile.time;
   const auto waits_for_peers = [](const RankTime& rank) { return job_cause(host_losses(rank.losses)) == Cause::peers; };
   if (time.in_lockstep && std::ranges::any_of(time.ranks, waits_for_peers)) return Cause::peers;
-  return job_cause(host_losses(time.losses));
+  const Cause cause = job_cause(host_losses(time.losses));
+  // One idle card is lost in the mean over many.
+  return cause != Cause::gpu ? cause : job_cause(host_losses(idlest_card(time).losses));
 }
 
 std::vector<Finding> job_advice(const JobProfile& profile, const Result& result) {

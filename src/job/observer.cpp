@@ -45,6 +45,14 @@ constexpr int most_retakes = 4;
 constexpr Duration longest_retakes = 4s;
 constexpr Duration kept_for_past_steps = 3s;
 
+bool has_other_work(const StepCounts& counts) {
+  return counts.longest_other_work > counts.median_step * 2 + shortest_other_work;
+}
+
+bool differs_from(const StepCounts& counts, double calls) {
+  return std::abs(counts.calls / counts.steps / calls - 1) > other_work_from;
+}
+
 /// Steps that have only just come back after a long pause, as for a compilation, may yet be even.
 bool goes_on_unevenly(std::span<const Duration> times, Duration span, Duration now) {
   const auto pause = std::ranges::adjacent_find(times, [&](Duration last, Duration next) {
@@ -192,15 +200,26 @@ std::optional<JobWindow> JobObserver::attempt_window(Duration length, int cycle)
 
 bool JobObserver::met_other_work(const JobWindow& window) const {
   return std::ranges::any_of(window.ranks, [&](const Rank& rank) {
-    const double calls = rank.counts.calls / rank.counts.steps;
-    return std::abs(calls / patterns_.at(rank.counts.process).calls - 1) > other_work_from;
+    return differs_from(rank.counts, patterns_.at(rank.counts.process).calls);
+  });
+}
+
+bool JobObserver::met_other_work_since(Duration from, const JobWindow& usual) const {
+  return std::ranges::any_of(usual.ranks, [&](const Rank& rank) {
+    const StepCounts& before = rank.counts;
+    if (!patterns_.contains(before.process) || !record_.logs().contains(before.process)) return false;
+    const Events calls = record_.logs().at(before.process).calls;
+    const auto times = step_times(calls, patterns_.at(before.process), from);
+    if (times.size() < 2) return true;
+    const StepCounts counts = count_steps(calls, patterns_.at(before.process), times);
+    return differs_from(counts, before.calls / before.steps) || (has_other_work(counts) && !has_other_work(before));
   });
 }
 
 bool JobObserver::met_pause(const JobWindow& window) const {
   return std::ranges::any_of(window.ranks, [&](const Rank& rank) {
     const StepCounts& counts = rank.counts;
-    if (counts.longest_other_work > counts.median_step * 2 + shortest_other_work) return true;
+    if (has_other_work(counts)) return true;
     // A quota, and loaders that are short of CPU, make steps come in bursts.
     return counts.longest_step > shortest_pause && !window.seen.is_throttled() &&
            counts.longest_step > std::max(longest_usual_step_, counts.median_step) * pause_factor &&

@@ -29,6 +29,9 @@ class JobObserver {
   /// How many were taken again.
   [[nodiscard]] int windows_set_aside() const { return set_aside_; }
 
+  /// Whether evaluation or the like has come since then, unlike in the `usual` window.
+  [[nodiscard]] bool met_other_work_since(Duration from, const JobWindow& usual) const;
+
   /// Sleeps briefly, and takes in the calls that were made meanwhile.
   bool tick();
   bool pause(Duration length);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "job/tracing.hpp"
+#include "job/untraced_time.hpp"
 #include "system/nvml.hpp"
 
 namespace hostpace {
@@ -85,7 +86,7 @@ std::optional<JobProfile> survey_job(const Host& host, JobObserver& observer, Du
     take(std::move(*past));
     profile->was_brief = true;
   }
-  if (profile) add_gpu_time(profile->usual, observer);
+  if (profile) profile->why_no_events = add_gpu_time(profile->usual, observer);
   return profile;
 }
 

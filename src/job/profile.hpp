@@ -42,6 +42,8 @@ struct JobProfile {
   bool binds_itself = false;
   int windows_set_aside = 0;
   std::string why_no_trace;
+  /// Empty unless timing with events was tried, and failed.
+  std::string why_no_events;
   JobTime time;
 };
 

@@ -45,7 +45,11 @@ std::pair<std::string, std::string> SharedRecord::variable() const {
 void SharedRecord::read_process(std::size_t place, CallLog& log) {
   const preload::ProcessRecord& record = records_[place];
   log.trace = record.trace;
-  log.has_unread_timings = record.unread_brackets != 0;
+  log.unread_timings.clear();
+  for (std::size_t device = 0; device < record.unread_brackets.size(); ++device) {
+    if (const std::uint32_t unread = record.unread_brackets[device])
+      log.unread_timings[static_cast<int>(device)] = unread;
+  }
   log.timing_failed = record.timing_failed;
   log.holding_thread = record.holding_thread;
   const std::uint64_t written = record.written;
@@ -59,7 +63,7 @@ void SharedRecord::read_process(std::size_t place, CallLog& log) {
     // Its thread is still writing it, or the ring has come round.
     if (entry.stamp.load(std::memory_order_acquire) != next + 1) break;
     add_counted_launches(log.calls, entry);
-    (entry.event.is_call() ? log.calls : entry.event.is_timed() ? log.timed : log.traced).push_back(entry.event);
+    (entry.event.is_call() ? log.calls : entry.event.timed ? log.timed : log.traced).push_back(entry.event);
     saw_cuda_ = true;
   }
   for (std::size_t device = 0; device < record.bus_ids.size(); ++device) {
@@ -129,8 +133,11 @@ void SharedRecord::imitate(std::optional<Link> link) {
 void SharedRecord::ask_for_trace(Duration length) { head_->trace_for = length.count(); }
 
 void SharedRecord::time_work(bool starts) {
-  for (auto& [id, log] : logs_) {
-    if (starts) log.timed.clear();
+  for (std::size_t place = 0; starts && place < head_->owners.size(); ++place) {
+    const pid_t owner = head_->owners[place];
+    if (owner == 0) continue;
+    records_[place].timing_failed = false;
+    logs_[owner].timed.clear();
   }
   head_->times_work = starts;
 }

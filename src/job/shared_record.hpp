@@ -24,7 +24,8 @@ struct CallLog {
   std::vector<preload::Event> timed;
   std::map<int, std::string> bus_ids;
   preload::Trace trace = preload::Trace::none;
-  bool has_unread_timings = false;
+  /// By device, how much timed work is still to come.
+  std::map<int, std::uint32_t> unread_timings;
   bool timing_failed = false;
   pid_t holding_thread = 0;
   /// No call is missing from this time on.
@@ -60,7 +61,7 @@ class SharedRecord : boost::noncopyable {
   /// While it is set, waits have no CPU time.
   void spare_cpu_clocks(bool spares) { head_->spares_cpu_clocks = spares; }
   void ask_for_trace(Duration length);
-  /// Starting forgets what was timed before.
+  /// Starting forgets what was timed before, and any failure.
   void time_work(bool starts);
   /// Until the next `read`.
   void stop();

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "findings/job_needs.hpp"
-#include "job/few_trials.hpp"
 #include "job/preload.hpp"
 #include "output/result_views.hpp"
 
@@ -14,7 +13,6 @@ namespace {
 
 // A smaller share of GPU time gets no column.
 constexpr double least_shown_share = 0.005;
-constexpr double least_told_evening = 0.01;
 constexpr std::array gpu_counts{1, 4, 8};
 
 std::string part_name(Cause cause) { return cause == Cause::gpu ? "between kernels" : name_of(cause); }
@@ -185,13 +183,6 @@ std::string job_line(const JobProfile& profile) {
 Answer job_answer(const Result& result, const JobProfile& profile, Document document,
                   const std::vector<std::string>& command) {
   document.lead.push_back(job_line(profile));
-  double evened = 0;
-  for (const CellResult& cell : result.cells) evened = std::max(evened, std::abs(evening_factor(cell) - 1));
-  if (result.kind == FileKind::trial && evened >= least_told_evening) {
-    document.lead.push_back(
-        fmt::format("The CPU time of a batch varied from trial to trial. Evening that out moved a rate by up to {}.",
-                    percent(evened)));
-  }
   document.sources.insert(source_of(profile.usual));
   document.command = shell_line(command);
   for (const OtherProgram& other : profile.usual.seen.neighbours)

@@ -10,6 +10,8 @@ struct Driver {
   HOSTPACE_CUDA_FUNCTION(cuCtxGetCurrent);
   HOSTPACE_CUDA_FUNCTION(cuCtxGetDevice);
   HOSTPACE_CUDA_FUNCTION(cuCtxGetFlags);
+  HOSTPACE_CUDA_FUNCTION(cuCtxPopCurrent);
+  HOSTPACE_CUDA_FUNCTION(cuCtxPushCurrent);
   HOSTPACE_CUDA_FUNCTION(cuDeviceGetAttribute);
   HOSTPACE_CUDA_FUNCTION(cuDeviceGetPCIBusId);
   HOSTPACE_CUDA_FUNCTION(cuDevicePrimaryCtxGetState);
@@ -19,6 +21,7 @@ struct Driver {
   HOSTPACE_CUDA_FUNCTION(cuEventRecord);
   HOSTPACE_CUDA_FUNCTION(cuLaunchHostFunc);
   HOSTPACE_CUDA_FUNCTION(cuPointerGetAttributes);
+  HOSTPACE_CUDA_FUNCTION(cuStreamGetCtx);
   HOSTPACE_CUDA_FUNCTION(cuStreamIsCapturing);
   HOSTPACE_CUDA_FUNCTION(cuStreamQuery);
   HOSTPACE_CUDA_FUNCTION(cuStreamSynchronize);

@@ -37,9 +37,10 @@ struct Event {
   std::int32_t thread = 0;  ///< In a trace, the device.
   std::uint32_t stream = 0;
   Deed deed = Deed::launch;
-  bool pageable = false;
-  bool holds_host = false;  ///< A copy that returns only when its stream has finished.
-  bool polled = false;      ///< A wait that was the program's own loop of queries.
+  bool pageable : 1 = false;
+  bool holds_host : 1 = false;  ///< A copy that returns only when its stream has finished.
+  bool polled : 1 = false;      ///< A wait that was the program's own loop of queries.
+  bool timed : 1 = false;       ///< What the card did, from an event before the work to one after it, and no trace.
   /// The CPU time of a wait, or of a copy that holds the host, where that was read. For timed work, its call's length.
   std::int64_t cpu = -1;
 
@@ -48,8 +49,6 @@ struct Event {
   [[nodiscard]] bool is_launch() const { return deed == Deed::launch || deed == Deed::graph; }
   [[nodiscard]] bool is_copy() const { return deed == Deed::upload || deed == Deed::download; }
   [[nodiscard]] bool is_call() const { return deed < Deed::kernel_ran; }
-  /// It spans from an event before the work to one after it. What is neither this nor a call is from a trace.
-  [[nodiscard]] bool is_timed() const { return !is_call() && cpu >= 0; }
 };
 
 enum class Trace : std::uint32_t { none, running, done, no_library, own_profiler, failed };
@@ -75,8 +74,8 @@ struct alignas(record_alignment) ProcessRecord {
   std::atomic<std::uint32_t> most_counted_by_helper;
   /// The driver's thread that last held a copy to an imitated link's rate.
   std::atomic<pid_t> holding_thread;
-  /// Work that has been put between events, and is not yet in the ring.
-  std::atomic<std::uint32_t> unread_brackets;
+  /// By device number: work that has been put between events, and is not yet in the ring.
+  std::array<std::atomic<std::uint32_t>, most_devices> unread_brackets;
   std::atomic<bool> timing_failed;
   /// By device number; empty for one that the process has not used.
   std::array<std::array<char, 16>, most_devices> bus_ids;

@@ -219,9 +219,14 @@ void Recorded::begin(const Copy& copy, CUstream stream, bool holds_host) {
 void Recorded::time_work(const Event& work, const void* caller) {
   if (is_timing()) {
     bracket_ = open_bracket(work, stream_, caller);
-  } else if (claimed->unread_brackets.load(std::memory_order_relaxed) != 0) {
+  } else if (open_timers.load(std::memory_order_relaxed) != 0) {
     read_brackets();
   }
+}
+
+void Recorded::clear_up() {
+  // A context that is never used again keeps its timer for good.
+  if (own_thread.calls++ % calls_per_card_reading == 0) read_brackets();
 }
 
 void Recorded::end() {

@@ -1,4 +1,5 @@
-// Writing a program's calls into the record that an observer reads. With no observer, each costs a load and a branch.
+// Writing a program's calls into the record that an observer reads. With no observer, each costs two loads and
+// branches.
 #pragma once
 
 #include <cuda.h>
@@ -29,7 +30,11 @@ class Recorded {
   }
   /// A launch of a kernel or a graph, from the code at `caller`.
   Recorded(Deed deed, const void* work, CUstream stream, const void* caller) {
-    if (is_wanted() && begin(deed, work, stream, 0)) time_work(event_, caller);
+    if (is_wanted()) {
+      if (begin(deed, work, stream, 0)) time_work(event_, caller);
+    } else if (open_timers.load(std::memory_order_relaxed) != 0) {
+      clear_up();
+    }
   }
   /// Only a copy between the host and a card is recorded. It is held to the rate of an imitated link.
   Recorded(const Copy& copy, CUstream stream, bool holds_host) {
@@ -51,6 +56,8 @@ class Recorded {
   void begin(const Copy& copy, CUstream stream, bool holds_host);
   void time_work(const Event& work, const void* caller = nullptr);
   void end();
+  /// After an observer that died while work was being timed.
+  static void clear_up();
 
   Event event_;
   CUstream stream_ = nullptr;

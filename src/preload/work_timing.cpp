@@ -19,8 +19,11 @@ struct Bracket {
   CUevent after = nullptr;
   /// Until it is read, it starts when its call did.
   Event span;
+  bool went_well = true;
   std::atomic<bool> is_closed{false};
 };
+
+constinit std::atomic<int> open_timers{0};
 
 namespace {
 
@@ -75,18 +78,20 @@ ContextTimer* current_timer(const Driver& cuda, bool may_start) {
   for (ContextTimer& timer : timers) {
     if (timer.brackets != nullptr || !may_start) continue;
     timer = {context, static_cast<Bracket*>(std::malloc(most_brackets * sizeof(Bracket)))};
-    return timer.brackets != nullptr ? &timer : nullptr;
+    if (timer.brackets == nullptr) break;
+    ++open_timers;
+    return &timer;
   }
   return nullptr;
 }
 
-Bracket* new_bracket(const Driver& cuda) {
+Bracket* new_bracket(const Driver& cuda, CUdevice device) {
   pthread_mutex_lock(&timers_lock);
   ContextTimer* timer = current_timer(cuda, true);
   if (timer == nullptr) own_record().timing_failed = true;
   const bool has_room = timer != nullptr && timer->opened < most_brackets;
   Bracket* bracket = has_room ? new (timer->brackets + timer->opened++) Bracket : nullptr;
-  if (has_room) ++own_record().unread_brackets;
+  if (has_room) ++own_record().unread_brackets[device];
   pthread_mutex_unlock(&timers_lock);
   return bracket;
 }
@@ -103,7 +108,9 @@ bool read_bracket(const Driver& cuda, const Bracket& first, const Bracket& brack
   float since_first_ms = 0;
   float length_ms = 0;
   float event_ms = 0;
-  if (!own_record().timing_failed) {
+  if (!bracket.went_well) {
+    own_record().timing_failed = true;
+  } else {
     CUresult result = cuda.elapsed_ms(&length_ms, bracket.before, bracket.after);
     if (result == CUDA_SUCCESS) result = cuda.elapsed_ms(&since_first_ms, first.before, bracket.before);
     if (result == CUDA_SUCCESS) result = cuda.elapsed_ms(&event_ms, bracket.early, bracket.before);
@@ -120,6 +127,26 @@ bool read_bracket(const Driver& cuda, const Bracket& first, const Bracket& brack
   destroy(cuda, bracket.after);
   return true;
 }
+
+/// A copy or an exchange may be queued on a stream of another context than the current one.
+class InContextOf {
+ public:
+  InContextOf(const Driver& cuda, CUstream stream) : cuda_(cuda) {
+    CUcontext current = nullptr;
+    CUcontext own = nullptr;
+    has_pushed_ = cuda.cuCtxGetCurrent(&current) == CUDA_SUCCESS && cuda.cuStreamGetCtx(stream, &own) == CUDA_SUCCESS &&
+                  own != current && cuda.cuCtxPushCurrent(own) == CUDA_SUCCESS;
+  }
+  InContextOf(const InContextOf&) = delete;
+  InContextOf& operator=(const InContextOf&) = delete;
+  ~InContextOf() {
+    if (CUcontext own = nullptr; has_pushed_) cuda_.cuCtxPopCurrent(&own);
+  }
+
+ private:
+  const Driver& cuda_;
+  bool has_pushed_;
+};
 
 /// While it lives, this thread's calls cannot spoil a graph that any thread is capturing.
 class BesideCaptures {
@@ -140,26 +167,30 @@ Bracket* open_bracket(const Event& work, CUstream stream, const void* caller) {
   const Driver* cuda = driver();
   if (cuda == nullptr || cuda->cuCtxGetId == nullptr || cuda->elapsed_ms == nullptr) own_record().timing_failed = true;
   if (cuda == nullptr || own_record().timing_failed || !runs_when_queued(stream)) return nullptr;
-  Bracket* bracket = new_bracket(*cuda);
+  const InContextOf entered{*cuda, stream};
+  CUdevice device = 0;
+  if (cuda->cuCtxGetDevice(&device) != CUDA_SUCCESS || static_cast<std::size_t>(device) >= most_devices) return nullptr;
+  Bracket* bracket = new_bracket(*cuda, device);
   if (bracket == nullptr) return nullptr;
   bracket->span = {.signature = work.signature,
+                   .thread = device,
                    .stream = signature_of(reinterpret_cast<std::uintptr_t>(stream)),
                    .deed = what_runs(work, caller),
-                   .holds_host = work.holds_host};
-  bool went_well = cuda->cuCtxGetDevice(&bracket->span.thread) == CUDA_SUCCESS;
+                   .holds_host = work.holds_host,
+                   .timed = true};
+  bool& went_well = bracket->went_well;
   for (CUevent* event : {&bracket->early, &bracket->before, &bracket->after})
     went_well = went_well && cuda->cuEventCreate(event, CU_EVENT_DEFAULT) == CUDA_SUCCESS;
   for (CUevent event : {bracket->early, bracket->before})
     went_well = went_well && cuda->cuEventRecord(event, stream) == CUDA_SUCCESS;
-  if (!went_well) own_record().timing_failed = true;
   bracket->span.start = record_clock();
   return bracket;
 }
 
 void close_bracket(Bracket& bracket, CUstream stream) {
   bracket.span.cpu = record_clock() - bracket.span.start;
-  if (!own_record().timing_failed && driver()->cuEventRecord(bracket.after, stream) != CUDA_SUCCESS)
-    own_record().timing_failed = true;
+  bracket.went_well = bracket.went_well && driver()->cuEventRecord(bracket.after, stream) == CUDA_SUCCESS;
+  if (!bracket.went_well) own_record().timing_failed = true;
   bracket.is_closed = true;
 }
 
@@ -170,11 +201,12 @@ void read_brackets() {
     const BesideCaptures beside{cuda};
     for (; timer->read < timer->opened && read_bracket(cuda, timer->brackets[0], timer->brackets[timer->read]);
          ++timer->read)
-      --own_record().unread_brackets;
+      --own_record().unread_brackets[timer->brackets[timer->read].span.thread];
     if (timer->read == timer->opened) {
       destroy(cuda, timer->brackets[0].before);
       std::free(timer->brackets);
       *timer = {};
+      --open_timers;
     }
   }
   pthread_mutex_unlock(&timers_lock);

@@ -19,5 +19,7 @@ void close_bracket(Bracket& bracket, CUstream stream);
 
 /// Puts the current context's work that has ended into the record. It does not wait for the rest.
 void read_brackets();
+/// The contexts that have any left.
+extern constinit std::atomic<int> open_timers;
 
 }  // namespace hostpace::preload

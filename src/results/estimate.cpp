@@ -12,8 +12,6 @@ namespace hostpace {
 namespace {
 
 constexpr double upper_quantile = 0.975;
-constexpr std::size_t least_shrunk_groups = 3;
-constexpr double most_shrunk_errors = 2;
 
 }  // namespace
 
@@ -47,29 +45,6 @@ std::vector<Estimate> estimate_pairs(std::span<const std::pair<double, double>> 
     const double half_width = std::min(mean * factor * std::max(pooled, error_of(pair)), own.half_width());
     return Estimate{mean, std::max(mean - half_width, 0.0), mean + half_width};
   });
-}
-
-std::vector<double> shrinkage_of_means(std::span<const std::vector<double>> groups) {
-  using boost::math::statistics::mean, boost::math::statistics::sample_variance, boost::math::statistics::variance;
-  const auto size_of = [](const auto& group) { return static_cast<double>(group.size()); };
-  const auto means = mapped(groups, [](const auto& group) { return mean(group); });
-  std::vector<std::vector<double>> rounds;
-  for (std::size_t index = 0; index < groups.size(); ++index) {
-    rounds.resize(std::max(rounds.size(), groups[index].size()));
-    for (std::size_t round = 0; round < groups[index].size(); ++round)
-      rounds[round].push_back(groups[index][round] - means[index]);
-  }
-  const double freedom = sum_of(groups, size_of) - size_of(groups) - size_of(rounds) + 1;
-  std::vector<double> shifts(groups.size());
-  if (groups.size() < least_shrunk_groups || freedom < 1) return shifts;
-  const double noise = sum_of(rounds, [&](const auto& round) { return variance(round) * size_of(round); }) / freedom;
-  const auto errors = mapped(groups, [&](const auto& group) { return noise / size_of(group); });
-  const double real = std::max(sample_variance(means) - mean(errors), 0.0);
-  for (std::size_t index = 0; index < groups.size() && noise > 0; ++index) {
-    const double most = most_shrunk_errors * std::sqrt(errors[index]);
-    shifts[index] = std::clamp((mean(means) - means[index]) * errors[index] / (errors[index] + real), -most, most);
-  }
-  return shifts;
 }
 
 bool clearly_above(const Estimate& a, const Estimate& b, double least_share) {

@@ -30,12 +30,6 @@ Estimate estimate_difference(std::span<const double> samples);
 /// narrowed to what the relative spread of all the pairs gives, or its own if that is larger.
 std::vector<Estimate> estimate_pairs(std::span<const std::pair<double, double>> pairs);
 
-/// How far to move each group's mean toward that of all, where the groups share one noise: the whole way if they differ
-/// no more than the noise would make them, and hardly at all if they differ far more (empirical Bayes). None moves by
-/// more than two standard errors, or at all among fewer than three groups. Samples at the same place in their groups
-/// are of one round, and what a whole round gains or loses is no noise.
-std::vector<double> shrinkage_of_means(std::span<const std::vector<double>> groups);
-
 /// Whether `a` is above `b` by more than their combined intervals, and by more than `least_share` of itself.
 bool clearly_above(const Estimate& a, const Estimate& b, double least_share);
 

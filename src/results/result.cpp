@@ -29,6 +29,24 @@ void CellResult::fail(std::string reason) {
   estimates.clear();
 }
 
+void pool_spread(std::span<CellResult> cells) {
+  std::vector<CellResult*> paired;
+  std::vector<std::pair<double, double>> rates;
+  for (CellResult& cell : cells) {
+    if (!cell.has_figures() || cell.trials.size() != 2) continue;
+    paired.push_back(&cell);
+    rates.emplace_back(cell.trials[0].at(Metric::steps_per_s), cell.trials[1].at(Metric::steps_per_s));
+  }
+  const auto pooled = estimate_pairs(rates);
+  for (std::size_t index = 0; index < paired.size(); ++index) {
+    const Estimate& rate = paired[index]->estimates[Metric::steps_per_s] = pooled[index];
+    paired[index]->is_pooled = true;
+    if (!paired[index]->has(Metric::gpu_busy)) continue;
+    Estimate& busy = paired[index]->estimates[Metric::gpu_busy];
+    busy = {busy.value, busy.value * (rate.low / rate.value), std::min(busy.value * (rate.high / rate.value), 1.0)};
+  }
+}
+
 bool Result::went_well() const {
   return complete &&
          std::ranges::none_of(cells, [](const CellResult& cell) { return !cell.error.empty() && !cell.refused; });

@@ -40,6 +40,8 @@ struct CellResult {
   bool refused = false;
   /// Where it was observed or predicted. If empty, `losses_of` works it out from the figures.
   Losses losses;
+  /// Its intervals rest on other cells' trials too.
+  bool is_pooled = false;
 
   [[nodiscard]] bool has_figures() const { return !estimates.empty(); }
   /// It has not had a trial yet.
@@ -50,6 +52,9 @@ struct CellResult {
   void add(Sample trial);
   void fail(std::string reason);
 };
+
+/// Narrows the intervals of cells with two trials by the spread of all such cells.
+void pool_spread(std::span<CellResult> cells);
 
 /// A machine's tree as `hostpace topology` words it, kept so that a report can draw it.
 struct TopologyRecord {

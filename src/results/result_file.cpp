@@ -91,6 +91,7 @@ Json cell_json(const CellResult& cell) {
   if (!cell.error.empty()) json[cell.refused ? "refused" : "error"] = cell.error;
   write_metrics(json, cell.estimates);
   for (const auto& [cause, share] : cell.losses) json["losses"][name_of(cause)] = share;
+  if (cell.is_pooled) json["pooled"] = true;
   if (!cell.read_back.empty()) json["read_back"] = cell.read_back;
   for (const Sample& trial : cell.trials) write_metrics(json["trials"].emplace_back(Json::object()), trial);
   return json;
@@ -104,7 +105,8 @@ CellResult read_cell(const Json& json, ConfigReader& configs) {
                   .read_back = json.value("read_back", ReadBack{}),
                   .error = json.value("error", json.value("refused", "")),
                   .refused = json.contains("refused"),
-                  .losses = read_metrics<double, Cause>(json.value("losses", Json::object()))};
+                  .losses = read_metrics<double, Cause>(json.value("losses", Json::object())),
+                  .is_pooled = json.value("pooled", false)};
   for (const Metric metric : {Metric::gpu_busy, Metric::steps_per_s, Metric::cpu_cores, Metric::load_cores}) {
     if (cell.has_figures() && !cell.has(metric)) throw InputError("{} is missing", name_of(metric));
   }

@@ -1,10 +1,14 @@
 // The fake driver's devices, contexts and memory.
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 #include "tests/fake_cuda/cards.hpp"
 
 namespace {
+
+/// The stack of contexts is two deep.
+thread_local CUcontext beneath_current = nullptr;
 
 template <class T, class Value>
 CUresult give(T* to, Value value) {
@@ -76,6 +80,15 @@ extern "C" CUresult cuCtxSetFlags(unsigned flags) {
 
 CUresult cuCtxSetCurrent(CUcontext context) { return give(&fake::current, context); }
 CUresult cuCtxGetCurrent(CUcontext* context) { return give(context, fake::current); }
+CUresult cuCtxPushCurrent(CUcontext context) {
+  beneath_current = std::exchange(fake::current, context);
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxPopCurrent(CUcontext* context) { return give(context, std::exchange(fake::current, beneath_current)); }
+CUresult cuStreamGetCtx(CUstream given, CUcontext* context) {
+  CUstream stream = fake::resolve(given);
+  return stream != nullptr ? give(context, stream->context) : CUDA_ERROR_INVALID_CONTEXT;
+}
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
   if (context == nullptr) context = fake::current;
   return context != nullptr ? give(id, context->ordinal) : CUDA_ERROR_INVALID_CONTEXT;

@@ -1,6 +1,5 @@
 #include "findings/job_findings.hpp"
 #include "findings/job_needs.hpp"
-#include "job/few_trials.hpp"
 #include "job/saved_step.hpp"
 #include "model/planner.hpp"
 #include "system/nvml.hpp"
@@ -77,6 +76,21 @@ TEST_CASE("a nearly busy GPU is the limit on a fast host and a slow one, and the
   CHECK(scene.cause() == "gpu");
   CHECK_THAT(scene.advice(), has("the limit is the GPU itself") &&
                                  has("of GPU time goes to the thread that launches") && !has("Nothing on the host"));
+}
+
+TEST_CASE("a shortage is named even beside a nearly busy GPU, and so is one idle GPU among busy ones") {
+  Scene scene;
+  SECTION("a loader that sets the pace") {
+    scene.rank(0.9, 0.9, 0.9);
+    scene.loaders(1, 1, 0);
+    CHECK(scene.cause() == "loaders");
+  }
+  SECTION("one of eight") {
+    for (int rank = 0; rank < 7; ++rank) scene.rank(0.99, 0.99);
+    scene.rank(0.3, 0.3).counts.steps = 9;
+    CHECK(scene.cause() == "launching");
+    CHECK_THAT(scene.advice(), has("The idlest, 800, is busy 27%"));
+  }
 }
 
 TEST_CASE("a thread that works all the time is the limit, and no wait can help it") {
@@ -391,29 +405,6 @@ TEST_CASE("launching threads that sleep may share cores, but not fill them") {
   scene.rank(0.99, 0, ran).counts.waits = 0;
   scene.cause();
   CHECK(whole_cores(needs_of(scene.profile, {}).cores, 8) == cores);
-}
-
-TEST_CASE("the host's changing speed is evened out of loaders' rates, and a real difference is not") {
-  const double slowed = GENERATE(1.0, 2.0);
-  std::vector<CellResult> cells;
-  std::vector<std::vector<JobTrial>> trials;
-  const std::vector<std::array<double, 2>> speeds{{1.15, 1}, {0.85, 1}, {1.1, 0.9}, {1, 1.1}, {0.9, 1}};
-  for (const auto& pair : speeds) {
-    Scene scene;
-    StepCounts& counts = scene.rank(0.1, 0.1, 0.2).counts;
-    scene.loaders(4, 1, 0);
-    auto& own = trials.emplace_back();
-    for (const double speed : pair) {
-      counts.length = 1s / speed * (cells.size() == 2 ? slowed : 1);
-      own.push_back({{job_sample(scene.profile.usual)}, scene.profile.usual});
-    }
-    set_trials(cells.emplace_back(), own, scene.profile);
-  }
-  even_out_batches(cells, trials);
-  const auto rate = [&](int cell) { return cells[cell][Metric::steps_per_s].value; };
-  if (slowed == 1) CHECK(rate(0) / rate(1) == Approx(1).margin(0.02));
-  CHECK(rate(3) / rate(2) == Approx(slowed).epsilon(0.05));
-  CHECK(rate(0) / evening_factor(cells[0]) == Approx(10.75).epsilon(0.001));
 }
 
 TEST_CASE("a GPU's time adds up to the whole") {

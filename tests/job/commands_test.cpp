@@ -1,8 +1,12 @@
 // advise, try and watch on a job with ranks and loaders. What is asserted holds on a busy machine too.
+#include <csignal>
+#include <thread>
+
 #include "experiment/file.hpp"
 #include "findings/fixes.hpp"
 #include "job/observer.hpp"
 #include "job/shared_tally.hpp"
+#include "job/untraced_time.hpp"
 #include "output/answer.hpp"
 #include "output/text.hpp"
 #include "results/result_file.hpp"
@@ -41,15 +45,60 @@ TEST_CASE("advise sees each rank's steps, kernels and loaders, and saves the ste
   CHECK_THAT(scratch.read("step.toml"), !has("ranks="));
 }
 
+namespace {
+
+/// A trainer that the test itself observes.
+struct ObservedTrainer {
+  explicit ObservedTrainer(const std::string& options) : job{trainer(options), environment()} {
+    REQUIRE(observer.await_steps());
+  }
+
+  [[nodiscard]] Environment environment() const {
+    Environment variables = with_two_cards(preload_environment({preload::off}, tally.path()));
+    variables.insert(record.variable());
+    return variables;
+  }
+
+  SharedTally tally;
+  SharedRecord record;
+  Running job;
+  JobObserver observer{record, job.pid(), [] { return false; }};
+};
+
+}  // namespace
+
+TEST_CASE("events time the kernels apart from an evaluation, and an exchange that is queued from another context") {
+  SKIP_UNLESS_WRAPPING();
+  auto [tally, record, job, observer] = ObservedTrainer{"kernel=2000 all_reduce=50000000 exchanges_from=1"};
+  JobWindow usual = observer.window(50ms).value();
+  kill(usual.ranks.at(0).counts.process, SIGUSR1);
+  CHECK(add_gpu_time(usual, observer).empty());
+  const GpuTime& time = usual.ranks.at(0).cards.at("0000:01:00.0");
+  CHECK(time.method == BusyMethod::events);
+  CHECK(Microseconds{time.kernels}.count() == Approx(8000).epsilon(0.15));
+  CHECK(Microseconds{time.exchanges}.count() == Approx(5000).epsilon(0.25));
+}
+
+TEST_CASE("a job destroys the events of an observer that has gone") {
+  SKIP_UNLESS_WRAPPING();
+  ObservedTrainer observed{"layers=100 kernel=10"};
+  const CallLog& log = observed.record.logs().begin()->second;
+  observed.record.time_work(true);
+  observed.observer.await_more_steps(2, 1min);
+  REQUIRE_FALSE(log.unread_timings.empty());
+  CHECK(eventually([&] {
+    observed.record.read();
+    observed.record.stop();
+    std::this_thread::sleep_for(50ms);
+    return log.unread_timings.empty();
+  }));
+}
+
 TEST_CASE("once a job's steps are known, most of its launches are only counted, and none is lost") {
   SKIP_UNLESS_WRAPPING();
-  const SharedTally tally;
-  SharedRecord record;
-  Environment environment = with_fake_cuda(preload_environment({preload::off}, tally.path()));
-  environment.insert(record.variable());
-  const Running job{trainer("layers=100 kernel=10"), environment};
-  JobObserver observer{record, job.pid(), [] { return false; }};
-  REQUIRE(observer.await_steps());
+  ObservedTrainer observed{"layers=100 kernel=10"};
+  JobObserver& observer = observed.observer;
+  SharedRecord& record = observed.record;
   const StepCounts counts = observer.window(50ms).value().ranks.at(0).counts;
   CHECK(counts.launches == counts.steps * 101);
   CHECK(counts.waits == counts.steps);

@@ -31,15 +31,6 @@ std::map<std::string, std::string> facts_of(const Result& result) {
   return facts;
 }
 
-/// Zero where `try` has narrowed the interval by the spread of other cells, so that it rests on more than its own.
-std::size_t trials_behind(const CellResult& cell, Metric metric) {
-  if (!cell.config.is_real_job() || !cell.has(metric) || metric != Metric::steps_per_s || cell.trials.size() != 2)
-    return cell.trials.size();
-  const Estimate own = estimate_mean(mapped(cell.trials, [&](const Sample& trial) { return value_in(trial, metric); }));
-  constexpr double rounding = 0.99;
-  return cell[metric].half_width() < own.half_width() * rounding ? 0 : cell.trials.size();
-}
-
 Readings readings_in(const Result& result) {
   Readings readings{.facts = facts_of(result), .withheld = private_words_of(result)};
   std::set<Config> seen;
@@ -52,7 +43,7 @@ Readings readings_in(const Result& result) {
       const auto add = [&](Metric metric, const char* unit, Kind kind) {
         readings.all.push_back({key, subject, unit, kind, cell->source,
                                 cell->has(metric) ? std::optional{(*cell)[metric]} : std::nullopt,
-                                trials_behind(*cell, metric)});
+                                cell->is_pooled && metric == Metric::steps_per_s ? 0 : cell->trials.size()});
       };
       add(Metric::steps_per_s, "steps/s", Kind::rate);
       add(Metric::cpu_cores, "CPU cores", Kind::cost);

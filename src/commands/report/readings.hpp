@@ -22,7 +22,7 @@ struct Reading {
   Kind kind = Kind::rate;
   Source source = Source::measured;
   std::optional<Estimate> estimate;  ///< Unset if it failed, was refused, or was not reached.
-  std::size_t trials = 0;            ///< Zero if the file does not say.
+  std::size_t trials = 0;            ///< Zero if the file does not say, or the interval is pooled.
 };
 
 struct Readings {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "input/error.hpp"
-#include "job/few_trials.hpp"
 #include "output/progress.hpp"
 #include "output/text.hpp"
 #include "runner/schedule.hpp"
@@ -81,7 +80,6 @@ void JobSession::keep_trials(std::size_t most) {
     trials_[index].resize(std::min(trials_[index].size(), most));
     set_trials(result_.cells[index], trials_[index], profile_);
   }
-  even_out_batches(result_.cells, trials_);
 }
 
 void JobSession::measure_inside() {

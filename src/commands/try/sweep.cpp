@@ -8,7 +8,6 @@
 #include "findings/job_caveats.hpp"
 #include "findings/wait_choice.hpp"
 #include "input/error.hpp"
-#include "job/few_trials.hpp"
 #include "job/saved_step.hpp"
 #include "output/job_views.hpp"
 #include "output/result_views.hpp"

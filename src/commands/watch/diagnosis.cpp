@@ -15,7 +15,6 @@ namespace {
 constexpr double starved_from = 0.15;   // Of a thread's time, spent in the run queue.
 constexpr double misplaced_from = 0.5;  // Of its sightings.
 constexpr double on_storage_from = 0.2;
-constexpr double gpu_full_from = 0.85;
 constexpr double mostly_work_below = 0.4;  // GPU use, over the time that a thread ran.
 // A spinning wait never sleeps. A thread that does so this often is doing something else at least between the waits.
 constexpr double sleeping_from_per_s = 100;
@@ -54,7 +53,7 @@ class RankDiagnosis {
   }
 
  private:
-  [[nodiscard]] bool gpu_is_full() const { return use_ >= gpu_full_from; }
+  [[nodiscard]] bool gpu_is_full() const { return use_ >= nearly_always_busy; }
   [[nodiscard]] std::string label() const { return fmt::format("thread {} ({})", busiest_.id, busiest_.name); }
 
   /// The cores that the job would take if it could, which for held-back loaders is too high a guess.
@@ -213,14 +212,14 @@ Finding watch_verdict(const Watched& watched, const WatchedRank& rank, std::span
       use ? fmt::format("{} GPU was busy {} of the time. ",
                         watched.ranks.size() > 1 ? fmt::format("Process {}'s", rank.id) : "Its", percent(*use))
           : "";
-  if (use >= gpu_full_from && watched.ranks.size() > 1) {
+  if (use >= nearly_always_busy && watched.ranks.size() > 1) {
     return {"verdict",
             gpu +
                 "That includes the time in which ranks exchange data or wait for each other, which cannot be told "
                 "apart from outside.",
             look_inside};
   }
-  if (use >= gpu_full_from)
+  if (use >= nearly_always_busy)
     return {.kind = "verdict",
             .text = gpu + "Nothing on the host looks to limit it, though that figure counts copies too.",
             .cause = Cause::gpu};

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -24,15 +25,18 @@ extern "C" int cuptiSubscribe(void** handle, void* function, void* data);
 namespace {
 
 std::map<std::string, long> options{
-    {"ranks", 1},        {"lockstep", 0},        {"slow_rank_work", 0}, {"loaders", 0},     {"loader_work", 0},
-    {"loader_sleep", 0}, {"layers", 4},          {"kernel", 1000},      {"launch_work", 0}, {"upload", 0},
-    {"all_reduce", 0},   {"polls", 0},           {"seconds", 600},      {"steps", -1},      {"own_cpu", -1},
-    {"profiles", 0},     {"evaluates_every", 0}, {"status", 0},         {"waits_every", 1}, {"prints_every", 100'000},
-    {"beside", 0}};
+    {"ranks", 1},          {"lockstep", 0},        {"slow_rank_work", 0}, {"loaders", 0},     {"loader_work", 0},
+    {"loader_sleep", 0},   {"layers", 4},          {"kernel", 1000},      {"launch_work", 0}, {"upload", 0},
+    {"all_reduce", 0},     {"polls", 0},           {"seconds", 600},      {"steps", -1},      {"own_cpu", -1},
+    {"profiles", 0},       {"evaluates_every", 0}, {"status", 0},         {"waits_every", 1}, {"prints_every", 100'000},
+    {"exchanges_from", -1}};
 
 constexpr int batches_ahead = 2;
 constexpr int nccl_float = 7;
 constexpr int evaluation_rounds = 100;
+constexpr int steps_to_asked_evaluation = 2;
+
+std::atomic<bool> is_asked_to_evaluate;
 
 double now() { return std::chrono::duration<double>{std::chrono::steady_clock::now().time_since_epoch()}.count(); }
 
@@ -84,12 +88,12 @@ class Loader {
 class Card {
  public:
   explicit Card(int device) {
-    CUcontext context = nullptr;
     check(cuInit(0));
-    check(cuDevicePrimaryCtxRetain(&context, device));
-    check(cuCtxSetCurrent(context));
+    check(cuDevicePrimaryCtxRetain(&context_, device));
+    exchanging_ = context_;
+    check(cuCtxSetCurrent(context_));
     check(cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING));
-    check(cuStreamCreate(&uploads_, CU_STREAM_NON_BLOCKING));
+    if (const long other = options["exchanges_from"]; other >= 0) check(cuDevicePrimaryCtxRetain(&exchanging_, other));
     check(cuMemAlloc(&memory_, options["upload"] + 1));
     check(cuMemHostAlloc(&batch_, options["upload"] + 1, 0));
   }
@@ -105,24 +109,26 @@ class Card {
 
   /// Its kernels take `layers` times `kernel`, and two microseconds more.
   void step() const {
-    if (options["upload"] > 0)
-      check(cuMemcpyHtoDAsync(memory_, batch_, options["upload"], options["beside"] != 0 ? uploads_ : stream_));
+    if (options["upload"] > 0) check(cuMemcpyHtoDAsync(memory_, batch_, options["upload"], stream_));
     launch("embed", 2);
     for (long layer = 0; layer < options["layers"]; ++layer) launch("layer", options["kernel"]);
-    if (const long bytes = options["all_reduce"]; bytes > 0)
+    if (const long bytes = options["all_reduce"]; bytes > 0) {
+      check(cuCtxSetCurrent(exchanging_));
       check(ncclAllReduce(nullptr, nullptr, bytes / sizeof(float), nccl_float, 0, nullptr, stream_) == 0);
+      check(cuCtxSetCurrent(context_));
+    }
   }
 
   void wait() const {
     while (options["polls"] != 0 && cuStreamQuery(stream_) == CUDA_ERROR_NOT_READY) {
     }
     if (options["polls"] == 0) check(cuStreamSynchronize(stream_));
-    if (options["beside"] != 0) check(cuStreamSynchronize(uploads_));
   }
 
  private:
   CUstream stream_ = nullptr;
-  CUstream uploads_ = nullptr;
+  CUcontext context_ = nullptr;
+  CUcontext exchanging_ = nullptr;  ///< Current while it queues an exchange.
   CUdeviceptr memory_ = 0;
   void* batch_ = nullptr;
 };
@@ -143,6 +149,8 @@ void run_rank(int rank, Shared& shared) {
 
   const double start = now();
   double printed_at = start;
+  long asked_evaluation = 0;
+  std::signal(SIGUSR1, [](int) { is_asked_to_evaluate = true; });
   for (long step = 1, printed = 0;
        step - 1 != options["steps"] && now() - start < static_cast<double>(options["seconds"]); ++step) {
     if (!loaders.empty()) loaders[step % loaders.size()].take();
@@ -150,7 +158,9 @@ void run_rank(int rank, Shared& shared) {
     card.step();
     if (step % options["waits_every"] == 0) card.wait();
     if (options["lockstep"] != 0) pthread_barrier_wait(&shared.barrier);
-    const bool evaluates = options["evaluates_every"] > 0 && step % options["evaluates_every"] == 0;
+    if (is_asked_to_evaluate.exchange(false)) asked_evaluation = step + steps_to_asked_evaluation;
+    const bool evaluates =
+        step == asked_evaluation || (options["evaluates_every"] > 0 && step % options["evaluates_every"] == 0);
     for (int round = 0; evaluates && round < evaluation_rounds; ++round) {
       for (long layer = 0; layer < options["layers"]; ++layer) card.launch("evaluate", options["kernel"]);
       card.wait();
