@@ -1,4 +1,4 @@
-// Draws the conditions for `measure` by a fixed rule, so that nobody picks them.
+// Draws the conditions for `measure` by a fixed rule. Keep the table: another C++ library shuffles differently.
 #include <random>
 
 #include "bench/plan/commands.hpp"

@@ -39,7 +39,7 @@ void add_readings(std::vector<JobReading>& readings, std::filesystem::path file)
     set_axes(step, visit);
     auto same = std::find_if(readings.begin() + first, readings.end(),
                              [&](const JobReading& reading) { return reading.step.config == step; });
-    const std::string group = step.pin == Pin::loose ? "roaming load" : file.parent_path().filename().string();
+    const std::string group = file.parent_path().filename();
     if (same == readings.end()) same = readings.insert(same, {.step = {file.stem(), step}, .group = group});
     same->visits.add(visit);
     if (visit.contains("gpu_busy")) same->gpu_busy = std::stod(visit.at("gpu_busy"));
@@ -58,6 +58,13 @@ Result predicted_for(std::span<const JobReading> readings) {
 struct JobErrors {
   std::vector<double> slowdown, noise, own_rate, busy;
 };
+
+std::string kind_of(const Config& step) {
+  return step.pin == Pin::loose ? "with roaming load"
+         : step.threads > 1     ? "with several threads"
+         : step.loaders > 0     ? "with loaders"
+                                : "with one thread";
+}
 
 std::vector<std::string> summary_row(const std::string& group, const JobErrors& errors) {
   const auto at = [](const std::vector<double>& sizes, double share) {
@@ -114,9 +121,11 @@ class JobsCommand {
       const double noise = std::hypot(visits.noise(), baseline.noise());
       const double ours = cell[Metric::steps_per_s].value / (as_saved ? 1 : (*base)[Metric::steps_per_s].value);
       const double busy_error = cell[Metric::gpu_busy].value - busy.value_or(0);
-      for (JobErrors* errors : {&groups["all"], &groups[group]}) {
+      std::vector<JobErrors*> tallies{&groups["all"], &groups[group]};
+      if (!as_saved) tallies.push_back(&groups[kind_of(step.config)]);
+      for (JobErrors* errors : tallies) {
         (as_saved ? errors->own_rate : errors->slowdown).push_back(std::abs(ours / real - 1));
-        if (!as_saved) errors->noise.push_back(noise);
+        if (!as_saved && visits.rates.size() > 1) errors->noise.push_back(noise);
         if (busy) errors->busy.push_back(std::abs(busy_error));
       }
       rows.rows.push_back({step.sweep, as_saved ? "as saved, in steps/s" : describe(step.config, shown), rounded(real),

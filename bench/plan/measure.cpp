@@ -77,7 +77,7 @@ class MeasuredJob {
   /// Of the whole run's time, beside the other jobs.
   [[nodiscard]] double share() const { return std::stod(conditions_.front().at("share")); }
 
-  /// Each condition is visited once, however long that takes.
+  /// Each condition is visited at least once, however long that takes.
   void measure(Seconds time) {
     const Seconds deadline = monotonic_now() + time;
     job_.keep_on(host_.allowed());

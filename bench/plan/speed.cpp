@@ -22,7 +22,13 @@ Topology box_with(int gpus) {
   return parse_description(text, "box");
 }
 
-Experiment experiment_with(int cells) {
+/// The formulas cover `brief` steps. Beside load the scheduler is simulated for a `job`, and for a `server` always.
+const std::map<std::string, std::map<std::string, std::string>> steps{
+    {"brief", {{"host-work", "50us"}}},
+    {"job", {{"depth", "40"}, {"launch-work", "20us"}}},
+    {"server", {{"depth", "10"}, {"launch-work", "20us"}, {"threads", "4"}, {"interlock", "python"}}}};
+
+Experiment experiment_with(int cells, const std::string& step) {
   constexpr int cells_for_each_kernel = 100;
   std::vector<std::string> kernels;
   for (int index = 1; index <= cells / cells_for_each_kernel; ++index)
@@ -33,10 +39,10 @@ Experiment experiment_with(int cells) {
         {"cores", "gpus/2,gpus"},
         {"load", "0,cores"},
         {"upload", "0,64KiB,1MiB,4MiB,16MiB"},
-        {"host-work", "50us"},
         {"jitter", "0.1"}}) {
     override_axis(experiment, axis_named(axis), list);
   }
+  for (const auto& [axis, value] : steps.at(step)) override_axis(experiment, axis_named(axis), value);
   return experiment;
 }
 
@@ -45,10 +51,11 @@ class SpeedCommand {
   explicit SpeedCommand(CLI::App& command) {
     command.add_option("--cells", cells_, "A multiple of 100")->check(CLI::Range(100, static_cast<int>(most_cells)));
     command.add_option("--gpus", gpus_, "An even number")->check(CLI::Range(2, most_workers));
+    command.add_option("--step", step_, "brief, job or server")->check(CLI::IsMember(steps));
   }
 
   [[nodiscard]] int run() const {
-    const PlanAnswer planned = answer({.jobs = {{"", experiment_with(cells_)}}, .parts = {{box_with(gpus_)}}});
+    const PlanAnswer planned = answer({.jobs = {{"", experiment_with(cells_, step_)}}, .parts = {{box_with(gpus_)}}});
     const std::size_t written =
         document_for_terminal(plan_document(planned)).size() + result_text(planned.result).size();
     rusage usage{};
@@ -57,8 +64,8 @@ class SpeedCommand {
       return Seconds{std::chrono::seconds{time.tv_sec} + std::chrono::microseconds{time.tv_usec}};
     };
     OutputFile{"-"}.write(
-        fmt::format("{} cells on {} GPUs, with findings and {} MB of text and JSON: {} of CPU, {} MB at most\n",
-                    planned.result.cells.size(), gpus_, rounded(static_cast<double>(written) / 1e6),
+        fmt::format("{} {} cells on {} GPUs, with findings and {} MB of text and JSON: {} of CPU, {} MB at most\n",
+                    planned.result.cells.size(), step_, gpus_, rounded(static_cast<double>(written) / 1e6),
                     rounded(seconds(usage.ru_utime) + seconds(usage.ru_stime)), usage.ru_maxrss * 1024 / 1'000'000));
     return exit_done;
   }
@@ -66,6 +73,7 @@ class SpeedCommand {
  private:
   int cells_ = 10'000;
   int gpus_ = 8;
+  std::string step_ = "brief";
 };
 
 }  // namespace
