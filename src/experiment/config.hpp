@@ -89,6 +89,9 @@ struct Config {
 
   [[nodiscard]] int driving_threads() const { return driver == DriverKind::single ? 1 : gpus; }
   [[nodiscard]] int launching_threads() const { return driving_threads() * threads; }
+  [[nodiscard]] int threads_in_process() const {
+    return driver == DriverKind::processes ? threads : launching_threads();
+  }
   [[nodiscard]] int gpus_per_thread() const { return gpus / driving_threads(); }
   /// In each step. A graph is one.
   [[nodiscard]] int launches() const { return graphs ? std::max(waits, 1) : depth; }
@@ -116,6 +119,12 @@ struct Config {
     return threads > 1 && (interlock != Interlock::python || (cores > 1 && !pins_to_cores()));
   }
   [[nodiscard]] bool goes_in_rounds() const { return threads_meet() && interlock != Interlock::off; }
+  /// Whether `thread_wait` acts. Python's threads were seen to gather on one core if it is the only free one, or if
+  /// they sleep in their waits and none is free. The lock then need not travel.
+  [[nodiscard]] bool sleeps_for_threads() const {
+    const bool are_spread = load < cores ? cores - load > 1 : traits_of(wait).polls;
+    return threads_meet() && (interlock != Interlock::python || are_spread);
+  }
   [[nodiscard]] bool passes_lock() const { return threads_meet() && interlock == Interlock::python; }
   /// So that each GPU has a core for each of its threads and loaders.
   [[nodiscard]] int ample_cores() const { return gpus * (threads + loaders); }

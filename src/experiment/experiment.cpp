@@ -31,6 +31,9 @@ AxisValues with_defaults(AxisValues values) {
   return values;
 }
 
+// As when thirds are typed as 0.33.
+constexpr double share_tolerance = 0.015;
+
 void check_together(const Config& config) {
   if (config.load > 0 && !config.load_command.empty()) {
     throw InputError("--load-command takes the place of load threads; leave out --load, or give it 0");
@@ -59,6 +62,13 @@ void check_together(const Config& config) {
     if (config.threads > 1 && clashes)
       throw InputError("several --threads for a GPU cannot go with {}; leave that out, or give --threads 1", with);
   }
+  const auto shares = std::ssize(config.wait_shares);
+  const bool are_whole = std::abs(sum_of(config.wait_shares, std::identity{}) - 1) < share_tolerance;
+  if (shares > 0 && (shares > config.waits || (shares == config.waits && !are_whole))) {
+    throw InputError(
+        "--wait-shares {} does not fit {}; give fewer shares than waits, as many that add up to 1, or even",
+        axis_named("wait-shares").text(config), counted(config.waits, "wait"));
+  }
   if (config.waits > config.depth) {
     throw InputError("{} need a kernel each, and a step has {}; raise --depth, or lower --waits",
                      counted(config.waits, "wait"), config.depth);
@@ -80,7 +90,6 @@ void check_effective(const AxisValues& values, std::span<const Config> configs) 
           [](const Config& config) { return config.loader_work + config.loader_wait > Duration{}; });
   for (const char* axis : {"thread-wait", "interlock"})
     require(axis, "two --threads or more", [](const Config& config) { return config.threads > 1; });
-  require("wait-shares", "two --waits or more", [](const Config& config) { return config.waits > 1; });
   require("host-memory", "--upload or --download", &Config::has_copies);
   require("load-priority", "--load or --load-command", &Config::has_load);
   require("load-kind", "--load", &Config::load);

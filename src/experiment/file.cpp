@@ -112,7 +112,8 @@ std::vector<std::string> shipped_jobs() {
 std::string experiment_text(std::string_view about, const Config& config, std::span<const Axis* const> shown) {
   std::ostringstream text;
   const auto write = [&](const std::string& key, auto value) {
-    text << toml::toml_formatter{toml::table{{key, value}}, toml::format_flags::allow_unicode_strings} << '\n';
+    const auto flags = toml::format_flags::allow_unicode_strings | toml::format_flags::relaxed_float_precision;
+    text << toml::toml_formatter{toml::table{{key, value}}, flags} << '\n';
   };
   text << saved_step_mark;
   write("format", experiment_format);

@@ -74,13 +74,13 @@ std::vector<double> wait_shares_of(std::vector<Seconds> awaited, int waits) {
   for (std::size_t index = 0; index < awaited.size(); ++index)
     by_rank[index * waits / awaited.size()] += awaited[index] / all;
   std::vector<double> shares;
-  std::size_t standing_out = 0;
+  std::ptrdiff_t standing_out = 0;
   double left = 1;
   for (int rank = 0; rank < std::min(waits - 1, most_saved_shares); ++rank) {
     const double share = std::round(std::min(by_rank[rank], left) * 100) / 100;
     shares.push_back(share);
     left = std::max(left - share, 0.0);
-    if (share >= least_saved_share && share * (waits - 1 - rank) > left * uneven_from) standing_out = shares.size();
+    if (share >= least_saved_share && share * (waits - 1 - rank) > left * uneven_from) standing_out = rank + 1;
   }
   return {shares.rend() - standing_out, shares.rend()};
 }

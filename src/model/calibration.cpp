@@ -43,8 +43,6 @@ double misfit(std::span<const CellResult* const> cells, const Box& box, const Ho
   double sum = 0;
   for (std::size_t index = 0; index < count; ++index) {
     const CellResult& cell = *cells[index * cells.size() / count];
-    // There is no formula for these.
-    if (cell.config.threads > 1) continue;
     const Prediction prediction = predict(cell.config, box, costs);
     sum += softened(prediction.steps_per_s / cell[Metric::steps_per_s].value, 1 / leniency);
     if (const double cpu = cell[Metric::cpu_cores].value; cpu > 0)
@@ -67,16 +65,18 @@ std::vector<const CellResult*> comparable_cells(std::span<const CellResult> cell
   return found;
 }
 
+bool can_be_fitted(const CellResult& cell, const Box& box) { return !predict(cell.config, box).was_simulated; }
+
 HostCosts calibrate(std::span<const CellResult* const> cells, const Box& box, const HostCosts& start, Hosts hosts) {
+  const auto fitted = filtered(cells, [&](const CellResult* cell) { return can_be_fitted(*cell, box); });
   HostCosts costs = start;
   // One constant at a time: each belongs to few causes, so they hardly pull against each other.
   for (const double of_round : leniency_by_round) {
     const double leniency = std::max(of_round, hosts == Hosts::several ? leniency_between_hosts : 1);
     const auto misfit_with = [&](double HostCosts::* member, double value) {
       HostCosts tried = costs;
-      tried.is_being_fitted = true;
       tried.*member = value;
-      return misfit(cells, box, tried, leniency) + pull_to_start * std::pow(std::log(value / start.*member), 2);
+      return misfit(fitted, box, tried, leniency) + pull_to_start * std::pow(std::log(value / start.*member), 2);
     };
     costs.tick = std::ranges::min(possible_ticks, {}, [&](Micros tick) { return misfit_with(&HostCosts::tick, tick); });
     for (const HostConstant& constant : host_constants().subspan(1)) {
@@ -91,7 +91,7 @@ HostCosts calibrate(std::span<const CellResult* const> cells, const Box& box, co
   const auto errors = error_sizes(cells, box, costs);
   if (quantile(errors, 0.5) > good_median_error || quantile(errors, 0.9) > good_high_error) {
     costs.least_error = quantile(errors, 0.9);
-  } else if (cells.size() >= cells_to_trust) {
+  } else if (fitted.size() >= cells_to_trust) {
     costs.doubt = doubt_when_fitted;
   }
   return costs;

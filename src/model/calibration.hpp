@@ -12,6 +12,9 @@ namespace hostpace {
 /// Copies on a real card are left out unless `box` gives its links, as they would be taken for costs of the host.
 std::vector<const CellResult*> comparable_cells(std::span<const CellResult> cells, const Box& box);
 
+/// A fit asks for each cell thousands of times, and needs smooth answers. So cells that are simulated only check it.
+bool can_be_fitted(const CellResult& cell, const Box& box);
+
 /// The constants that best explain `cells`. One that they say nothing about keeps its value in `start`.
 /// A good fit to one host narrows the error bars, and a bad one widens them.
 /// For cells of several hosts, it settles between them, and not on the one with the most cells.

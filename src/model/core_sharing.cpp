@@ -28,8 +28,10 @@ constexpr Micros polling_before_blocking = rival::polls_before_blocking * CudaCo
                                            (rival::polls_before_blocking - rival::polls_before_yielding) * yield_call;
 constexpr Micros sleep_between_polls = as_micros(rival::poll_sleep) + oversleep;
 
-// Of a tick.
-constexpr double simulated_from_work = 0.07;
+// In ticks of work for each step. On a card, the formulas came nearer below the first and the simulation above the
+// last.
+constexpr double simulated_from_work = 0.045;
+constexpr double all_simulated_from_work = 0.13;
 
 // A bursty thread works half of the time. Many of them keep near to their mean.
 constexpr double bursty_share = 0.5;
@@ -40,7 +42,7 @@ double weight_of(LoadPriority priority) { return load_weights.at(static_cast<std
 /// One thread of the driver's wakes all of a process's waiters. It finds a core without load if there is one, and
 /// otherwise queues the more, the more waiters it serves.
 double driver_queue(const Config& config) {
-  return std::sqrt(least_load_on_a_core(config)) * threads_for_driver(config);
+  return std::sqrt(least_load_on_a_core(config)) * config.threads_in_process();
 }
 
 class CoreModel {
@@ -222,29 +224,23 @@ class CoreModel {
   const HostCosts& costs_;
 };
 
-/// The formulas take a step's parts to be alike, and its work to be brief beside a turn or to fill many.
-bool needs_simulation(const Config& config, const StepShape& step, int rivals, const HostCosts& costs) {
-  if (costs.is_being_fitted || rivals == 0 || rivals > most_simulated_load || traits_of(config.wait).rival ||
-      config.gpus_per_thread() > 1)
-    return false;
-  return step.cpu() * step.waits > costs.tick * simulated_from_work && step.length() > costs.tick * simulated_from_work;
+/// The formulas take a step's parts to be alike, and its work to be brief beside a turn. Where it is not, the scheduler
+/// is simulated. In between both count, so that no prediction jumps.
+double simulated_share(const Config& config, const StepShape& step, const HostCosts& costs) {
+  if (traits_of(config.wait).rival || config.gpus_per_thread() > 1) return 0;
+  const double ticks = std::min(step.cpu() * step.waits, step.length()) / costs.tick;
+  return std::clamp((ticks - simulated_from_work) / (all_simulated_from_work - simulated_from_work), 0.0, 1.0);
 }
 
-/// The mean pace of a thread that goes at each of several for a share of the time.
-class MeanPace {
- public:
-  void add(double share, const Pace& pace) {
-    rate_ += share / pace.period;
-    busy_ += share * pace.cpu / pace.period;
-    stalled_ += share * pace.stall / pace.period;
-  }
-  [[nodiscard]] Pace pace() const { return {1 / rate_, busy_ / rate_, stalled_ / rate_}; }
-
- private:
-  double rate_ = 0;
-  double busy_ = 0;
-  double stalled_ = 0;
-};
+Pace by_formulas(const Config& config, const StepShape& step, int workers, int others, LoadPriority priority,
+                 const HostCosts& costs) {
+  Pace pace = CoreModel{config, step, workers, others, priority, costs}.pace(config.wait);
+  if (step.asleep == 0) return pace;
+  // While the thread sleeps, the others have the turns that they are owed for its last one.
+  const Micros owed = pace.period - CoreModel{config, step, 1, 0, priority, costs}.pace(config.wait).period;
+  pace.period += std::max(step.asleep - std::clamp(owed, 0.0, (workers - 1 + others) * costs.tick), 0.0);
+  return pace;
+}
 
 /// Bursts outlast steps, so the worker runs at each number of active threads for that number's share of the time.
 template <class Beside>
@@ -261,10 +257,6 @@ Pace beside_bursty(int load, Beside beside) {
 
 }  // namespace
 
-int threads_for_driver(const Config& config) {
-  return (config.driver == DriverKind::processes ? 1 : config.driving_threads()) * config.threads;
-}
-
 double load_weight(const Config& config) {
   return weight_of(config.load_priority) * (config.load_kind == LoadKind::bursty ? bursty_share : 1);
 }
@@ -278,30 +270,16 @@ double load_demand(const Config& config, double threads) {
   return config.load_kind == LoadKind::bursty ? 1 - std::pow(1 - bursty_share, threads) : std::min(threads, 1.0);
 }
 
-Pace beside_mean(double others, int workers, const std::function<Pace(int)>& beside) {
-  const int fewer = static_cast<int>(others);
-  if (others == fewer) return beside(fewer);
-  const double of_more = (others - fewer) * (workers + fewer + 1) / (workers + others);
-  MeanPace mean;
-  mean.add(1 - of_more, beside(fewer));
-  mean.add(of_more, beside(fewer + 1));
-  return mean.pace();
-}
-
 Pace pace_on_core(const Config& config, const StepShape& step, Company company, const HostCosts& costs) {
   const LoadPriority priority = company.loaders > 0 ? LoadPriority::normal : config.load_priority;
   const auto beside = [&](int others) {
-    if (company.loaders == 0 && priority == LoadPriority::normal && needs_simulation(config, step, others, costs))
-      return simulated_pace(config, step, {company.workers, {others}}, costs);
-    const auto among = [&](int workers, int load) {
-      return CoreModel{config, step, workers, load, priority, costs}.pace(config.wait);
-    };
-    Pace pace = among(company.workers, others);
-    if (step.asleep == 0) return pace;
-    // While the thread sleeps, the others have the turns that they are owed for its last one.
-    const Micros owed = pace.period - among(1, 0).period;
-    pace.period += std::max(step.asleep - std::clamp(owed, 0.0, (company.workers - 1 + others) * costs.tick), 0.0);
-    return pace;
+    const bool has_rivals = others > 0 && company.loaders == 0 && priority == LoadPriority::normal;
+    const double simulated = has_rivals ? simulated_share(config, step, costs) : 0;
+    if (simulated == 0) return by_formulas(config, step, company.workers, others, priority, costs);
+    MeanPace mean;
+    if (simulated < 1) mean.add(1 - simulated, by_formulas(config, step, company.workers, others, priority, costs));
+    mean.add(simulated, simulated_pace(config, step, {.gpus = company.workers, .load = others}, costs));
+    return mean.pace();
   };
   if (company.loaders > 0)
     return beside_mean(company.loaders + company.load * load_weight(config), company.workers, beside);

@@ -1,9 +1,8 @@
 // How fast a worker steps on its core, under each way of waiting.
 #pragma once
 
-#include <functional>
-
 #include "experiment/config.hpp"
+#include "model/pace.hpp"
 #include "model/turns.hpp"
 
 namespace hostpace {
@@ -16,26 +15,12 @@ struct Company {
   bool operator==(const Company&) const = default;
 };
 
-/// Of a whole step.
-struct Pace {
-  Micros period = 0;
-  Micros cpu = 0;    ///< In each step.
-  Micros stall = 0;  ///< The part of the period that comes as rare, long waits for the core.
-};
-
-/// With `others` beside them on average, workers have the next whole number below for some of the time, and the next
-/// above for the rest.
-Pace beside_mean(double others, int workers, const std::function<Pace(int)>& beside);
-
 /// `config` gives the wait, which must not be `automatic`, and the kind and priority of the load.
 Pace pace_on_core(const Config& config, const StepShape& step, Company company, const HostCosts& costs);
 
 /// The least time for a step of a worker that must also meet the others at a barrier, less their stalls.
 Micros lockstep_period(const Config& config, const StepShape& step, Company company, const Pace& alone,
                        const HostCosts& costs);
-
-/// The launching threads of one process, which one thread of the driver's wakes.
-int threads_for_driver(const Config& config);
 
 /// The weight of all the load against one busy thread of normal priority.
 double load_weight(const Config& config);

@@ -10,8 +10,10 @@ namespace {
 // The error that is left when the host's constants are right, with a core for each thread and without.
 constexpr double error_alone = 0.01;
 constexpr double error_sharing = 0.045;
-// The balancer leaves cores idle now and then, most when there are nearly enough.
-constexpr double error_among_loaders = 0.15;
+// The balancer leaves loaders' cores idle now and then. A thread with much work may or may not get its core as it
+// wakes.
+constexpr double error_of_chance = 0.15;
+constexpr Duration much_work = 200us;
 // For causes that were checked on a real card in a few cells only, or not at all.
 constexpr double rough_error = 0.35;
 // Where the balancer, or the last bits of the scheduler's arithmetic, decide the outcome.
@@ -52,12 +54,15 @@ double error_of_form(const Config& config) {
                      (config.driver == DriverKind::single && !traits_of(config.wait).polls) ||
                      (loaded && ((!config.deals_load() && config.cores > 1) || config.loaders > 0 ||
                                  config.in_lockstep() || config.load_kind == LoadKind::bursty));
-  if (!rough && config.loaders > 0 && shares_cores) return error_among_loaders;
+  const bool sleeps_beside_load = loaded && !traits_of(config.wait).polls && config.thread_work() > much_work;
+  if (!rough && shares_cores && (config.loaders > 0 || sleeps_beside_load)) return error_of_chance;
   return rough ? rough_error : shares_cores || config.quota > 0 ? error_sharing : error_alone;
 }
 
 /// How far the prediction moves if the host is as much slower, and its links as much narrower, as they may be.
 double error_of_constants(const Config& config, const Box& box, HostCosts costs, const Prediction& prediction) {
+  // The simulation's own error is by far the greater there, and it is slow.
+  if (config.threads > 1 && !config.uses_links() && error_of_form(config) >= rough_error) return 0;
   for (const HostConstant& constant : host_constants().subspan(1)) {
     if (constant.is_time) costs.*constant.member *= costs.doubt;
   }

@@ -34,8 +34,6 @@ struct HostCosts : CudaCosts {
   double doubt = 1.6;
   /// No error bar is narrower. It is set where the model failed to fit that host.
   double least_error = 0;
-  /// A fit asks for each cell thousands of times, and needs smooth answers, so it simulates none.
-  bool is_being_fitted = false;
 
   /// How far into its deepest state a core has gone after idling for this long.
   static double idle_depth(Micros idle) {

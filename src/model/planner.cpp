@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <utility>
 
 #include "model/core_sharing.hpp"
@@ -54,7 +53,9 @@ class CellModel {
     }
     const Usage used = throttle(usage());
 
-    Prediction prediction{.cpu_cores = used.workers + used.loaders, .load_cores = used.load};
+    Prediction prediction{.cpu_cores = used.workers + used.loaders,
+                          .load_cores = used.load,
+                          .was_simulated = std::ranges::any_of(paces_, &Pace::was_simulated)};
     std::vector<Micros> periods(config_.gpus);
     for (std::size_t gpu = 0; gpu < periods.size(); ++gpu) {
       periods[gpu] = period_of(gpu);
@@ -181,29 +182,26 @@ class CellModel {
     }
   }
 
-  /// A GPU's several threads tie its cores together, so all are simulated at once. Loaders at work count as load.
+  /// A GPU's several threads tie its cores together. They are simulated on their share of the cell's cores, with its
+  /// share of the load, or else with all who share their one core. Loaders at work count as load.
   void share_cards() {
-    const double busy = config_.load * load_weight(config_) + loaders_at_work_;
-    for (std::size_t worker = 0; worker < paces_.size(); ++worker) {
-      paces_[worker] = beside_mean(busy, threads_, [&](int others) {
-        const auto [known, is_new] = simulated_.try_emplace({others, link_times_[gpu_of(worker)]});
-        if (is_new) known->second = pace_beside(others, shape_of(worker));
+    const bool is_one_core = config_.pins_to_cores() || config_.cores <= config_.gpus;
+    for (int gpu = 0; gpu < config_.gpus; ++gpu) {
+      const int core = gpu % config_.cores;
+      Scene scene{.gpus = is_one_core ? dealt_to(core, config_.gpus, config_.cores, 0) : 1,
+                  .cores = is_one_core ? 1 : dealt_to(gpu, config_.cores, config_.gpus, 0)};
+      const Company company = company_on(core);
+      const double busy = config_.pins_to_cores()
+                              ? company.load * load_weight(config_) + company.loaders
+                              : (config_.load * load_weight(config_) + loaders_at_work_) * scene.cores / config_.cores;
+      const Pace pace = beside_mean(busy, scene.gpus * config_.threads, [&](int others) {
+        scene.load = others;
+        const auto [known, is_new] = simulated_.try_emplace({scene, link_times_[gpu]});
+        if (is_new) known->second = simulated_pace(config_, shape_of(gpu), scene, costs_);
         return known->second;
       });
+      for (std::size_t worker = gpu; worker < paces_.size(); worker += link_times_.size()) paces_[worker] = pace;
     }
-  }
-
-  [[nodiscard]] Pace pace_beside(int busy, const StepShape& step) const {
-    const int followed = std::min(busy, most_simulated_load * config_.cores);
-    // One of several equal parts of the cell will do, and so will the cores that anybody uses.
-    const int cores = std::min(config_.cores, threads_ + followed);
-    const int parts = std::gcd(config_.gpus, std::gcd(cores, followed));
-    Scene scene{config_.gpus / parts};
-    for (int core = 0; core < cores / parts; ++core)
-      scene.load.push_back(dealt_to(core, followed / parts, cores / parts, first_loaded() / parts % (cores / parts)));
-    Pace pace = simulated_pace(config_, step, scene, costs_);
-    pace.period *= (1.0 * threads_ + busy) / (threads_ + followed);
-    return pace;
   }
 
   /// Overlapped copies matter only where they outlast the kernels, and then they never pause.
@@ -314,8 +312,8 @@ class CellModel {
   double loaders_at_work_ = 0;
   std::vector<Micros> link_times_;
   std::vector<Pace> paces_;
-  /// By the busy threads and the time on the links.
-  std::map<std::pair<int, Micros>, Pace> simulated_;
+  /// By the scene and the time on the links.
+  std::map<std::pair<Scene, Micros>, Pace> simulated_;
   std::optional<Timings> last_timings_;
   StepShape last_shape_;
 };
@@ -324,6 +322,7 @@ class CellModel {
 Prediction by_turns(const Prediction& a, const Prediction& b) {
   const double of_b = a.steps_per_s / (a.steps_per_s + b.steps_per_s);
   Prediction both = a;
+  both.was_simulated = a.was_simulated || b.was_simulated;
   for (const auto member : {&Prediction::gpu_busy, &Prediction::steps_per_s, &Prediction::slowest_steps_per_s,
                             &Prediction::cpu_cores, &Prediction::load_cores}) {
     both.*member = std::lerp(a.*member, b.*member, of_b);

@@ -19,6 +19,8 @@ struct Prediction {
   double load_cores = 0;
   /// For each of the box's shared links, the share of its rate that is used. Empty without copies.
   std::vector<double> link_use;
+  /// Whether the scheduler was followed event by event, which is slower than the formulas and less smooth.
+  bool was_simulated = false;
 };
 
 /// Why the cell cannot be predicted on this box.

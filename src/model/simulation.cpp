@@ -1,11 +1,13 @@
 #include "model/simulation.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <random>
 #include <utility>
 
 #include "model/run_queue.hpp"
+#include "wait/policy.hpp"
 
 namespace hostpace {
 namespace {
@@ -14,11 +16,14 @@ constexpr Micros never = std::numeric_limits<Micros>::infinity();
 // Less work than this is a rounding error.
 constexpr Micros no_work = 1e-3;
 
-// A run takes so many events and steps of each thread, after a tenth as many to settle. It stops early at the most.
-constexpr int least_events = 4000;
-constexpr int least_steps = 20;
-constexpr int most_events = 60'000;
-constexpr int settling_part = 10;
+// A run takes so many events and steps of each thread, after a fifth as many to settle. It stops early at the most.
+constexpr int least_events = 3000;
+constexpr int least_uncrowded_events = 400;
+constexpr int least_steps = 5;
+constexpr int most_events = 20'000;
+constexpr int settling_part = 5;
+// For each core. More would take too long to follow, and only slows the threads in proportion.
+constexpr int most_load_followed = 16;
 // The ticks of a longer step are stretched. It hardly matters by then where they fall.
 constexpr double most_ticks_in_step = 40;
 
@@ -28,19 +33,18 @@ constexpr double work_spread = 0.1;
 constexpr int most_launch_pieces = 4;
 // Linux leaves a thread that ran as lately as this on its core.
 constexpr Micros cache_hot_for = 500;
+// It moves a thread whose queue is longer than another by more than this.
+constexpr std::size_t uneven_by = 1;
 
 // CUDA's blocking wait polls for this long, and its yielding one between two yields.
 constexpr Micros polled_before_blocking = 10;
 constexpr Micros polled_between_yields = 1.5;
 
-// Blocked threads are woken by a thread of the driver's. Where that shares their core, its turns make Linux choose
-// again more often, and they were seen to get nearly their whole share. This much of their sleep then counts as
-// queuing.
+// Blocked threads are woken by a thread of the driver's. One that shared its cores with that thread got more of them
+// than the rules here give, as if this much of its sleep counted as queuing. It is fitted; the cause is not known.
 constexpr double sleep_credited = 0.8;
 
-// The adaptive wait sleeps for 1 ms at most. A thread with as much work as is
-// simulated soon uses up its help with waking.
-constexpr double adaptive_sleep_of_tick = 0.25;
+// The adaptive wait's help with waking is left out, as a thread with much work uses it up.
 constexpr Micros least_adaptive_sleep = 30;
 
 // For a thread on another core to run, after a lock is let go or a round has ended.
@@ -80,25 +84,22 @@ class Simulation {
         step_(step),
         costs_(costs),
         actions_(actions_of(config, step)),
-        tick_(std::max(costs.tick, (step.length() * step.waits + step.asleep) / most_ticks_in_step)),
-        credited_(least_load_on_a_core(config) > 0 && config.threads == 1 ? sleep_credited / threads_for_driver(config)
-                                                                          : 0),
+        tick_(std::max(costs.tick, (step.length() * step.waits * config.threads + step.asleep) / most_ticks_in_step)),
+        credited_(config.threads == 1 ? sleep_credited / config.threads_in_process() : 0),
+        is_crowded_(scene.load > 0 || scene.gpus * config.threads > scene.cores),
         cards_(scene.gpus),
-        cores_(scene.load.size(), RunQueue{tick_}),
+        cores_(scene.cores, RunQueue{tick_}),
         workers_(cards_.size() * config.threads),
-        load_(sum_of(scene.load, std::identity{})) {
-    for (std::size_t index = 0; Thread & worker : workers_) {
-      worker.gpu = index % cards_.size();
-      worker.core = (config.pins_to_cores() ? worker.gpu : index) % cores_.size();
+        load_(scene.load) {
+    std::size_t dealt = 0;
+    for (Thread& worker : workers_) {
+      worker.gpu = dealt % cards_.size();
+      worker.core = dealt++ % cores_.size();
       worker.wakes_at = std::min(tick_, step.length()) * (1 + draw()) / 2;
-      ++index;
     }
-    auto busy = load_.begin();
-    for (std::size_t core = 0; core < cores_.size(); ++core) {
-      for (int count = 0; count < scene.load[core]; ++count, ++busy) {
-        busy->work = never;
-        cores_[core].add(*busy);
-      }
+    for (Thread& busy : load_) {
+      busy.work = never;
+      cores_[dealt++ % cores_.size()].add(busy);
     }
   }
 
@@ -114,7 +115,8 @@ class Simulation {
     const Micros on_card = sum_of(step_.parts, &StepPart::queued) * step_.card_share;
     const double sharing =
         cores_.size() > 1 ? workers / static_cast<double>(cores_.size()) : workers + static_cast<double>(load_.size());
-    return {std::max({(now_ - start) * workers / steps, on_card * config_.threads, cpu * std::max(sharing, 1.0)}), cpu};
+    return {std::max({(now_ - start) * workers / steps, on_card * config_.threads, cpu * std::max(sharing, 1.0)}), cpu,
+            0, true};
   }
 
  private:
@@ -140,15 +142,18 @@ class Simulation {
   /// Evenly between -1 and 1.
   double draw() { return 2.0 * static_cast<double>(random_()) / std::minstd_rand::max() - 1; }
 
+  Micros varied(Micros time) { return is_crowded_ ? time * (1 + work_spread * draw()) : time; }
+
   /// It ends with a step, if it can.
   void run(int part) {
     const int wanted = least_steps * static_cast<int>(workers_.size()) / part;
+    const int events = is_crowded_ ? least_events : least_uncrowded_events;
     steps_ended_ = 0;
     for (int event = 0; event < most_events / part || waits_ended_ == 0; ++event) {
       const int before = steps_ended_;
       pass_time(next_event());
       act();
-      if (steps_ended_ > before && steps_ended_ >= wanted && event >= least_events / part) return;
+      if (steps_ended_ > before && steps_ended_ >= wanted && event >= events / part) return;
     }
   }
 
@@ -210,7 +215,7 @@ class Simulation {
       if (worker.wakes_at <= now_) wake(worker);
     }
     if (now_ < next_tick_) return;
-    next_tick_ += tick_;
+    next_tick_ = is_crowded_ ? next_tick_ + tick_ : never;
     for (RunQueue& core : cores_) {
       core.tick();
       fill_if_idle(core);
@@ -220,7 +225,7 @@ class Simulation {
   void proceed(Thread& thread) {
     const Action& action = actions_[thread.action];
     thread.queuing = 0;
-    if (action.kind == Action::Kind::wait && thread.work_ends - step_.cushion > now_) return wait(thread);
+    if (action.kind == Action::Kind::wait && thread.work_ends - step_.cushion > now_) return await(thread);
     Card& card = cards_[thread.gpu];
     if (action.kind == Action::Kind::lock && std::exchange(card.is_locked, true)) {
       card.locked_out.push_back(&thread);
@@ -235,7 +240,7 @@ class Simulation {
       case Action::Kind::unlock:
         return unlock(card);
       case Action::Kind::sleep:
-        return sleep(thread, now_ + action.time * (1 + work_spread * draw()));
+        return sleep(thread, now_ + varied(action.time));
       case Action::Kind::wait:
         ++waits_ended_;
         return;
@@ -247,7 +252,7 @@ class Simulation {
   }
 
   void start_work(Thread& thread, const Action& action) {
-    if (action.time > 0) thread.work = action.time * (1 + work_spread * draw());
+    if (action.time > 0) thread.work = varied(action.time);
     if (action.queued == 0) return;
     const Micros queued = action.queued * (1 + std::min(step_.spread / step_.away, 1.0) * draw());
     if (thread.work == 0) return enqueue(thread, queued, now_);
@@ -255,7 +260,7 @@ class Simulation {
   }
 
   /// A thread that sleeps has the work of waking to do before it goes on.
-  void wait(Thread& thread) {
+  void await(Thread& thread) {
     const Micros due = thread.work_ends - step_.cushion;
     const Micros left = due - now_;
     const bool is_alone = cores_[thread.core].queued().size() == 1;
@@ -265,8 +270,11 @@ class Simulation {
       sleep(thread, due + std::max(costs_.wake - costs_.blocking_cpu, 0.0) +
                         (is_alone ? costs_.deep_wake * HostCosts::idle_depth(left) : costs_.loaded_wake));
     } else if (config_.wait == WaitMode::adaptive && left > least_adaptive_sleep) {
-      thread.work = costs_.sleep_cpu + (is_alone ? 0 : costs_.nudge_cpu);
-      sleep(thread, std::min(due - thread.work, now_ + tick_ * adaptive_sleep_of_tick));
+      const Micros longest = as_micros(wait::longest_sleep({})) * tick_ / costs_.tick;
+      // With a core to itself, its sleeps are taken all at once.
+      thread.work = is_crowded_ ? costs_.sleep_cpu + (is_alone ? 0 : costs_.nudge_cpu)
+                                : costs_.sleep_cpu * std::ceil(left / longest);
+      sleep(thread, std::min(due - thread.work, is_crowded_ ? now_ + longest : never));
     } else {
       thread.polls_until = due;
     }
@@ -298,10 +306,11 @@ class Simulation {
 
   void wake(Thread& thread) {
     thread.wakes_at = never;
-    if (!config_.pins_to_cores() && !thread.delayed && cores_[thread.core].running() != nullptr) {
-      const auto idle = std::ranges::find(cores_, nullptr, &RunQueue::running);
-      if (idle != cores_.end()) thread.core = idle - cores_.begin();
-    }
+    // It goes to an idle core. Linux also evens out the queues, more slowly than this.
+    const auto emptiest = std::ranges::min_element(cores_, {}, [](const RunQueue& one) { return one.queued().size(); });
+    const std::size_t fewest = emptiest->queued().size();
+    if (!thread.delayed && cores_[thread.core].queued().size() > (fewest > 0 ? fewest + uneven_by : 0))
+      thread.core = emptiest - cores_.begin();
     RunQueue& core = cores_[thread.core];
     if (traits_of(config_.wait).blocks && thread.work > 0 && !thread.delayed && core.running() != nullptr)
       thread.lag += credited_ * (now_ - thread.last_ran) / static_cast<double>(core.queued().size() + 1);
@@ -309,7 +318,7 @@ class Simulation {
   }
 
   void fill_if_idle(RunQueue& core) {
-    if (core.running() != nullptr || cores_.size() == 1 || config_.pins_to_cores()) return;
+    if (core.running() != nullptr || cores_.size() == 1) return;
     const auto queuing = std::ranges::find_if(workers_, [&](const Thread& worker) {
       const RunQueue& own = cores_[worker.core];
       return own.running() != &worker && !worker.delayed && now_ - worker.last_ran >= cache_hot_for &&
@@ -327,6 +336,8 @@ class Simulation {
   const std::vector<Action> actions_;
   const Micros tick_;
   const double credited_;
+  /// If not, no tick matters, so a short run without chance is enough.
+  const bool is_crowded_;
   std::vector<Card> cards_;
   std::vector<RunQueue> cores_;
   std::vector<Thread> workers_;
@@ -342,8 +353,13 @@ class Simulation {
 
 }  // namespace
 
-Pace simulated_pace(const Config& config, const StepShape& step, const Scene& scene, const HostCosts& costs) {
-  return Simulation{config, step, scene, costs}.pace();
+Pace simulated_pace(const Config& config, const StepShape& step, Scene scene, const HostCosts& costs) {
+  const double threads = scene.gpus * config.threads;
+  const int load = std::exchange(scene.load, std::min(scene.load, most_load_followed * scene.cores));
+  scene.cores = std::min(scene.cores, scene.gpus * config.threads + scene.load);
+  Pace pace = Simulation{config, step, scene, costs}.pace();
+  pace.period *= (threads + load) / (threads + scene.load);
+  return pace;
 }
 
 }  // namespace hostpace

@@ -20,10 +20,10 @@ constexpr double slower_than_running_ahead = 1.03;
 constexpr double slower_than_card = 1.03;
 // Of a core, for the work of all of them.
 constexpr double threads_meet_from = 0.35;
-// Three PyTorch servers took about this much more CPU time for each launch than they did on one core, for each core
-// that their work filled, up to the most. It went on passing Python's lock between cores.
-constexpr Micros lock_passing_cpu = 15;
-constexpr double most_lock_contention = 1.2;
+// Python's threads take more CPU time on several idle cores than on one, as its lock and its data move between them. In
+// six servers it was about this share more for each core that their work filled, up to the most.
+constexpr double lock_passing_cost = 0.55;
+constexpr double most_lock_contention = 1.7;
 // The period is known exactly, but the kernels' time and the thread's work may be overstated by this share.
 constexpr double most_trimmed = 0.05;
 // Frameworks take 5 to 30 us for a launch. A thread that works for much longer than that does something else too.
@@ -132,21 +132,22 @@ class StepFit {
   Micros thread_work_;
 };
 
-Duration lock_passing(const Config& step, const ObservedPace& observed) {
+Duration work_on_one_core(const ObservedPace& observed) {
   const double contention = std::min(Seconds{observed.thread_work} / observed.period, most_lock_contention);
-  return std::min(as_duration(lock_passing_cpu * contention * step.launches()), observed.thread_work / 2);
+  return std::chrono::round<Duration>(observed.thread_work / (1 + lock_passing_cost * contention));
 }
 
 /// Of threads that hold each other up. They only sleep for each other if their rounds would be too slow.
 Config interlocked(Config step, const ObservedPace& observed, const Box& box) {
-  for (;; step.interlock = Interlock::off) {
-    const bool has_rounds = step.interlock != Interlock::off;
-    const StepFit fit{step, observed, box};
-    Config fitted = fit.nearest(has_rounds ? 1 : 0);
-    if (has_rounds && fit.period_of(fitted) > as_micros(observed.period) * slower_than_card) continue;
-    fitted.thread_wait = fit.sleep_to_match(fitted, &Config::thread_wait);
-    return fitted;
+  const StepFit fit{step, observed, box};
+  const bool has_rounds = step.interlock != Interlock::off;
+  Config fitted = fit.nearest(has_rounds ? 1 : 0);
+  if (has_rounds && fit.period_of(fitted) > as_micros(observed.period) * slower_than_card) {
+    step.interlock = Interlock::off;
+    return interlocked(step, observed, box);
   }
+  fitted.thread_wait = fit.sleep_to_match(fitted, &Config::thread_wait);
+  return fitted;
 }
 
 }  // namespace
@@ -178,7 +179,7 @@ Config fit_step(Config step, ObservedPace observed, const Box& box) {
       step.loader_wait = fit.sleep_to_match(fitted, &Config::loader_wait);
     } else if (are_held_up || (are_busy && observed.is_interpreted)) {
       step.interlock = are_busy && observed.is_interpreted ? Interlock::python : Interlock::rounds;
-      if (step.interlock == Interlock::python) observed.thread_work -= lock_passing(step, observed);
+      if (step.interlock == Interlock::python) observed.thread_work = work_on_one_core(observed);
       fitted = interlocked(step, observed, box);
       step.interlock = fitted.interlock;
       step.thread_wait = fitted.thread_wait;

@@ -184,7 +184,7 @@ StepShape step_shape(const Config& config, std::span<const Operation> operations
     step = timeline.follow(operations);
     if (!timeline.was_held()) step.cushion = ahead * step.length();
   }
-  if (config.threads_meet()) step.asleep += slept(as_micros(config.thread_wait) * timings.slowdown);
+  if (config.sleeps_for_threads()) step.asleep += slept(as_micros(config.thread_wait) * timings.slowdown);
   step.asleep *= config.gpus_per_thread();
   step.waits = std::max(config.waits, 1);
   const Micros kernels = (as_micros(config.kernel) + costs.gap(config.graphs)) * config.depth;

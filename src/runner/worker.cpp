@@ -162,7 +162,7 @@ class StepLoop {
 
   /// A thread with several GPUs gives all of them their work before it waits for any.
   void step(bool counts) {
-    if (config_.threads_meet()) sleep_for(config_.thread_wait, [&] { return board_.stopped(); });
+    if (config_.sleeps_for_threads()) sleep_for(config_.thread_wait, [&] { return board_.stopped(); });
     for (auto first = operations_.begin(); first != operations_.end() && !board_.stopped();) {
       const auto wait = std::find_if(first, operations_.end(), std::mem_fn(&Operation::waits_for_gpu));
       for (Driven& gpu : gpus_) give_work(std::span{first, wait}, gpu, counts);

@@ -39,7 +39,7 @@ const Config everything_set{.gpus = 3,
                             .launch_work = 9us,
                             .waits = 2,
                             .interlock = Interlock::python,
-                            .wait_shares = {0.25, 0.7},
+                            .wait_shares = {0.25, 0.75},
                             .loaders = 3,
                             .loader_work = 40ms,
                             .loader_wait = 5ms,
@@ -130,7 +130,8 @@ TEST_CASE("a fault in a file is placed by its line") {
       {"waits = 3", "3 waits need a kernel each"},
       {"loaders = [1, 2]", "--loaders changes nothing without --loader-work"},
       {"wait_shares = '0.6:0.5'", "add up to 1 at most"},
-      {"wait_shares = [0.6, 0.9]", "--wait-shares changes nothing without two --waits"},
+      {"wait_shares = 0.6", "does not fit 1 wait"},
+      {"depth = 9\nwaits = 2\nwait_shares = '0.3:0.6:0.1'", "does not fit 2 waits"},
       {"depth = 100001", "give 1 to 100000"},
       {"format = 2", "upgrade"},
       {"# nothing", "is empty"},
@@ -185,8 +186,7 @@ TEST_CASE("the last waits get their shares of the kernels, and the earlier ones 
   const auto [waits, shares, wanted] = GENERATE(table<int, std::string, Counts>({
       {4, "0.3:0.6", {5, 5, 30, 60}},
       {2, "1", {0, 100}},
-      {2, "0.1:0.3:0.6", {40, 60}},
-      {1, "0.5", {100}},
+      {2, "0.4:0.6", {40, 60}},
       {3, "0.505:0.495", {0, 50, 50}},
   }));
   Config config{.depth = 100, .waits = waits};

@@ -112,6 +112,17 @@ TEST_CASE("no more CPU or GPU time is used than exists") {
   }));
 }
 
+TEST_CASE("beside load, a little more work changes the pace only a little, whether it is simulated or not") {
+  CHECK(rc::check([] {
+    Config config{.wait = *rc::gen::element(WaitMode::blocking, WaitMode::adaptive), .kernel = 1ms};
+    config.load = any_from(1, 20);
+    config.host_work = any_from(100, 700) * 1us;
+    const double before = predict(config).steps_per_s;
+    config.host_work += 10us;
+    RC_ASSERT(std::abs(predict(config).steps_per_s / before - 1) < 0.12);
+  }));
+}
+
 TEST_CASE("a step that the model can play is fitted back to its period and its work") {
   CHECK(rc::check([] {
     Config real{.kernel = (4 + any_size(4)) * 1us, .depth = static_cast<int>(any_size(3)), .pin = Pin::none};

@@ -40,16 +40,20 @@ Finding summary_of(std::span<const CellResult* const> cells, const std::string& 
         fmt::format("{} {} → {}", constant.name, constant_text(constant, {}), constant_text(constant, fitted)));
   }
   if (changes.empty()) changes.push_back("none by " + percent(least_change_named));
+  const auto checked = std::ranges::count_if(cells, [&](const CellResult* cell) { return !can_be_fitted(*cell, box); });
   const bool fits = fitted.least_error == 0;
-  return {.kind = "calibration",
-          .text = fmt::format(
-              "Calibrated on {} ({}){}. With the shipped constants, the error in throughput is {}; fitted to these "
-              "same cells, {}.{} Constants changed: {}.",
-              counted(std::ssize(cells), "cell"), fmt::join(sources, ", "), omitted, spread_of_errors(cells, box, {}),
-              spread_of_errors(cells, box, fitted),
-              fits ? "" : " That is a poor fit, so no error bar is narrower than " + percent(fitted.least_error) + ".",
-              fmt::join(changes, "; ")),
-          .weight = fits ? Weight::usual : Weight::warning};
+  return {
+      .kind = "calibration",
+      .text = fmt::format(
+          "Calibrated on {} ({}){}. With the shipped constants, the error in throughput is {}; fitted to these "
+          "same cells, {}.{}{} Constants changed: {}.",
+          counted(std::ssize(cells), "cell"), fmt::join(sources, ", "), omitted, spread_of_errors(cells, box, {}),
+          spread_of_errors(cells, box, fitted),
+          checked > 0 ? fmt::format(" The model simulates {} of them, which check the fit and do not move it.", checked)
+                      : "",
+          fits ? "" : " That is a poor fit, so no error bar is narrower than " + percent(fitted.least_error) + ".",
+          fmt::join(changes, "; ")),
+      .weight = fits ? Weight::usual : Weight::warning};
 }
 
 }  // namespace

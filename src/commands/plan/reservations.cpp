@@ -67,6 +67,14 @@ std::vector<Finding> reservations_of(const Plan& plan) {
                                 "those with --driver single, and a process for each GPU with --driver processes.",
                         .weight = Weight::warning});
   }
+  if (any_cell(plan, [](const Config& config, const Box&) {
+        return config.threads > 1 && config.interlock == Interlock::python;
+      })) {
+    findings.push_back({"python-threads",
+                        "This job's threads share Python's lock. Passing it between cores takes time, so the job can "
+                        "be faster on one core than on many. Beside load such servers are the hardest to predict, "
+                        "so measure yours with `hostpace try`."});
+  }
   if (!plan.assumed.empty()) findings.push_back(assumed_finding(plan));
   findings.push_back(predicted_finding(plan));
   return findings;
