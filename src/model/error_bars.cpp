@@ -62,7 +62,7 @@ double error_of_form(const Config& config) {
 /// How far the prediction moves if the host is as much slower, and its links as much narrower, as they may be.
 double error_of_constants(const Config& config, const Box& box, HostCosts costs, const Prediction& prediction) {
   // The simulation's own error is by far the greater there, and it is slow.
-  if (config.threads > 1 && !config.uses_links() && error_of_form(config) >= rough_error) return 0;
+  if (config.threads > 1 && error_of_form(config) >= rough_error) return 0;
   for (const HostConstant& constant : host_constants().subspan(1)) {
     if (constant.is_time) costs.*constant.member *= costs.doubt;
   }

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <random>
 #include <utility>
 
 #include "model/run_queue.hpp"
-#include "wait/policy.hpp"
 
 namespace hostpace {
 namespace {
@@ -17,20 +17,18 @@ constexpr Micros never = std::numeric_limits<Micros>::infinity();
 constexpr Micros no_work = 1e-3;
 
 // A run takes so many events and steps of each thread, after a fifth as many to settle. It stops early at the most.
-constexpr int least_events = 3000;
+constexpr int least_events = 2500;
 constexpr int least_uncrowded_events = 400;
 constexpr int least_steps = 5;
 constexpr int most_events = 20'000;
 constexpr int settling_part = 5;
 // For each core. More would take too long to follow, and only slows the threads in proportion.
 constexpr int most_load_followed = 16;
-// The ticks of a longer step are stretched. It hardly matters by then where they fall.
-constexpr double most_ticks_in_step = 40;
+// In all the scripts whose answers are kept.
+constexpr std::size_t most_actions_kept = 100'000;
 
 // The same work never takes just the same time, which keeps a thread from locking on to the tick.
 constexpr double work_spread = 0.1;
-// Threads that launch at once queue their kernels by turns, in up to so many pieces.
-constexpr int most_launch_pieces = 4;
 // Linux leaves a thread that ran as lately as this on its core.
 constexpr Micros cache_hot_for = 500;
 // It moves a thread whose queue is longer than another by more than this.
@@ -40,62 +38,27 @@ constexpr std::size_t uneven_by = 1;
 constexpr Micros polled_before_blocking = 10;
 constexpr Micros polled_between_yields = 1.5;
 
-// Blocked threads are woken by a thread of the driver's. One that shared its cores with that thread got more of them
-// than the rules here give, as if this much of its sleep counted as queuing. It is fitted; the cause is not known.
-constexpr double sleep_credited = 0.8;
-
 // The adaptive wait's help with waking is left out, as a thread with much work uses it up.
 constexpr Micros least_adaptive_sleep = 30;
 
 // For a thread on another core to run, after a lock is let go or a round has ended.
 constexpr Micros passing_on = 25;
 
-struct Action {
-  enum class Kind { work, lock, unlock, sleep, wait, meet, end_step };
-  Kind kind = Kind::work;
-  Micros time = 0;
-  Micros queued = 0;  ///< What the card is given meanwhile.
-};
-
-std::vector<Action> actions_of(const Config& config, const StepShape& step) {
-  using Kind = Action::Kind;
-  std::vector<Action> actions;
-  const auto add_if = [&](bool wanted, Kind kind) {
-    if (wanted) actions.push_back({kind});
-  };
-  if (step.asleep > 0) actions.push_back({Kind::sleep, step.asleep});
-  const int pieces = config.threads > 1 && !config.passes_lock() ? std::min(config.launches(), most_launch_pieces) : 1;
-  for (const StepPart& part : step.parts) {
-    add_if(config.passes_lock(), Kind::lock);
-    actions.push_back({Kind::work, part.before});
-    actions.insert(actions.end(), pieces, {Kind::work, part.launching / pieces, part.queued / pieces});
-    add_if(config.passes_lock(), Kind::unlock);
-    actions.insert(actions.end(), {{Kind::work, part.after}, {Kind::wait}});
-  }
-  actions.push_back({Kind::end_step});
-  add_if(config.goes_in_rounds(), Kind::meet);
-  return actions;
-}
-
 class Simulation {
  public:
-  Simulation(const Config& config, const StepShape& step, const Scene& scene, const HostCosts& costs)
-      : config_(config),
-        step_(step),
-        costs_(costs),
-        actions_(actions_of(config, step)),
-        tick_(std::max(costs.tick, (step.length() * step.waits * config.threads + step.asleep) / most_ticks_in_step)),
-        credited_(config.threads == 1 ? sleep_credited / config.threads_in_process() : 0),
-        is_crowded_(scene.load > 0 || scene.gpus * config.threads > scene.cores),
-        cards_(scene.gpus),
-        cores_(scene.cores, RunQueue{tick_}),
-        workers_(cards_.size() * config.threads),
-        load_(scene.load) {
+  explicit Simulation(const Script& script)
+      : script_(script),
+        is_crowded_(script.is_crowded()),
+        cards_(script.scene.gpus),
+        cores_(script.scene.cores, RunQueue{script.tick}),
+        workers_(cards_.size() * script.threads),
+        load_(script.scene.load) {
+    const Micros staggered = std::min(script.tick, sum_of(script.actions, &Action::queued));
     std::size_t dealt = 0;
     for (Thread& worker : workers_) {
       worker.gpu = dealt % cards_.size();
       worker.core = dealt++ % cores_.size();
-      worker.wakes_at = std::min(tick_, step.length()) * (1 + draw()) / 2;
+      worker.wakes_at = staggered * (1 + draw()) / 2;
     }
     for (Thread& busy : load_) {
       busy.work = never;
@@ -108,15 +71,9 @@ class Simulation {
     const Micros start = now_;
     waits_ended_ = cpu_ = 0;
     run(1);
-    const double steps = waits_ended_ / static_cast<double>(step_.parts.size());
-    const auto workers = static_cast<double>(workers_.size());
-    // Chance must not make it faster than its card or its cores allow.
-    const Micros cpu = std::max(cpu_ / steps, step_.cpu() * step_.waits);
-    const Micros on_card = sum_of(step_.parts, &StepPart::queued) * step_.card_share;
-    const double sharing =
-        cores_.size() > 1 ? workers / static_cast<double>(cores_.size()) : workers + static_cast<double>(load_.size());
-    return {std::max({(now_ - start) * workers / steps, on_card * config_.threads, cpu * std::max(sharing, 1.0)}), cpu,
-            0, true};
+    const double steps =
+        waits_ended_ / static_cast<double>(std::ranges::count(script_.actions, Action::Kind::wait, &Action::kind));
+    return {(now_ - start) * static_cast<double>(workers_.size()) / steps, cpu_ / steps, 0, true};
   }
 
  private:
@@ -169,7 +126,7 @@ class Simulation {
 
   /// One that yields keeps the core for a moment only, once another has something to do.
   [[nodiscard]] Micros end_of_poll(const Thread& thread) const {
-    if (config_.wait != WaitMode::yield) return thread.polls_until;
+    if (script_.wait != WaitMode::yield) return thread.polls_until;
     return std::min(thread.polls_until, std::max(wanted_by_others(thread), now_ + polled_between_yields));
   }
 
@@ -199,7 +156,7 @@ class Simulation {
 
   void enqueue(Thread& thread, Micros time, Micros earliest_end) {
     Micros& card_free = cards_[thread.gpu].free_at;
-    if (config_.threads > 1) card_free = std::max(card_free, now_) + time * step_.card_share;
+    if (script_.threads > 1) card_free = std::max(card_free, now_) + time * script_.card_share;
     thread.work_ends = std::max({std::max(thread.work_ends, now_) + time, earliest_end, card_free});
   }
 
@@ -207,7 +164,7 @@ class Simulation {
     for (RunQueue& core : cores_) {
       Thread* thread = running_on(core);
       if (thread == nullptr || thread->work > 0) continue;
-      if (config_.wait == WaitMode::yield && thread->polls_until > now_ && wanted_by_others(*thread) <= now_)
+      if (script_.wait == WaitMode::yield && thread->polls_until > now_ && wanted_by_others(*thread) <= now_)
         core.yield();
       while (core.running() == thread && thread->work == 0 && thread->polls_until <= now_) proceed(*thread);
     }
@@ -215,7 +172,7 @@ class Simulation {
       if (worker.wakes_at <= now_) wake(worker);
     }
     if (now_ < next_tick_) return;
-    next_tick_ = is_crowded_ ? next_tick_ + tick_ : never;
+    next_tick_ = is_crowded_ ? next_tick_ + script_.tick : never;
     for (RunQueue& core : cores_) {
       core.tick();
       fill_if_idle(core);
@@ -223,15 +180,15 @@ class Simulation {
   }
 
   void proceed(Thread& thread) {
-    const Action& action = actions_[thread.action];
+    const Action& action = script_.actions[thread.action];
     thread.queuing = 0;
-    if (action.kind == Action::Kind::wait && thread.work_ends - step_.cushion > now_) return await(thread);
+    if (action.kind == Action::Kind::wait && thread.work_ends - script_.cushion > now_) return await(thread);
     Card& card = cards_[thread.gpu];
     if (action.kind == Action::Kind::lock && std::exchange(card.is_locked, true)) {
       card.locked_out.push_back(&thread);
       return sleep(thread, never);
     }
-    thread.action = (thread.action + 1) % actions_.size();
+    thread.action = (thread.action + 1) % script_.actions.size();
     switch (action.kind) {
       case Action::Kind::work:
         return start_work(thread, action);
@@ -254,27 +211,25 @@ class Simulation {
   void start_work(Thread& thread, const Action& action) {
     if (action.time > 0) thread.work = varied(action.time);
     if (action.queued == 0) return;
-    const Micros queued = action.queued * (1 + std::min(step_.spread / step_.away, 1.0) * draw());
+    const Micros queued = action.queued * (1 + script_.jitter * draw());
     if (thread.work == 0) return enqueue(thread, queued, now_);
     thread.queuing = queued / thread.work;
   }
 
   /// A thread that sleeps has the work of waking to do before it goes on.
   void await(Thread& thread) {
-    const Micros due = thread.work_ends - step_.cushion;
+    const Micros due = thread.work_ends - script_.cushion;
     const Micros left = due - now_;
     const bool is_alone = cores_[thread.core].queued().size() == 1;
-    if (traits_of(config_.wait).blocks && left > polled_before_blocking) {
-      const Micros cold = costs_.cold_wake_cpu * CudaCosts::coldness(left) / (is_alone ? 1 : 2);
-      thread.work = costs_.blocking_cpu + cold;
-      sleep(thread, due + std::max(costs_.wake - costs_.blocking_cpu, 0.0) +
-                        (is_alone ? costs_.deep_wake * HostCosts::idle_depth(left) : costs_.loaded_wake));
-    } else if (config_.wait == WaitMode::adaptive && left > least_adaptive_sleep) {
-      const Micros longest = as_micros(wait::longest_sleep({})) * tick_ / costs_.tick;
+    if (traits_of(script_.wait).blocks && left > polled_before_blocking) {
+      thread.work = script_.wake_cpu + script_.cold_wake_cpu * CudaCosts::coldness(left) / (is_alone ? 1 : 2);
+      sleep(thread, due + script_.idle_wake +
+                        (is_alone ? script_.deep_wake * HostCosts::idle_depth(left) : script_.loaded_wake));
+    } else if (script_.wait == WaitMode::adaptive && left > least_adaptive_sleep) {
       // With a core to itself, its sleeps are taken all at once.
-      thread.work = is_crowded_ ? costs_.sleep_cpu + (is_alone ? 0 : costs_.nudge_cpu)
-                                : costs_.sleep_cpu * std::ceil(left / longest);
-      sleep(thread, std::min(due - thread.work, is_crowded_ ? now_ + longest : never));
+      thread.work = is_crowded_ ? script_.wake_cpu + (is_alone ? 0 : script_.nudge_cpu)
+                                : script_.wake_cpu * std::ceil(left / script_.longest_sleep);
+      sleep(thread, std::min(due - thread.work, is_crowded_ ? now_ + script_.longest_sleep : never));
     } else {
       thread.polls_until = due;
     }
@@ -290,7 +245,7 @@ class Simulation {
 
   void meet(Thread& thread) {
     int& met = cards_[thread.gpu].threads_met;
-    if (++met < config_.threads) return sleep(thread, never);
+    if (++met < script_.threads) return sleep(thread, never);
     met = 0;
     for (std::size_t index = thread.gpu; index < workers_.size(); index += cards_.size()) {
       if (&workers_[index] != &thread) workers_[index].wakes_at = now_ + passing_on;
@@ -312,8 +267,8 @@ class Simulation {
     if (!thread.delayed && cores_[thread.core].queued().size() > (fewest > 0 ? fewest + uneven_by : 0))
       thread.core = emptiest - cores_.begin();
     RunQueue& core = cores_[thread.core];
-    if (traits_of(config_.wait).blocks && thread.work > 0 && !thread.delayed && core.running() != nullptr)
-      thread.lag += credited_ * (now_ - thread.last_ran) / static_cast<double>(core.queued().size() + 1);
+    if (thread.work > 0 && !thread.delayed && core.running() != nullptr)
+      thread.lag += script_.sleep_credited * (now_ - thread.last_ran) / static_cast<double>(core.queued().size() + 1);
     core.add(thread);
   }
 
@@ -330,13 +285,8 @@ class Simulation {
     core.add(*queuing);
   }
 
-  const Config& config_;
-  const StepShape& step_;
-  const HostCosts& costs_;
-  const std::vector<Action> actions_;
-  const Micros tick_;
-  const double credited_;
-  /// If not, no tick matters, so a short run without chance is enough.
+  const Script& script_;
+  /// If not, a short run without chance is enough.
   const bool is_crowded_;
   std::vector<Card> cards_;
   std::vector<RunQueue> cores_;
@@ -351,14 +301,31 @@ class Simulation {
   int steps_ended_ = 0;
 };
 
+/// A plan asks about the same few scripts again and again, as it tries other cores and links.
+Pace answer_to(const Script& script) {
+  thread_local std::map<Script, Pace> known;
+  thread_local std::size_t actions_kept = 0;
+  if (const auto found = known.find(script); found != known.end()) return found->second;
+  if (actions_kept > most_actions_kept) {
+    known.clear();
+    actions_kept = 0;
+  }
+  actions_kept += script.actions.size();
+  return known[script] = Simulation{script}.pace();
+}
+
 }  // namespace
 
 Pace simulated_pace(const Config& config, const StepShape& step, Scene scene, const HostCosts& costs) {
-  const double threads = scene.gpus * config.threads;
+  const int threads = scene.gpus * config.threads;
   const int load = std::exchange(scene.load, std::min(scene.load, most_load_followed * scene.cores));
-  scene.cores = std::min(scene.cores, scene.gpus * config.threads + scene.load);
-  Pace pace = Simulation{config, step, scene, costs}.pace();
-  pace.period *= (threads + load) / (threads + scene.load);
+  scene.cores = std::min(scene.cores, threads + scene.load);
+  Pace pace = answer_to(script_of(config, step, scene, costs));
+  // Chance and rounding must not make it faster than its card or its cores allow.
+  pace.cpu = std::max(pace.cpu, step.cpu() * step.waits);
+  const double sharing = scene.cores > 1 ? std::max(1.0 * threads / scene.cores, 1.0) : threads + scene.load;
+  const Micros on_card = sum_of(step.parts, &StepPart::queued) * step.card_share * config.threads;
+  pace.period = std::max({pace.period, on_card, pace.cpu * sharing}) * (threads + load) / (threads + scene.load);
   return pace;
 }
 

@@ -1,0 +1,82 @@
+#include "model/script.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "wait/policy.hpp"
+
+namespace hostpace {
+namespace {
+
+// The ticks of a longer step are stretched. It hardly matters by then where they fall.
+constexpr double most_ticks_in_step = 40;
+// Threads that launch at once queue their kernels by turns, in up to so many pieces.
+constexpr int most_launch_pieces = 4;
+// Blocked threads are woken by a thread of the driver's. One that shared its cores with that thread got more of them
+// than the rules here give, as if this much of its sleep counted as queuing. It is fitted; the cause is not known.
+constexpr double lone_sleep_credited = 0.8;
+// As a share of each time.
+constexpr double script_precision = 0.015;
+
+std::vector<Action> actions_of(const Config& config, const StepShape& step) {
+  using Kind = Action::Kind;
+  std::vector<Action> actions;
+  const auto add_if = [&](bool wanted, Kind kind) {
+    if (wanted) actions.push_back({kind});
+  };
+  if (step.asleep > 0) actions.push_back({Kind::sleep, step.asleep});
+  const int pieces = config.threads > 1 && !config.passes_lock() ? std::min(config.launches(), most_launch_pieces) : 1;
+  for (const StepPart& part : step.parts) {
+    add_if(config.passes_lock(), Kind::lock);
+    actions.push_back({Kind::work, part.before});
+    actions.insert(actions.end(), pieces, {Kind::work, part.launching / pieces, part.queued / pieces});
+    add_if(config.passes_lock(), Kind::unlock);
+    actions.insert(actions.end(), {{Kind::work, part.after}, {Kind::wait}});
+  }
+  actions.push_back({Kind::end_step});
+  add_if(config.goes_in_rounds(), Kind::meet);
+  return actions;
+}
+
+void round_to_precision(double& value) {
+  if (value > 0) value = std::exp(std::round(std::log(value) / script_precision) * script_precision);
+}
+
+}  // namespace
+
+Script script_of(const Config& config, const StepShape& step, const Scene& scene, const HostCosts& costs) {
+  const Micros round = step.length() * step.waits * config.threads + step.asleep;
+  double stretch = std::max(round / costs.tick / most_ticks_in_step, 1.0);
+  round_to_precision(stretch);
+  Script script{.scene = scene,
+                .threads = config.threads,
+                .wait = config.wait,
+                .actions = actions_of(config, step),
+                .jitter = std::min(step.spread / step.away, 1.0),
+                .card_share = step.card_share,
+                .cushion = step.cushion,
+                .tick = costs.tick * stretch};
+  if (traits_of(config.wait).blocks) {
+    script.wake_cpu = costs.blocking_cpu;
+    script.cold_wake_cpu = costs.cold_wake_cpu;
+    script.idle_wake = std::max(costs.wake - costs.blocking_cpu, 0.0);
+    script.deep_wake = costs.deep_wake;
+    script.loaded_wake = costs.loaded_wake;
+    script.sleep_credited = config.threads == 1 ? lone_sleep_credited / config.threads_in_process() : 0;
+  } else if (config.wait == WaitMode::adaptive) {
+    script.longest_sleep = as_micros(wait::longest_sleep({})) * stretch;
+    script.wake_cpu = costs.sleep_cpu;
+    script.nudge_cpu = costs.nudge_cpu;
+  }
+  if (!script.is_crowded()) return script;
+  for (Action& action : script.actions) {
+    round_to_precision(action.time);
+    round_to_precision(action.queued);
+  }
+  for (double* value :
+       {&script.jitter, &script.card_share, &script.cushion, &script.wake_cpu, &script.nudge_cpu, &script.idle_wake})
+    round_to_precision(*value);
+  return script;
+}
+
+}  // namespace hostpace
