@@ -25,9 +25,9 @@ constexpr double steps_of_reading_lag = 1.2;
 constexpr Seconds tree_interval = 400ms;
 
 constexpr Seconds held_freedom = 20ms;
-constexpr Seconds held_settling = 150ms;
+constexpr Seconds held_settling = 200ms;
 constexpr Seconds held_learning = 1s;
-constexpr Seconds held_window = 350ms;
+constexpr Seconds held_window = 450ms;
 // So many of each loader's batches may have been made, or begun, under the last cell's conditions.
 constexpr double held_loader_rounds = 1.5;
 

@@ -111,7 +111,13 @@ Losses sleep_causes(const Observation& seen, const RankTime& time) {
 /// Pinned copies cost a thread nothing, so they hold it back only for as long as it waits. It may wait where no call
 /// shows that, but hardly while the card has time to spare.
 double telling_copies(const Rank& rank, const RankTime& time, double idle, double staged) {
-  const double copies = share_of(rank, &GpuTime::copies);
+  double copies = share_of(rank, &GpuTime::copies);
+  // One beside the kernels often starts while the thread still prepares them. That costs nothing, if they could hide
+  // it.
+  if (rank.counts.overlapped * 2 > rank.counts.copied()) {
+    const double beyond_kernels = share_of(rank, &GpuTime::copying) - share_of(rank, &GpuTime::kernels);
+    copies = std::min(copies, std::max({copies - time.working_cores, beyond_kernels, 0.0}));
+  }
   if (idle - copies < 1 - saturated_from) return copies;
   return std::min(copies, copies * staged + time.waiting + time.asleep + time.queued);
 }
@@ -127,7 +133,10 @@ Losses rank_losses(const Observation& seen, const Rank& rank, const RankTime& ti
   const double copies = take_from(idle, telling_copies(rank, time, idle, staged));
   // A thread that is kept from its core drags out the copies that it stages.
   const double dragged = copies * staged * time.queued / std::max(time.queued + time.running, 1e-9);
-  losses[Cause::copies] = copies - dragged + take_from(idle, time.awaited_staging);
+  // Kernels may hide a part of that staging, as they do of the thread's own work.
+  const double staging =
+      time.awaited_staging * std::min(idle / std::max(time.awaited_staging + time.running, 1e-9), 1.0);
+  losses[Cause::copies] = copies - dragged + take_from(idle, staging);
   idle += dragged;
 
   const bool hands_over =

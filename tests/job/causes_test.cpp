@@ -343,6 +343,16 @@ TEST_CASE("pinned copies are no limit to a thread that never waits for them") {
   CHECK(scene.cause() == cause);
 }
 
+TEST_CASE("a brief copy beside the kernels costs nothing while their launch is still being prepared") {
+  const auto [waiting, cause] = GENERATE(table<double, std::string>({{0.89, "gpu"}, {0.99, "copies"}}));
+  Scene scene;
+  Rank& rank = scene.rank(0.89, waiting);
+  rank.counts.uploaded = rank.counts.overlapped = 1e9;
+  rank.cards.begin()->second.copies = 8ms;
+  rank.cards.begin()->second.copying = 50ms;
+  CHECK(scene.cause() == cause);
+}
+
 TEST_CASE("a card that idles while its process waits for another card waits for a peer") {
   Scene scene;
   scene.rank(0.99, 0.99).cards["other"] = {.kernels = 30ms};

@@ -93,7 +93,8 @@ class Card {
     exchanging_ = context_;
     check(cuCtxSetCurrent(context_));
     check(cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING));
-    if (const long other = options["exchanges_from"]; other >= 0) check(cuDevicePrimaryCtxRetain(&exchanging_, other));
+    if (const auto other = static_cast<int>(options["exchanges_from"]); other >= 0)
+      check(cuDevicePrimaryCtxRetain(&exchanging_, other));
     check(cuMemAlloc(&memory_, options["upload"] + 1));
     check(cuMemHostAlloc(&batch_, options["upload"] + 1, 0));
   }
