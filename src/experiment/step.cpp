@@ -22,8 +22,9 @@ std::vector<int> kernels_by_wait(const Config& config) {
   const std::size_t shared = std::min(config.wait_shares.size(), kernels.size() - 1);
   int left = config.depth;
   for (std::size_t back = 1; back <= shared; ++back) {
-    const auto wanted = static_cast<int>(std::lround(*(config.wait_shares.end() - back) * config.depth));
-    left -= *(kernels.end() - back) = std::min(wanted, left);
+    const auto wanted =
+        static_cast<int>(std::lround(config.wait_shares[config.wait_shares.size() - back] * config.depth));
+    left -= kernels[kernels.size() - back] = std::min(wanted, left);
   }
   const auto even = static_cast<int>(kernels.size() - shared);
   for (int part = 0; part < even; ++part) kernels[part] = even_part(left, even, part);

@@ -4,6 +4,7 @@
 #include <hostpace/driver.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "gpu/burn.hpp"
 
@@ -138,6 +139,7 @@ Owned<CUgraphExec> CudaLane::capture(int kernels, bool counts) {
 
 void CudaLane::upload() {
   bind();
+  has_queued_ |= !config_.overlap;
   HOSTPACE_CUDA_CALL(device_, cuMemcpyHtoDAsync, on_card_.get(), host_.data(), config_.upload.count, copies_);
   if (upload_hold_ > Duration{}) card_.launch_hold(copies_, upload_hold_);
 }
@@ -150,6 +152,7 @@ void CudaLane::launch_kernel(bool counts) {
 
 void CudaLane::launch(int kernels, bool counts) {
   bind();
+  has_queued_ = true;
   if (!config_.graphs) return launch_kernel(counts);
   HOSTPACE_CUDA_CALL(device_, cuGraphLaunch, graphs_.at({kernels, counts}).get(), stream_);
 }
@@ -165,18 +168,22 @@ void CudaLane::exchange() {
 
 void CudaLane::download() {
   bind();
+  has_queued_ |= !config_.overlap;
   if (download_hold_ > Duration{}) card_.launch_hold(copies_, download_hold_);
   HOSTPACE_CUDA_CALL(device_, cuMemcpyDtoHAsync, host_.data(), on_card_.get(), config_.download.count, copies_);
 }
 
 void CudaLane::join() {
   bind();
+  has_queued_ = true;
   HOSTPACE_CUDA_CALL(device_, cuEventRecord, copies_done_.get(), copies_);
   HOSTPACE_CUDA_CALL(device_, cuStreamWaitEvent, stream_, copies_done_.get(), 0);
 }
 
 void CudaLane::seal() {
-  if (config_.threads > 1) HOSTPACE_CUDA_CALL(device_, cuEventRecord, own_work_done_.get(), stream_);
+  // A thread that has queued nothing on the shared stream does not wait for the others' kernels.
+  if (config_.threads > 1 && std::exchange(has_queued_, false))
+    HOSTPACE_CUDA_CALL(device_, cuEventRecord, own_work_done_.get(), stream_);
   if (steps_done_.empty()) return;
   bind();
   CUevent oldest = steps_done_[steps_sealed_++ % steps_done_.size()].get();

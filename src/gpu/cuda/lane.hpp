@@ -71,6 +71,7 @@ class CudaLane final : public Lane {
   Owned<CUevent> own_work_done_;
   std::vector<Owned<CUevent>> steps_done_;  ///< A ring, of the steps that a wait leaves out.
   std::size_t steps_sealed_ = 0;
+  bool has_queued_ = false;  ///< On `stream_`, since the last seal.
 
   Owned<void*> pinned_;
   /// Aligned as frameworks align theirs, since the driver copies other memory more slowly.
