@@ -29,6 +29,9 @@ constexpr int varied_period_kinds = 6;
 constexpr int most_logging_kinds = 2;
 // An upload of this size is a batch, which no logging needs.
 constexpr std::int64_t least_batch_bytes = 16 << 10;
+// A batch may go through up to so many stages that look alike, each with a wait. More are steps, like a prompt's
+// tokens.
+constexpr long most_stages = 4;
 
 constexpr std::size_t least_steady_steps = 6;
 constexpr double steady_tolerance = 0.08;
@@ -95,9 +98,13 @@ class Sequence {
       return *std::ranges::lower_bound(regular, regular.back().calls, {}, &Repetition::calls);
     const auto own_kinds =
         std::count_if(marked, regular.end(), [](const Repetition& one) { return one.deed == Deed::launch; });
-    const bool takes_batch = std::any_of(marked, regular.end(), [&](const Repetition& one) {
-      return one.calls == marked->calls && one.deed == Deed::upload && events_[one.first]->amount >= least_batch_bytes;
+    const auto batch = std::find_if(marked, regular.end(), [&](const Repetition& one) {
+      return one.deed == Deed::upload && events_[one.first]->amount >= least_batch_bytes;
     });
+    const long stages = batch != regular.end() ? std::lround(batch->calls / std::max(marked->calls, 1.0)) : 0;
+    if (stages > 1 && stages <= most_stages)
+      return *std::ranges::lower_bound(regular, batch->calls, {}, &Repetition::calls);
+    const bool takes_batch = batch != regular.end() && batch->calls == marked->calls;
     for (auto inner = marked; inner != regular.begin();) {
       if ((--inner)->calls * 2 > marked->calls) continue;
       inner = std::ranges::lower_bound(regular, inner->calls, {}, &Repetition::calls);

@@ -66,6 +66,23 @@ TEST_CASE("layers that follow the upload of a batch are one step, even with no o
   CHECK(script.counts().steps == 7);
 }
 
+TEST_CASE("a few stages that look alike are one step for each batch, but a prompt's many tokens are not") {
+  const auto steps_in_batches = [](int stages) {
+    Script script;
+    for (int batch = 0; batch < 8; ++batch) {
+      script.call(Deed::upload, 1).amount = 1 << 20;
+      for (int stage = 0; stage < stages; ++stage) {
+        script.kernels(100, 20, 3);
+        script.kernels(10, 3);
+        script.wait();
+      }
+    }
+    return script.counts().steps;
+  };
+  for (const int stages : {1, 2, 3, 4}) CHECK(steps_in_batches(stages) == 7);
+  CHECK(steps_in_batches(16) == 8 * 16 - 1);
+}
+
 TEST_CASE("steps in bursts of two sizes give their true rate without a common multiple of them") {
   const auto property = [] {
     const int loaders = *rc::gen::inRange(1, 17);
