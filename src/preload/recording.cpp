@@ -16,6 +16,7 @@
 #include "preload/kernel_trace.hpp"
 #include "preload/link_imitation.hpp"
 #include "preload/process.hpp"
+#include "wait/time.hpp"
 
 namespace hostpace::preload {
 
@@ -55,17 +56,11 @@ struct ThreadRecord {
 };
 constinit thread_local ThreadRecord own_thread;
 
-std::int64_t nanoseconds_of(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return time.tv_sec * std::int64_t{1'000'000'000} + time.tv_nsec;
-}
-
 std::int64_t sampled_cpu_time(std::int64_t now) {
   if (own_thread.waits++ % waits_per_cpu_reading != 0 || now < own_thread.next_cpu_reading) return -1;
   if (record_head->spares_cpu_clocks.load(std::memory_order_relaxed)) return -1;
   own_thread.next_cpu_reading = now + cpu_reading_interval;
-  return nanoseconds_of(CLOCK_THREAD_CPUTIME_ID);
+  return wait::read_clock(CLOCK_THREAD_CPUTIME_ID).count();
 }
 
 void* map_record(std::size_t offset, std::size_t size) {
@@ -158,7 +153,7 @@ void find_record() {
   record_head = static_cast<RecordHead*>(map_record(0, sizeof(RecordHead)));
 }
 
-std::int64_t record_clock() { return nanoseconds_of(CLOCK_MONOTONIC); }
+std::int64_t record_clock() { return wait::read_clock(CLOCK_MONOTONIC).count(); }
 
 std::uint32_t signature_of(std::uint64_t value) {
   constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
@@ -236,7 +231,7 @@ void Recorded::end() {
   // The clock is half of what recording costs.
   if (event_.deed != Deed::launch || number - latest_wait.load(std::memory_order_relaxed) >= least_calls_to_fill_queue)
     event_.length = record_clock() - event_.start;
-  if (event_.cpu >= 0) event_.cpu = nanoseconds_of(CLOCK_THREAD_CPUTIME_ID) - event_.cpu;
+  if (event_.cpu >= 0) event_.cpu = wait::read_clock(CLOCK_THREAD_CPUTIME_ID).count() - event_.cpu;
   append(event_);
 }
 
