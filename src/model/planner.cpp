@@ -49,6 +49,7 @@ class CellModel {
     settle();
     if (const double siblings = smt_slowdown(); siblings > 1) {
       slowdown_ *= siblings;
+      simulated_.clear();
       settle();
     }
     const Usage used = throttle(usage());

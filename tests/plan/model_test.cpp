@@ -58,6 +58,14 @@ TEST_CASE("SMT siblings are slower than whole cores, and auto yields once GPUs o
   CHECK(busy(shape(4, 2, 0, WaitMode::automatic), {.cpus = 8}) == busy(shape(4, 2, 0, WaitMode::spin)));
 }
 
+TEST_CASE("SMT siblings also slow a GPU's several threads") {
+  Config config = shape(1, 4, 0, WaitMode::spin);
+  config.pin = Pin::none;
+  config.threads = 4;
+  config.host_work = 10ms;
+  CHECK(busy(config, {.cpus = 4, .whole_cores = 2}) == Approx(busy(config) * 1.25 / 2).epsilon(0.05));
+}
+
 TEST_CASE("in lockstep, all go at the pace of the slowest") {
   Config config = shape(2, 2, 1, WaitMode::spin);
   const double slowest = predict(config).slowest_steps_per_s;
