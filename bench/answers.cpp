@@ -37,14 +37,14 @@ struct Examination {
   int neighbours = 0;
   /// hostpace's steps in one of the job's.
   int steps_in_one = 1;
-  /// How often each of a sweep's cells is held afterwards.
-  int passes = 0;
+  /// For how long, at most, a sweep's cells are held afterwards.
+  Seconds held{};
 
   [[nodiscard]] bool is_sweep() const { return kind == Kind::sweep; }
 };
 
-Examination sweep_of(std::string name, std::string job, std::string axes, int passes = 0) {
-  return {std::move(name), Examination::Kind::sweep, std::move(job), std::move(axes), 0, 0, 1, passes};
+Examination sweep_of(std::string name, std::string job, std::string axes, Seconds held = {}, int steps_in_one = 1) {
+  return {std::move(name), Examination::Kind::sweep, std::move(job), std::move(axes), 0, 0, steps_in_one, held};
 }
 
 /// The share that the verdict gives in words, which is what a user reads. Unset if it gives only a bound.
@@ -82,10 +82,17 @@ std::vector<Examination> examinations() {
           {"infer", figures, "infer_eager.py", "launching"},
           {"few-loaders", figures, "train_loaders.py --loaders 2", "loaders"},
           {"graphed", figures, "decode_graphed.py", "gpu"},
-          sweep_of("try-train", "train_loaders.py", "--cores cpus,8,4 --load 0,4 --wait auto,adaptive", 2),
-          sweep_of("try-waits", "loop.py", "--cores 1 --load 0,2 --wait auto,blocking,adaptive --repeats 3", 3),
-          sweep_of("try-audio", "tag_audio.py", "--cores 3,6 --load 0,3 --wait auto --repeats 3", 4),
-          sweep_of("try-serve", "serve_pageable.py", "--cores 1,2 --load 0,2 --wait auto --repeats 3", 3),
+          sweep_of("try-train", "train_loaders.py", "--cores cpus,8,4 --load 0,4 --wait auto,adaptive", 110s),
+          sweep_of("try-waits", "loop.py", "--cores 1 --load 0,2 --wait auto,blocking,adaptive", 30s),
+          sweep_of("try-audio", "tag_audio.py", "--cores 3,6 --load 0,3 --wait auto", 45s),
+          sweep_of("try-serve", "serve_pageable.py", "--cores 1,2 --load 0,2 --wait auto", 45s),
+          sweep_of("try-decode", "decode_eager.py", "--cores 1 --load 0,2", 45s),
+          sweep_of("try-threads", "threads.py", "--cores 1,4", 35s, 4),
+          sweep_of("try-graphed", "decode_graphed.py", "--cores 1 --load 0,2", 20s),
+          sweep_of("try-ahead", "train_ahead.py", "--cores 1 --load 0,2", 30s),
+          sweep_of("try-overlap", "overlap_copies.py", "--cores 1 --load 0,2", 20s),
+          sweep_of("try-poll", "poll_event.py", "--cores 1 --load 0,2", 20s),
+          sweep_of("try-solver", "solver", "--cores 1 --load 0,2", 20s),
           {"traced-serve", traced, "serve_pageable.py", "copies"},
           {"cost-python", cost, "small_kernels.py"},
           sweep_of("link-pinned", "overlap_copies.py", "--link native,gen3x4 --wait auto --repeats 2"),
@@ -99,7 +106,7 @@ class AnswersCommand {
     command.add_option("--only", only_, "Only the examinations whose names this regular expression finds");
     command.add_option("--out", out_, "A folder for each one's output, result and saved step")->capture_default_str();
     command.add_option("--seconds", seconds_, "Begin no examination after this long")->capture_default_str();
-    command.add_option("--holds", holds_, "A factor on how often try's cells are held")->capture_default_str();
+    command.add_option("--holds", holds_, "A factor on how long try's cells are held")->capture_default_str();
     command.add_option("--cost-seconds", cost_seconds_, "How long each cost is measured")->capture_default_str();
     command.add_option("--job", job_, "This command in place of every job's, to test the benchmark");
   }
@@ -200,7 +207,7 @@ class AnswersCommand {
 
     if (examination.is_sweep()) {
       const SweepScore score = score_sweep(host_, turn.job, result_from(answer, examination.name),
-                                           {examination.passes * holds_, rank.at("loaders")});
+                                           {examination.held * holds_, rank.at("loaders"), examination.steps_in_one});
       // Each job counts alike, whatever its number of cells.
       for (int rank_of_error = 0; rank_of_error < errors_from_job && !score.errors.empty(); ++rank_of_error)
         ratio_errors_.push_back(quantile(score.errors, (rank_of_error + 0.5) / errors_from_job));
@@ -254,7 +261,7 @@ class AnswersCommand {
   std::string only_;
   std::string out_ = "answers";
   double seconds_ = 1e9;
-  int holds_ = 1;
+  double holds_ = 1;
   double cost_seconds_ = 4;
   std::string job_;
   std::list<Turn> turns_;

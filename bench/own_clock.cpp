@@ -30,6 +30,10 @@ constexpr Seconds held_learning = 1s;
 constexpr Seconds held_window = 450ms;
 // So many of each loader's batches may have been made, or begun, under the last cell's conditions.
 constexpr double held_loader_rounds = 1.5;
+constexpr int least_passes = 4;
+constexpr double sure_standard_error = 0.01;
+// Apart from those of `try`, so that a held wait learns for itself.
+constexpr unsigned first_held_situation = 1'000'000;
 
 double rate_in_windows(const ExaminedJob& job, const CellResult& cell) {
   std::vector<double> rates;
@@ -56,7 +60,8 @@ double rate_over_rounds(const ExaminedJob& job, ExaminedJob::Progress first, int
   return made / time.count();
 }
 
-double rate_when_held(const Host& host, const ExaminedJob& job, const CellResult& cell, Holding holding) {
+double rate_when_held(const Host& host, const ExaminedJob& job, const CellResult& cell, Holding holding,
+                      unsigned situation) {
   const Config& config = cell.config;
   const CpuSet cpus = parse_cpu_list(cell.read_back.at("cell_cpus").at(0));
   // Threads stay where they are put, so the last cell must not decide that for this one.
@@ -66,7 +71,7 @@ double rate_when_held(const Host& host, const ExaminedJob& job, const CellResult
       host, mapped(value_in(cell.read_back, "load_cpus"), [](const auto& list) { return parse_cpu_list(list); }),
       LoadKind::cpu, LoadPriority::normal, 1};
   job.keep_on(cpus);
-  job.tally().switch_to(mode_for(config.wait));
+  job.tally().switch_to(mode_for(config.wait), situation);
   const bool learns = config.wait == WaitMode::adaptive && config.load > 0;
   const auto begun = job.await_progress({.time = monotonic_now()});
   const auto first = job.await_progress(
@@ -76,6 +81,12 @@ double rate_when_held(const Host& host, const ExaminedJob& job, const CellResult
   return (last.steps - first.steps) / (last.time - first.time).count();
 }
 
+/// Of the mean, as a share of it.
+double standard_error(const std::vector<double>& rates) {
+  const auto [mean, variance] = boost::math::statistics::mean_and_sample_variance(rates);
+  return std::sqrt(variance / static_cast<double>(rates.size())) / mean;
+}
+
 /// For each cell, a rate from each pass.
 std::vector<std::vector<double>> held_rates(const Host& host, const ExaminedJob& job, const Result& result,
                                             Holding holding) {
@@ -83,11 +94,14 @@ std::vector<std::vector<double>> held_rates(const Host& host, const ExaminedJob&
   std::vector<std::size_t> order(rates.size());
   std::iota(order.begin(), order.end(), 0);
   std::mt19937 random{result.settings.seed};
-  for (int pass = 0; pass < holding.passes; ++pass) {
+  const Seconds end = monotonic_now() + holding.limit;
+  for (int pass = 0; holding.limit > 0s && (pass < least_passes || monotonic_now() < end); ++pass) {
+    if (pass >= least_passes && std::ranges::max(mapped(rates, standard_error)) <= sure_standard_error) break;
     std::ranges::shuffle(order, random);
     for (const std::size_t index : order) {
       const Seconds from = monotonic_now();
-      rates[index].push_back(rate_when_held(host, job, result.cells[index], holding));
+      rates[index].push_back(
+          rate_when_held(host, job, result.cells[index], holding, first_held_situation + static_cast<unsigned>(index)));
       fmt::print(stderr, "held cell {} from {:.3f}: {} steps/s\n", index, from.count(), rounded(rates[index].back()));
     }
   }
@@ -101,12 +115,6 @@ std::vector<double> errors_of_pairs(const std::vector<double>& errors) {
     for (std::size_t other = 0; other < one; ++other) pairs.push_back(std::abs(errors[one] / errors[other] - 1));
   }
   return pairs;
-}
-
-/// Of the mean, as a share of it.
-double standard_error(const std::vector<double>& rates) {
-  const auto [mean, variance] = boost::math::statistics::mean_and_sample_variance(rates);
-  return std::sqrt(variance / static_cast<double>(rates.size())) / mean;
 }
 
 std::string speed_while_observed(const ExaminedJob& job, SharedRecord& record, Seconds step, Seconds length) {
@@ -167,24 +175,24 @@ SweepScore score_sweep(const Host& host, const ExaminedJob& job, const Result& r
                {"GB/s", true},
                {"same windows", true},
                {"held", true},
-               {"each pass"}}};
+               {"holds", true},
+               {"their mean", true}}};
   std::vector<double> over_same;
   std::vector<double> over_held;
   std::vector<double> noise;
   for (std::size_t index = 0; index < held.size(); ++index) {
     const CellResult& cell = result.cells[index];
     const Config& config = cell.config;
-    const double rate = cell[Metric::steps_per_s].value;
+    const double rate = cell[Metric::steps_per_s].value / holding.steps_in_one;
     over_same.push_back(rate / rate_in_windows(job, cell));
     if (!held[index].empty()) over_held.push_back(rate / estimate_mean(held[index]).value);
     if (held[index].size() > 1) noise.push_back(standard_error(held[index]));
-    std::string passes;
-    for (const double pass : held[index]) passes += rounded(pass) + " ";
-    table.rows.push_back({std::to_string(config.cores), std::to_string(config.load), name_of(config.wait),
-                          config.link ? to_text(*config.link) : "", std::to_string(cell.trials.size()), rounded(rate),
-                          cell.has(Metric::copied_gbps) ? rounded(cell[Metric::copied_gbps].value) : "",
-                          signed_percent(over_same.back() - 1),
-                          held[index].empty() ? "" : signed_percent(over_held.back() - 1), passes});
+    table.rows.push_back(
+        {std::to_string(config.cores), std::to_string(config.load), name_of(config.wait),
+         config.link ? to_text(*config.link) : "", std::to_string(cell.trials.size()), rounded(rate),
+         cell.has(Metric::copied_gbps) ? rounded(cell[Metric::copied_gbps].value) : "",
+         signed_percent(over_same.back() - 1), held[index].empty() ? "" : signed_percent(over_held.back() - 1),
+         std::to_string(held[index].size()), held[index].empty() ? "" : rounded(estimate_mean(held[index]).value)});
   }
   SweepScore score{terminal_table(table), errors_of_pairs(over_held)};
   score.report += ratio_errors("the same windows", errors_of_pairs(over_same));

@@ -14,8 +14,11 @@ std::string signed_percent(double share);
 std::string cost_of_observing(const ExaminedJob& job, SharedRecord& record, Seconds length);
 
 struct Holding {
-  int passes = 0;
+  /// Cells are held in turn for this long, or until each one's mean is sure enough. Zero for not at all.
+  Seconds limit{};
   int loaders = 0;
+  /// hostpace's steps in one of the job's.
+  int steps_in_one = 1;
 };
 
 struct SweepScore {

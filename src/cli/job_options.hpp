@@ -7,9 +7,6 @@
 
 namespace hostpace {
 
-/// One trial inside a job, before it is stretched to fit whole steps.
-inline constexpr Duration job_window = 250ms;
-
 class JobOptions {
  public:
   JobOptions(CLI::App& command, const CLI::Option* words) : words_(words) {

@@ -61,11 +61,11 @@ Conditions::~Conditions() {
   record_->spare_cpu_clocks(false);
 }
 
-void Conditions::impose_on(JobRun& run) {
+void Conditions::impose_on(JobRun& run, unsigned situation) {
   record_ = &run.record();
   record_->imitate(config_.link);
   record_->spare_cpu_clocks(true);
-  stage_.tally.switch_to(mode_for(config_.wait));
+  stage_.tally.switch_to(mode_for(config_.wait), situation);
   if (!quota_) return;
   for (const TaskStat& process : process_tree({}, run.pid())) quota_->admit(process.id);
 }

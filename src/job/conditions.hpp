@@ -37,8 +37,8 @@ class Conditions : boost::noncopyable {
   ~Conditions();
 
   [[nodiscard]] const CpuSet& cpus() const { return placement_.cell; }
-  /// The quota, the wait and the link.
-  void impose_on(JobRun& run);
+  /// The quota, the wait and the link. `situation` is as for `SharedTally::switch_to`.
+  void impose_on(JobRun& run, unsigned situation = 0);
   /// The CPUs. It may be done again, as when the job has moved itself.
   void confine(Confinement& confinement) const;
 

@@ -2,51 +2,54 @@
 #pragma once
 
 #include "job/conditions.hpp"
-#include "job/profile.hpp"
-#include "runner/trial.hpp"
+#include "job/job_trial.hpp"
 
 namespace hostpace {
 
-/// A trial, and the window from which its GPU figures follow once the kernels' time is known.
-struct JobTrial {
-  Trial trial;
-  JobWindow window;
-};
-
-/// A window's rate, step lengths and CPU time.
-Sample job_sample(const JobWindow& window);
-/// Gives the cell these trials, with their share of GPU time and its losses.
-void set_trials(CellResult& cell, std::span<const JobTrial> trials, const JobProfile& profile);
-
 class LiveTrials {
  public:
-  LiveTrials(JobStage& stage, JobRun& run, JobObserver& observer, const JobWindow& usual);
+  enum class Lengths {
+    full,
+    /// After a cell's first few. A host's speed wanders within seconds, so many brief trials tell more than a few long.
+    brief,
+  };
+  LiveTrials(JobStage& stage, JobRun& run, JobObserver& observer, const JobWindow& usual, Lengths lengths);
 
-  /// Unset when the observer gave up. The job is as it was afterwards. A late trial may make do with one round of the
-  /// loaders' batches.
-  std::optional<JobTrial> run(const Config& config, Duration length, std::uint64_t seed, bool is_late);
-  /// Whether a round of their batches is too long for a trial of the usual length, and so trials take more time.
-  [[nodiscard]] bool has_slow_loaders() const;
+  /// `cell` tells the cells apart. Unset when the observer gave up. The job is as it was afterwards.
+  std::optional<JobTrial> run(std::size_t cell, const Config& config, Duration length, std::uint64_t seed);
 
  private:
+  /// What a cell's trials so far have shown.
+  struct Visits {
+    int count = 0;
+    bool waits_for_loaders = false;
+  };
+
+  [[nodiscard]] bool has_slow_loaders() const;
   [[nodiscard]] bool shares_cores(const Config& config) const;
   [[nodiscard]] bool may_starve_loaders(const Config& config) const;
+  [[nodiscard]] bool may_be_brief(const Visits& visits) const;
   bool empty_queues(Confinement& confinement);
-  int steps_to_settle(const Config& config);
-  bool settle(const Config& config);
+  int steps_to_settle(const Config& config, const Visits& visits);
+  [[nodiscard]] Duration time_to_settle(const Config& config, const Visits& visits) const;
+  bool settle(const Config& config, const Visits& visits);
+  [[nodiscard]] Duration full_length(const Config& config, Duration asked) const;
+  [[nodiscard]] Duration brief_length(const Config& config, Duration settling) const;
 
   JobStage& stage_;
   JobRun& run_;
   JobObserver& observer_;
   const JobWindow& usual_;
+  Lengths lengths_;
   JobPlace place_;
   int cycle_;
   Duration step_{};
+  Duration longest_step_{};
   double loader_cores_ = 0;
   bool queues_are_empty_;
   bool waits_for_loaders_;  ///< When it is left alone.
   bool was_starved_ = false;
-  Duration neighbours_forgotten_at_{};  ///< By the adaptive wait.
+  std::map<std::size_t, Visits> visits_;
 };
 
 }  // namespace hostpace

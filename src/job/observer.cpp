@@ -66,8 +66,8 @@ bool goes_on_unevenly(std::span<const Duration> times, Duration span, Duration n
 JobObserver::JobObserver(SharedRecord& record, pid_t root, std::function<bool()> should_stop)
     : record_(record), root_(root), should_stop_(std::move(should_stop)), shortest_span_(first_span) {}
 
-bool JobObserver::tick() {
-  std::this_thread::sleep_for(tick_interval);
+bool JobObserver::tick(Duration longest) {
+  std::this_thread::sleep_for(std::min(longest, tick_interval));
   // In this order, so that the last calls of a job that has ended are read.
   const bool stops = should_stop_();
   record_.read();
@@ -76,7 +76,7 @@ bool JobObserver::tick() {
 
 bool JobObserver::pause(Duration length) {
   for (const Duration end = monotonic_now() + length; monotonic_now() < end;) {
-    if (!tick()) return false;
+    if (!tick(end - monotonic_now())) return false;
   }
   return true;
 }

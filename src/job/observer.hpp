@@ -33,7 +33,7 @@ class JobObserver {
   [[nodiscard]] bool met_other_work_since(Duration from, const JobWindow& usual) const;
 
   /// Sleeps briefly, and takes in the calls that were made meanwhile.
-  bool tick();
+  bool tick(Duration longest = Duration::max());
   bool pause(Duration length);
   /// Until each rank has made this many steps, or the time is up, or one has made none for `stall`.
   bool await_more_steps(int steps, Duration limit, std::optional<Duration> stall = {});

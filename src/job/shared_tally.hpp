@@ -35,7 +35,8 @@ class SharedTally {
   /// For a command to inherit under the same number, as it cannot open the path once it has become another user.
   [[nodiscard]] int descriptor() const { return file_.number(); }
   [[nodiscard]] WaitsSeen seen() const;
-  void switch_to(preload::Mode mode) const { tally_->switch_to(mode); }
+  /// The adaptive wait keeps what it learns in each `situation` apart.
+  void switch_to(preload::Mode mode, unsigned situation = 0) const { tally_->switch_to(mode, situation); }
 
  private:
   Descriptor file_;

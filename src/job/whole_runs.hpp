@@ -1,8 +1,9 @@
 // Trials that are whole runs of a command, each started under its cell's conditions.
 #pragma once
 
+#include "job/conditions.hpp"
 #include "job/figure.hpp"
-#include "job/live_trials.hpp"
+#include "job/job_trial.hpp"
 
 namespace hostpace {
 

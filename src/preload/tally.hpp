@@ -13,7 +13,7 @@
 namespace hostpace::preload {
 
 /// The name of the memory file. Its number changes with the layout below.
-inline constexpr const char* tally_name = "hostpace-tally-2";
+inline constexpr const char* tally_name = "hostpace-tally-3";
 
 enum class Counter {
   stream_waits,
@@ -49,10 +49,15 @@ struct Tally {
   std::atomic<std::uint32_t> sheets_taken;
   /// One more than the place in `modes` of the one that the launcher has switched to, or zero.
   std::atomic<int> switched;
+  /// The launcher's number for the conditions that it has put the command in.
+  std::atomic<unsigned> situation;
   std::array<Sheet, 64> sheets;
 
   /// Each thread takes it up at its next launch or wait. An event keeps the flag that it was made with.
-  void switch_to(Mode mode) { switched = static_cast<int>(std::ranges::find(modes, mode) - modes.begin()) + 1; }
+  void switch_to(Mode mode, unsigned new_situation) {
+    situation = new_situation;
+    switched = static_cast<int>(std::ranges::find(modes, mode) - modes.begin()) + 1;
+  }
   [[nodiscard]] Mode mode_or(Mode started_with) const {
     const auto mode = static_cast<std::size_t>(switched.load(std::memory_order_relaxed) - 1);
     return mode < modes.size() ? modes[mode] : started_with;

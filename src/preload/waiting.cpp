@@ -26,10 +26,13 @@ constexpr Duration silent_wait_length = 200us;
 constexpr unsigned waits_all_timed = 8;
 constexpr unsigned waits_per_timing = 61;
 
+constexpr unsigned no_situation = ~0U;
+
 /// What a thread has done since its last wait.
 struct Step {
   const void* signature = nullptr;
   unsigned waits = 0;
+  unsigned situation = 0;
   bool has_launched = false;
   Mode mode;
 };
@@ -47,6 +50,14 @@ const void* site_of(const Call& call) {
   return wait::joined(wait::joined(std::exchange(step.signature, nullptr), call.caller), &call);
 }
 
+/// Call before each launch and wait, in any mode, so that the time under another wait is not taken for one long step.
+void follow_situation(Mode mode) {
+  const Tally* tally = process().tally;
+  if (tally == nullptr) return;
+  const unsigned now = mode == WaitMode::adaptive ? tally->situation.load(std::memory_order_relaxed) : no_situation;
+  if (std::exchange(step.situation, now) != now && now != no_situation) wait::enter_situation(now);
+}
+
 }  // namespace
 
 Launching::Launching(const void* work, std::uint64_t blocks) {
@@ -58,6 +69,7 @@ Launching::Launching(const void* work, std::uint64_t blocks) {
   if (!step.has_launched || step.mode != mode) flags_hold();
   step.has_launched = true;
   step.mode = mode;
+  follow_situation(mode);
   if (mode == WaitMode::adaptive) wait::begin_driver_call(wait::CallKind::launch, step.signature);
 }
 
@@ -74,7 +86,9 @@ Waiting::Waiting(const Call& call, const Copy& copy, bool waits) {
 void Waiting::begin(const Call& call, Counter kind, bool staged) {
   const void* site = site_of(call);
   const bool changed = flags_hold();
-  adaptive_ = changed && current_mode() == WaitMode::adaptive;
+  const Mode mode = current_mode();
+  follow_situation(mode);
+  adaptive_ = changed && mode == WaitMode::adaptive;
   if (!changed) count(Counter::unchanged_waits);
   if (adaptive_ && !staged && !wait::driver_yields()) sleeps_at_start_ = sleeps_so_far();
   if (sheet_ = own_sheet(); sheet_ != nullptr) {

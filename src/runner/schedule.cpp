@@ -14,6 +14,14 @@ constexpr std::size_t most_trials = 10;
 constexpr std::size_t trials_for_an_interval = 2;
 /// Half the width of the interval on throughput, as a share of it.
 constexpr double tight_interval = 0.02;
+/// What will do for cells that are kept together, once half of their time is up.
+constexpr double fair_interval = 0.05;
+
+bool is_wider_than(const CellResult& cell, double share) {
+  if (cell.trials.size() < least_trials) return true;
+  const Estimate& steps = cell[Metric::steps_per_s];
+  return steps.half_width() > steps.value * share;
+}
 
 std::size_t trials_left(const CellResult& cell, const Settings& settings, std::size_t default_total) {
   if (!wants_trial(cell, settings)) return 0;
@@ -22,12 +30,12 @@ std::size_t trials_left(const CellResult& cell, const Settings& settings, std::s
 }
 
 /// Those with the fewest trials, so that a run that is continued first finishes its round.
-std::vector<std::size_t> next_round(const Result& result) {
+std::vector<std::size_t> next_round(const Result& result, const std::function<bool(const CellResult&)>& is_due) {
   std::vector<std::size_t> round;
   std::size_t fewest = std::numeric_limits<std::size_t>::max();
   for (std::size_t index = 0; index < result.cells.size(); ++index) {
     const std::size_t trials = result.cells[index].trials.size();
-    if (!wants_trial(result.cells[index], result.settings) || trials > fewest) continue;
+    if (!is_due(result.cells[index]) || trials > fewest) continue;
     if (trials < std::exchange(fewest, trials)) round.clear();
     round.push_back(index);
   }
@@ -47,9 +55,7 @@ bool wants_trial(const CellResult& cell, const Settings& settings) {
   const std::size_t trials = cell.trials.size();
   if (!cell.error.empty()) return false;
   if (settings.repeats) return std::cmp_less(trials, *settings.repeats);
-  if (trials < least_trials) return true;
-  const Estimate& steps = cell[Metric::steps_per_s];
-  return trials < most_trials && steps.half_width() > steps.value * tight_interval;
+  return trials < most_trials && is_wider_than(cell, tight_interval);
 }
 
 TimeLeft time_left(const Result& result) {
@@ -77,7 +83,16 @@ void measure(Result& result, const Schedule& schedule) {
     return Seconds{settings.time_limit.value_or(Duration::max())} - (Clock::now() - start);
   };
 
-  for (auto round = next_round(result); !round.empty(); round = next_round(result)) {
+  const auto due_cells = [&] {
+    if (!schedule.keeps_cells_together || settings.repeats)
+      return next_round(result, [&](const CellResult& cell) { return wants_trial(cell, settings); });
+    const double enough = Clock::now() - start < within_limit() ? tight_interval : fair_interval;
+    const bool goes_on = std::ranges::any_of(
+        result.cells, [&](const CellResult& cell) { return cell.error.empty() && is_wider_than(cell, enough); });
+    return next_round(result, [&](const CellResult& cell) { return goes_on && cell.error.empty(); });
+  };
+
+  for (auto round = due_cells(); !round.empty(); round = due_cells()) {
     Seconds left = time_left(result).least;
     for (const std::size_t index : round) {
       CellResult& cell = result.cells[index];

@@ -165,6 +165,12 @@ void adapt_every_yield(bool adapts) {
 
 bool driver_yields() { return yield_seen.load(std::memory_order_relaxed); }
 
+void enter_situation(unsigned situation) {
+  const int found_errno = errno;
+  if (Waiter* waiter = own_waiter()) waiter->enter(situation);
+  errno = found_errno;
+}
+
 void begin_driver_call(CallKind kind, const void* site) {
   call.kind = kind;
   call.site = site;
@@ -186,7 +192,7 @@ Time end_driver_call() {
   if (Waiter* waiter = own_waiter()) {
     if (kind == CallKind::wait && call.turns.ends_unwatched(end - call.start)) {
       // The time from the last wait that was watched to the next is not the host's.
-      waiter->experience.last_site = nullptr;
+      waiter->learning->experience.last_site = nullptr;
     } else {
       leave_stage(*waiter, kind, end);
     }

@@ -20,6 +20,9 @@ void adapt_every_yield(bool adapts);
 /// Whether the driver has been seen to yield.
 bool driver_yields();
 
+/// The calling thread learns about each numbered situation apart, and so need not learn again when one comes back.
+void enter_situation(unsigned situation);
+
 enum class CallKind : char {
   none,
   wait,    ///< It waits once, and returns at once.

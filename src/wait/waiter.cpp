@@ -41,7 +41,26 @@ Waiter* make_waiter() {
 
 Ongoing::Ongoing(Waiter& waiter, const void* site, Time start)
     : thread(waiter.nudger),
-      wait(thread, waiter.sites.history_of(site), waiter.experience, start, hostpace_allowance()) {}
+      wait(thread, waiter.learning->sites.history_of(site), waiter.learning->experience, start, hostpace_allowance()) {}
+
+Waiter::~Waiter() {
+  in_driver.reset();
+  while (first.next != nullptr) std::free(std::exchange(first.next, first.next->next));
+}
+
+void Waiter::enter(unsigned situation) {
+  end_stage();
+  Learning* found = &first;
+  while (found != nullptr && found->situation != situation) found = found->next;
+  if (void* memory = found == nullptr ? std::malloc(sizeof(Learning)) : nullptr) {
+    found = new (memory) Learning;
+    found->situation = situation;
+    found->next = std::exchange(first.next, found);
+  }
+  if (found != nullptr) learning = found;
+  // The time since its last wait there was not the host's.
+  learning->experience.last_site = nullptr;
+}
 
 void Waiter::end_stage() {
   if (in_driver) in_driver->wait.finish();

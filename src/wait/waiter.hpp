@@ -23,15 +23,30 @@ struct Ongoing {
   Wait<LinuxThread> wait;
 };
 
-struct Waiter {
+/// What a thread has learned in one of the situations that a launcher may put it in by turns.
+struct Learning {
   Experience experience;
   Sites sites;
+  unsigned situation = 0;
+  Learning* next = nullptr;
+};
+
+struct Waiter {
+  Waiter() = default;
+  Waiter(const Waiter&) = delete;
+  Waiter& operator=(const Waiter&) = delete;
+  ~Waiter();
+
+  Learning first;
+  Learning* learning = &first;
   Nudger nudger;
   LaunchQueue launch_queue;
   std::optional<Ongoing> in_driver;
   bool stage_is_over = false;  ///< The driver's call has returned, and its wait is yet to be learned from.
 
   void end_stage();
+  /// Goes on from what was learned when the thread was last in this situation. It begins in number zero.
+  void enter(unsigned situation);
 };
 
 /// The calling thread's. Null only when memory has run out.

@@ -167,6 +167,23 @@ TEST_CASE("try changes the cores, the wait and the link inside one run, and repo
   CHECK_THAT(run_hostpace("run --again " + scratch / "try.json").err, has("real job"));
 }
 
+TEST_CASE("after two full trials of each cell, try takes brief ones, and no tail from them") {
+  SKIP_UNLESS_WRAPPING();
+  const Result result =
+      result_from(answer_for("try --stop --cores 1 --wait auto,adaptive", "kernel=100"), "the output");
+  for (const CellResult& cell : result.cells) {
+    REQUIRE(cell.trials.size() >= 3);
+    CHECK(cell.trials.at(1).contains(Metric::step_p99_us));
+    CHECK_FALSE(cell.losses.empty());
+    // A busy machine may make any trial a full one.
+    for (std::size_t trial = 0; trial < cell.trials.size(); ++trial) {
+      const auto window = words_of(cell.read_back.at("windows_s").at(trial));
+      const Seconds length{std::stod(window.at(1)) - std::stod(window.at(0))};
+      CHECK(length > (cell.trials[trial].contains(Metric::step_p99_us) ? 249ms : 99ms));
+    }
+  }
+}
+
 TEST_CASE("try leaves a job no core to itself beside a load thread for each") {
   SKIP_UNLESS_WRAPPING();
   SKIP_UNLESS(affinity_of(0).size() >= 2, "needs two CPUs");

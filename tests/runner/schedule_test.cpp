@@ -66,6 +66,28 @@ TEST_CASE("a time limit still leaves each cell an interval") {
   CHECK(result.cells[1].trials.size() == 2);
 }
 
+TEST_CASE("cells that are kept together all go on until the noisiest is tight") {
+  Result result{.settings = {.time_limit = 1h}, .complete = false};
+  for (int depth = 1; depth <= 3; ++depth) result.cells.push_back({.config = {.depth = depth}});
+  const auto trial = [](const CellResult& cell, Duration, std::uint64_t) -> std::optional<Trial> {
+    if (cell.config.depth == 3) throw std::runtime_error("broken");
+    return Trial{{{Metric::steps_per_s, cell.config.depth == 1 && cell.trials.size() % 2 == 0 ? 90 : 100}}};
+  };
+  SECTION("by default") {
+    measure(result, {.run_trial = trial, .keeps_cells_together = true});
+    const Estimate& noisy = result.cells[0][Metric::steps_per_s];
+    CHECK(noisy.half_width() / noisy.value == Approx(0.0195).margin(0.0005));
+    CHECK(result.cells[0].trials.size() > 20);
+  }
+  SECTION("unless their number is set") {
+    result.settings.repeats = 4;
+    measure(result, {.run_trial = trial, .keeps_cells_together = true});
+    CHECK(result.cells[0].trials.size() == 4);
+  }
+  CHECK(result.complete);
+  CHECK(result.cells[1].trials.size() == result.cells[0].trials.size());
+}
+
 TEST_CASE("the histogram's quantiles are within 0.4%") {
   CHECK(rc::check([] {
     const auto lengths = *rc::gen::nonEmpty(

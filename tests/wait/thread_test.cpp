@@ -55,6 +55,20 @@ TEST_CASE("a wait leaves errno and the timer slack as it found them, even when t
   prctl(PR_SET_TIMERSLACK, 0);
 }
 
+TEST_CASE("a thread keeps what it has learned in one situation while it is in others") {
+  std::vector<bool> knows_its_wait;
+  std::thread{[&] {
+    hostpace::wait::Waiter& waiter = *hostpace::wait::own_waiter();
+    for (const unsigned situation : {0, 7, 3, 7, 0, 3}) {
+      waiter.enter(situation);
+      hostpace::wait::History& history = waiter.learning->sites.history_of(&waiter);
+      knows_its_wait.push_back(history.longest() == 1ms * (situation + 1));
+      history.record_end(1ms * (situation + 1), std::nullopt);
+    }
+  }}.join();
+  CHECK(knows_its_wait == std::vector{false, false, false, true, true, true});
+}
+
 TEST_CASE("a helped sleep restores the scheduler slice, default or not") {
   const std::uint64_t slice = GENERATE(0, 7'000'000);
   auto wanted = scheduling();

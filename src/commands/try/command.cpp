@@ -23,7 +23,8 @@ class TryCommand {
     command.get_option("--cores")->description("CPUs that the job and the load may use");
     command.get_option("--wait")->description(
         "How the job waits: auto (as it does itself), spin, yield, blocking, blocking-event, adaptive");
-    command.get_option("--time")->description("Length of one trial (250ms); twice that on shared cores");
+    command.get_option("--time")->description(
+        "Length of every trial (250ms, and then 100ms); twice that on shared cores");
     add_parsed_option(command, "--pool", "LIST", "Sizes for OMP_NUM_THREADS and its like; 0 for the job's own",
                       [this](const std::string& list) {
                         for (const std::string& size : split(list, ','))

@@ -3,17 +3,16 @@
 #include <algorithm>
 
 #include "input/error.hpp"
+#include "job/live_trials.hpp"
 #include "output/progress.hpp"
 #include "output/text.hpp"
-#include "runner/schedule.hpp"
 
 namespace hostpace {
 namespace {
 
 // Without a --time-limit, no cell gets a third trial or more after this long.
-constexpr Duration time_for_each_cell = 2200ms;
-constexpr Duration time_for_each_loader_cell = 4s;
-constexpr Duration least_time_for_cells = 24s;
+constexpr Duration time_for_each_cell = 4s;
+constexpr Duration least_time_for_cells = 16s;
 constexpr Duration first_reminder = 90s;
 constexpr std::size_t trials_for_comparing = 2;
 constexpr int whole_run_repeats = 5;
@@ -64,15 +63,17 @@ void JobSession::plan_cells() {
   trials_.assign(result_.cells.size(), {});
 }
 
+std::size_t JobSession::place_of_cell(const CellResult& cell) const { return &cell - result_.cells.data(); }
+
 void JobSession::make_trials(
     const std::function<std::optional<JobTrial>(const CellResult&, Duration, std::uint64_t)>& trial,
-    const std::function<void(Seconds)>& after_trial) {
-  const auto run_trial = [&](const CellResult& cell, Duration window, std::uint64_t seed) -> std::optional<Trial> {
+    Schedule schedule) {
+  schedule.run_trial = [&](const CellResult& cell, Duration window, std::uint64_t seed) -> std::optional<Trial> {
     auto made = trial(cell, window, seed);
     if (!made) return std::nullopt;
-    return trials_.at(&cell - result_.cells.data()).emplace_back(std::move(*made)).trial;
+    return trials_.at(place_of_cell(cell)).emplace_back(std::move(*made)).trial;
   };
-  measure(result_, {.run_trial = run_trial, .after_trial = after_trial});
+  measure(result_, schedule);
 }
 
 void JobSession::keep_trials(std::size_t most) {
@@ -121,22 +122,17 @@ void JobSession::measure_inside() {
     if (has_changed) tell("the job's steps have changed; beginning again");
     if (result_.cells.empty() || has_changed) plan_cells();
     if (profile_.was_brief || run_->is_over()) break;
-    LiveTrials live{stage_, *run_, observer, profile_.usual};
-    const Duration each = live.has_slow_loaders() ? time_for_each_loader_cell : time_for_each_cell;
-    if (!request_.settings.time_limit && !request_.settings.repeats)
-      result_.settings.time_limit = std::max(least_time_for_cells, each * std::ssize(result_.cells));
+    const Settings& asked = request_.settings;
+    LiveTrials live{stage_, *run_, observer, profile_.usual,
+                    asked.repeats || asked.time != job_window ? LiveTrials::Lengths::full : LiveTrials::Lengths::brief};
+    if (!asked.time_limit && !asked.repeats)
+      result_.settings.time_limit = std::max(least_time_for_cells, time_for_each_cell * std::ssize(result_.cells));
     if (is_first && earlier.empty())
       tell(fmt::format("it is steady; trying {} on it", counted(std::ssize(result_.cells), "condition")));
     if (request_.last_moment) last_moment = monotonic_now() + *request_.last_moment;
-    // When each trial must begin, for every cell to have had two within the default limit.
-    Duration due = monotonic_now() + time_for_each_loader_cell / 2;
-    make_trials(
-        [&](const CellResult& cell, Duration window, std::uint64_t seed) {
-          const bool is_late = !request_.settings.time_limit && !request_.settings.repeats && monotonic_now() > due;
-          due += time_for_each_loader_cell / trials_for_comparing;
-          return live.run(cell.config, window, seed, is_late);
-        },
-        [](Seconds) {});
+    make_trials([&](const CellResult& cell, Duration window,
+                    std::uint64_t seed) { return live.run(place_of_cell(cell), cell.config, window, seed); },
+                {.keeps_cells_together = true});
     last_moment.reset();
   } while (!result_.complete && observer.has_changed() && !run_->is_over());
 
@@ -191,10 +187,10 @@ void JobSession::measure_whole_runs(const std::optional<FigurePattern>& figure, 
         runs.start.environment = pools.contains(cell.sweep) ? pools.at(cell.sweep) : request_.start.environment;
         return runs.run(cell.config, seed);
       },
-      [&](Seconds) {
+      {.after_trial = [&](Seconds) {
         ++done;
         bar.expect((monotonic_now() - start) * (all - done) / done);
-      });
+      }});
   keep_trials(std::numeric_limits<std::size_t>::max());
 }
 

@@ -2,9 +2,13 @@
 #pragma once
 
 #include "job/whole_runs.hpp"
+#include "runner/schedule.hpp"
 #include "system/interrupt.hpp"
 
 namespace hostpace {
+
+/// One trial inside a job, before it is stretched to fit whole steps.
+inline constexpr Duration job_window = 250ms;
 
 struct JobRequest {
   JobStart start;
@@ -48,8 +52,9 @@ class JobSession {
  private:
   void survey(JobObserver& observer);
   void plan_cells();
+  [[nodiscard]] std::size_t place_of_cell(const CellResult& cell) const;
   void make_trials(const std::function<std::optional<JobTrial>(const CellResult&, Duration, std::uint64_t)>& trial,
-                   const std::function<void(Seconds)>& after_trial);
+                   Schedule schedule);
   void keep_trials(std::size_t most);
 
   JobRequest request_;
