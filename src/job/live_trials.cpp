@@ -166,13 +166,14 @@ std::optional<JobTrial> LiveTrials::run(std::size_t cell, const Config& config, 
   Confinement confinement{stage_.keeper, run_.pid(), usual_.rank_ids()};
   if (may_starve_loaders(config) && !queues_are_empty_ && !empty_queues(confinement)) return std::nullopt;
   Conditions conditions{stage_, place_, config, seed};
-  conditions.impose_on(run_, static_cast<unsigned>(cell) + 1);
   const Duration full = full_length(config, length);
   const CpuSet rest = difference(stage_.host.allowed(), conditions.cpus());
   const ThreadPin aside{rest.empty() ? stage_.host.allowed() : rest};
 
   for (int move = 0; move < most_moves; ++move) {
     conditions.confine(confinement);
+    // Only now, or the adaptive wait would learn from the time before the job had its CPUs.
+    conditions.impose_on(run_, static_cast<unsigned>(cell) + 1);
     const Duration confined_at = monotonic_now();
     if (!settle(config, visits)) return std::nullopt;
     length = may_be_brief(visits) ? std::min(full, brief_length(config, monotonic_now() - confined_at)) : full;
