@@ -119,13 +119,15 @@ struct Config {
     return threads > 1 && (interlock != Interlock::python || (cores > 1 && !pins_to_cores()));
   }
   [[nodiscard]] bool goes_in_rounds() const { return threads_meet() && interlock != Interlock::off; }
-  /// Whether `thread_wait` acts. Python's threads were seen to gather on one core if it is the only free one, or if
-  /// they sleep in their waits and none is free. The lock then need not travel.
-  [[nodiscard]] bool sleeps_for_threads() const {
-    const bool are_spread = load < cores ? cores - load > 1 : traits_of(wait).polls;
-    return threads_meet() && (interlock != Interlock::python || are_spread);
-  }
   [[nodiscard]] bool passes_lock() const { return threads_meet() && interlock == Interlock::python; }
+  /// Those between which a GPU's threads pass Python's lock. They were seen to keep to the free cores, and to gather on
+  /// one if none is free and they sleep in their waits.
+  [[nodiscard]] int cores_passing_lock() const {
+    const int used = load < cores ? cores - load : traits_of(wait).polls ? cores : 1;
+    return passes_lock() ? std::min((used + gpus - 1) / gpus, threads) : 1;
+  }
+  /// Whether `thread_wait` acts.
+  [[nodiscard]] bool sleeps_for_threads() const { return passes_lock() ? cores_passing_lock() > 1 : threads_meet(); }
   /// So that each GPU has a core for each of its threads and loaders.
   [[nodiscard]] int ample_cores() const { return gpus * (threads + loaders); }
   /// The threads that drive the GPUs, and their loaders.

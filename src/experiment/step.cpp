@@ -12,6 +12,9 @@ constexpr int launch_queue = 1024;
 // A trial waits at both its ends for the work that is queued, so there must be little of it. This much lasts through a
 // few of the scheduler's turns.
 constexpr Duration most_work_ahead = 16ms;
+// A framework lets go of Python's lock for each launch. To pass it to another core, one thread sleeps, and another wakes
+// it with cold caches. This is about what those cost in virtual machines.
+constexpr Duration lock_handover = 24us;
 
 /// The size of one of `parts` that share `total` as evenly as whole numbers can.
 int even_part(int total, int parts, int part) { return total / parts + (part < total % parts ? 1 : 0); }
@@ -48,12 +51,18 @@ void add_launches(std::vector<Operation>& step, const Config& config, int kernel
 
 }  // namespace
 
+Duration work_after_launches(const Config& config) {
+  const int cores = config.cores_passing_lock();
+  return config.hidden_work + lock_handover * config.launches() * (cores - 1) / cores;
+}
+
 std::vector<Operation> operations_of(const Config& config) {
   using Kind = Operation::Kind;
   std::vector<Operation> step;
   const auto add_if = [&](bool wanted, Kind kind) {
     if (wanted) step.push_back({kind});
   };
+  const Duration hidden = work_after_launches(config);
   const bool uploads = config.upload > Bytes{};
   const bool downloads = config.download > Bytes{} && !fetches(config);
   // A pageable copy holds the thread, so it can overlap only kernels that are queued already.
@@ -74,8 +83,7 @@ std::vector<Operation> operations_of(const Config& config) {
     add_if(last && uploads && uploads_last, Kind::upload);
     add_if(last && downloads && !downloads_first, Kind::download);
     add_if(last && config.overlap, Kind::join);
-    if (config.hidden_work > Duration{})
-      step.push_back({Kind::hidden_work, config.hidden_work * kernels[part] / config.depth});
+    if (hidden > Duration{}) step.push_back({Kind::hidden_work, hidden * kernels[part] / config.depth});
     step.push_back({last && fetches(config) ? Kind::fetch : Kind::wait});
   }
   return step;

@@ -20,10 +20,6 @@ constexpr double slower_than_running_ahead = 1.03;
 constexpr double slower_than_card = 1.03;
 // Of a core, for the work of all of them.
 constexpr double threads_meet_from = 0.35;
-// Python's threads take more CPU time on several idle cores than on one, as its lock and its data move between them. In
-// six servers it was about this share more for each core that their work filled, up to the most.
-constexpr double lock_passing_cost = 0.55;
-constexpr double most_lock_contention = 1.7;
 // The period is known exactly, but the kernels' time and the thread's work may be overstated by this share.
 constexpr double most_trimmed = 0.05;
 // Frameworks take 5 to 30 us for a launch. A thread that works for much longer than that does something else too.
@@ -118,6 +114,8 @@ class StepFit {
   /// The most kernels with which the step is quick enough, or as quick as it gets. Fewer leave fewer gaps, but expose
   /// more work before the first.
   [[nodiscard]] int depth() const {
+    // Each launch passes the lock, so fewer would make another step.
+    if (alone_.passes_lock()) return alone_.depth;
     std::vector<int> depths{alone_.depth};
     const int least = std::max(alone_.waits, 1);
     while (depths.back() > least) depths.push_back(std::max(static_cast<int>(depths.back() * fewer_kernels), least));
@@ -131,11 +129,6 @@ class StepFit {
   Micros period_;
   Micros thread_work_;
 };
-
-Duration work_on_one_core(const ObservedPace& observed) {
-  const double contention = std::min(Seconds{observed.thread_work} / observed.period, most_lock_contention);
-  return std::chrono::round<Duration>(observed.thread_work / (1 + lock_passing_cost * contention));
-}
 
 /// Of threads that hold each other up. They only sleep for each other if their rounds would be too slow.
 Config interlocked(Config step, const ObservedPace& observed, const Box& box) {
@@ -179,7 +172,6 @@ Config fit_step(Config step, ObservedPace observed, const Box& box) {
       step.loader_wait = fit.sleep_to_match(fitted, &Config::loader_wait);
     } else if (are_held_up || (are_busy && observed.is_interpreted)) {
       step.interlock = are_busy && observed.is_interpreted ? Interlock::python : Interlock::rounds;
-      if (step.interlock == Interlock::python) observed.thread_work = work_on_one_core(observed);
       fitted = interlocked(step, observed, box);
       step.interlock = fitted.interlock;
       step.thread_wait = fitted.thread_wait;

@@ -15,6 +15,8 @@ namespace hostpace {
 namespace {
 
 constexpr Duration start_poll = 200us;
+// No step may be longer.
+constexpr Duration longest_staging = 10min;
 
 /// One GPU, as its thread sees it.
 struct Driven {
@@ -22,7 +24,18 @@ struct Driven {
   Waiter waiter;
   WorkerReport& report;
   LoaderThreads& loaders;
+  Duration slower_upload{};
+  Duration slower_download{};
 };
+
+/// What a pageable copy of `size` would take longer on the CPU that the step was timed on. The lane's time is for both
+/// of the step's copies.
+Duration slower_staging(const Config& config, const Lane& lane, Bytes size) {
+  if (config.host_memory != HostMemory::pageable || config.staging_speed <= 0 || size == Bytes{}) return {};
+  const auto both = static_cast<double>(config.upload.count + config.download.count);
+  const Seconds missing = std::max(Seconds{both / (config.staging_speed * 1e9)} - lane.copy_time(), Seconds{});
+  return std::chrono::round<Duration>(std::min<Seconds>(missing, longest_staging) * static_cast<double>(size.count) / both);
+}
 
 rusage thread_usage() {
   rusage usage{};
@@ -39,16 +52,19 @@ class StepLoop {
         board_(job.board),
         threads_barrier_(board_.reports()[workers.front()].threads_barrier),
         launching_(launching),
-        operations_(operations_of(config_)) {
+        operations_(operations_of(config_)),
+        seals_in_wait_(work_after_launches(config_) == Duration{}) {
     const std::string pinned_to = cpu_list(job.host.pin_thread(cpus));
     for (const int worker : workers) {
       const auto index = static_cast<std::size_t>(thread) * config_.gpus + worker;
-      auto& [lane, waiter, report, loaders] =
+      auto& [lane, waiter, report, loaders, slower_upload, slower_download] =
           gpus_.emplace_back(Driven{job.backend.open_lane(config_, worker, job.seed << 16 | index),
                                     Waiter{config_.wait}, board_.reports()[index], all_loaders[gpus_.size()]});
       report.cpus.set(pinned_to);
       report.memory_nodes.set(job.host.nodes_of(lane->host_buffer()));
-      report.copy_time = lane->copy_time();
+      slower_upload = slower_staging(config_, *lane, config_.upload);
+      slower_download = slower_staging(config_, *lane, config_.download);
+      report.copy_time = lane->copy_time() + slower_upload + slower_download;
       report.exchange_path.set(lane->exchange_path());
     }
   }
@@ -89,12 +105,13 @@ class StepLoop {
     catch_up();
     const rusage after = thread_usage();
     const auto share = static_cast<double>(gpus_.size());
-    for (auto& [lane, waiter, report, loaders] : gpus_) {
+    for (Driven& gpu : gpus_) {
+      WorkerReport& report = gpu.report;
       report.window = step_start_ - start;
       report.sleeps = static_cast<double>(after.ru_nvcsw - before.ru_nvcsw) / share;
       report.preemptions = static_cast<double>(after.ru_nivcsw - before.ru_nivcsw) / share;
-      report.busy = lane->busy_time();
-      report.flag = lane->device_flag();
+      report.busy = gpu.lane->busy_time();
+      report.flag = gpu.lane->device_flag();
     }
     announce(WorkerReport::State::measured);
   }
@@ -119,6 +136,11 @@ class StepLoop {
     }
   }
 
+  void download(Driven& gpu) const {
+    gpu.lane->download();
+    compute(gpu.slower_download);
+  }
+
   void perform(const Operation& operation, Driven& gpu, bool counts) const {
     Lane& lane = *gpu.lane;
     switch (operation.kind) {
@@ -127,6 +149,7 @@ class StepLoop {
       case Operation::Kind::host_work:
         return compute(operation.cpu);
       case Operation::Kind::upload:
+        compute(gpu.slower_upload);
         return lane.upload();
       case Operation::Kind::launch:
         gpu.waiter.expect(operation.kernels);
@@ -134,19 +157,19 @@ class StepLoop {
       case Operation::Kind::exchange:
         return lane.exchange();
       case Operation::Kind::download:
-        return lane.download();
+        return download(gpu);
       case Operation::Kind::join:
         return lane.join();
       case Operation::Kind::hidden_work:
         lane.seal();
         return compute(operation.cpu);
       case Operation::Kind::wait:
-        if (config_.hidden_work == Duration{}) lane.seal();
+        if (seals_in_wait_) lane.seal();
         return gpu.waiter.wait(lane);
       case Operation::Kind::fetch:
-        if (config_.hidden_work == Duration{}) lane.seal();
+        if (seals_in_wait_) lane.seal();
         if (!gpu.waiter.is_device_flag()) gpu.waiter.wait(lane);
-        return lane.download();
+        return download(gpu);
     }
   }
 
@@ -187,6 +210,7 @@ class StepLoop {
   Barrier& threads_barrier_;
   std::mutex& launching_;
   const std::vector<Operation> operations_;
+  const bool seals_in_wait_;
   std::vector<Driven> gpus_;
   Clock::time_point step_start_;
 };

@@ -55,12 +55,30 @@ TEST_CASE("Python's threads gain nothing from more cores than the lock can use, 
   CHECK(step_ms(server + "cores=1 thread-wait=4ms") == near_to(2.1));
 }
 
-TEST_CASE("a Python server is fitted with its lock, and less the work that went on passing it") {
-  const Config seen = step_with("kernel=14us depth=10 threads=4 cores=4");
-  const Config fitted = fit_step(seen, {.period = 190us, .thread_work = 425us, .is_interpreted = true});
-  CHECK(fitted.interlock == Interlock::python);
-  CHECK(step_ms(fitted) == Approx(0.19).epsilon(0.02));
-  CHECK(fitted.thread_work() < 250us);
+TEST_CASE("each launch passes Python's lock, which takes CPU time only between cores") {
+  const auto cpu_us = [](const std::string& axes) {
+    const Prediction prediction = predict(step_with("kernel=1us depth=100 hidden-work=1ms threads=4 " + axes));
+    return 1e6 * prediction.cpu_cores / prediction.steps_per_s;
+  };
+  CHECK(cpu_us("interlock=python cores=1") == Approx(cpu_us("cores=1")));
+  CHECK(cpu_us("interlock=python cores=2") > cpu_us("interlock=rounds cores=2") + 1000);
+  CHECK(cpu_us("interlock=python cores=4") > cpu_us("interlock=python cores=2") + 400);
+  CHECK(cpu_us("interlock=python cores=4 load=3") < cpu_us("interlock=python cores=4") - 1000);
+}
+
+TEST_CASE("a Python server is fitted with all the CPU time that was seen, and its lock's part grows with its launches") {
+  const auto own_work = [](int launches) {
+    Config seen = step_with("kernel=14us threads=4 cores=4");
+    seen.depth = launches;
+    const Config fitted = fit_step(seen, {.period = 2ms, .thread_work = 3ms, .is_interpreted = true});
+    CHECK(fitted.interlock == Interlock::python);
+    CHECK(fitted.depth == launches);
+    CHECK(step_ms(fitted) == Approx(2).epsilon(0.02));
+    CHECK(predict(fitted).cpu_cores == near_to(1.5));
+    return fitted.thread_work();
+  };
+  CHECK(own_work(2) > 2900us);
+  CHECK(own_work(50) < 2ms);
 }
 
 TEST_CASE("the driver's calls and its staging take longer on the slower CPU that a step was timed on") {

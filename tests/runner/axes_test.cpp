@@ -218,6 +218,12 @@ TEST_CASE("a graph launches a step's kernels for the price of one") {
   CHECK(cpu_us("off") > 3 * cpu_us("on"));
 }
 
+TEST_CASE("pageable copies take as long as on the CPU that the step was timed on") {
+  const std::string copy = GENERATE("upload", "download");
+  CHECK(trial(copy + "=2MB host-memory=pageable staging-speed=0.1")[Metric::copy_gbps] < 0.101);
+  CHECK(trial(copy + "=20MB host-memory=pageable staging-speed=0.1").step() > 100ms);
+}
+
 TEST_CASE("hidden-work is CPU time too") {
   const Measured measured = trial("kernel=10us hidden-work=2ms wait=blocking");
   CHECK(measured[Metric::cpu_cores] / measured[Metric::steps_per_s] > 0.0019);
