@@ -183,9 +183,9 @@ class CellModel {
     Micros stalls = 0;
     for (std::size_t worker = 0; worker < paces_.size(); ++worker) {
       const Pace& pace = paces_[worker];
-      slowest =
-          std::max(slowest, threads_ > 1 ? lockstep_period(config_, shape_of(worker), seating_.company_of(worker), pace, costs_)
-                                         : pace.period);
+      slowest = std::max(
+          slowest, threads_ > 1 ? lockstep_period(config_, shape_of(worker), seating_.company_of(worker), pace, costs_)
+                                : pace.period);
       if (threads_ > 1) stalls += pace.stall;
     }
     for (Pace& pace : paces_) slowest = std::max(slowest, pace.period - std::min(stalls, costs_.tick));

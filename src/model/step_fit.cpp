@@ -12,6 +12,9 @@ namespace {
 constexpr double close_enough = 1.005;
 // Loaders that are busy for this share of the time are taken to set the pace.
 constexpr double loaders_at_limit = 0.95;
+// So are those that are busy for the first share, if the card idles for the second while the thread does nothing.
+constexpr double loaders_near_limit = 0.6;
+constexpr double awaits_loaders_from = 0.1;
 // A thread that works for this share of a step sets its pace. The rest went to interrupts and the like, not to waits.
 constexpr double thread_at_limit = 0.9;
 // A thread that runs ahead leaves its GPU idle only for its own work. One that is this much slower waits unseen.
@@ -147,7 +150,8 @@ Config interlocked(Config step, const ObservedPace& observed, const Box& box) {
 
 Config fit_step(Config step, ObservedPace observed, const Box& box) {
   const Duration batch = observed.period * step.loaders;
-  const bool loaders_limit = step.loaders > 0 && step.loader_work + step.loader_wait > batch * loaders_at_limit;
+  const double loaders_busy = step.loaders > 0 ? Seconds{step.loader_work + step.loader_wait} / batch : 0;
+  const bool loaders_limit = loaders_busy > loaders_at_limit;
   const bool runs_ahead = steps_ahead(step) > 0;
   const Micros period = as_micros(observed.period);
 
@@ -177,8 +181,13 @@ Config fit_step(Config step, ObservedPace observed, const Box& box) {
       step.thread_wait = fitted.thread_wait;
     }
   } else if (!runs_ahead) {
+    const Micros unexplained = std::max(period - fit.period_of(fitted), 0.0);
+    if (unexplained > period * awaits_loaders_from && loaders_busy > loaders_near_limit) {
+      step.loader_wait = batch - step.loader_work;
+      return fit_step(step, observed, box);
+    }
     // What the thread's work does not explain is time in which the GPU idles all the same.
-    fitted.host_work += as_duration(std::max(period - fit.period_of(fitted), 0.0) / step.gpus_per_thread());
+    fitted.host_work += as_duration(unexplained / step.gpus_per_thread());
   } else if (fit.period_of(fitted) * slower_than_running_ahead < period) {
     step.waits = 1;
     return fit_step(step, observed, box);

@@ -66,7 +66,8 @@ TEST_CASE("each launch passes Python's lock, which takes CPU time only between c
   CHECK(cpu_us("interlock=python cores=4 load=3") < cpu_us("interlock=python cores=4") - 1000);
 }
 
-TEST_CASE("a Python server is fitted with all the CPU time that was seen, and its lock's part grows with its launches") {
+TEST_CASE(
+    "a Python server is fitted with all the CPU time that was seen, and its lock's part grows with its launches") {
   const auto own_work = [](int launches) {
     Config seen = step_with("kernel=14us threads=4 cores=4");
     seen.depth = launches;
@@ -186,6 +187,14 @@ TEST_CASE("the work of the loaders' helpers is kept, and does not slow the loade
   const Config fitted = fit_step(step_with("kernel=50us depth=100 loaders=2 loader-work=110ms cores=16"), {50ms, 4ms});
   CHECK(step_ms(fitted) == Approx(50).epsilon(0.005));
   CHECK(Seconds{fitted.loader_work + fitted.thread_work()}.count() == Approx(0.114).epsilon(0.01));
+}
+
+TEST_CASE("a thread that idles beside loaders which are nearly always busy waits for them, and is given no work") {
+  const Config fitted =
+      fit_step(step_with("kernel=1ms depth=4 loaders=2 loader-work=3ms loader-wait=20ms cores=3"), {12500us, 100us});
+  CHECK(step_ms(fitted) == Approx(12.5).epsilon(0.005));
+  CHECK(fitted.thread_work() < 100us);
+  CHECK(fitted.loader_work == 3ms);
 }
 
 TEST_CASE("threads that fill neither their card nor their cores sleep, for each other or for input") {
