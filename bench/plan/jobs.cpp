@@ -19,8 +19,7 @@ namespace {
 struct JobReading {
   Cell step;
   std::string group;
-  Visits baseline;
-  Visits visits;
+  Slowdown slowdown;
   std::optional<double> gpu_busy;
 };
 
@@ -29,22 +28,29 @@ void add_readings(std::vector<JobReading>& readings, std::filesystem::path file)
   const Config saved = cells_on(load_experiment(file.replace_extension("toml")), {}).front().config;
   const auto first = std::ssize(readings);
   Visits baseline;
+  const Reading* paired = nullptr;
   for (const Reading& visit : visits) {
-    const std::string role = visit.contains("role") ? visit.at("role") : "";
-    if (role == "baseline") {
-      baseline.add(visit);
-      continue;
-    }
+    const std::string role = value_in(visit, "role", "");
+    if (role == "baseline") baseline.add(visit);
+    if (role == "paired") paired = &visit;
+    if (!role.empty() && role != "saved") continue;
     Config step = saved;
     set_axes(step, visit);
     auto same = std::find_if(readings.begin() + first, readings.end(),
                              [&](const JobReading& reading) { return reading.step.config == step; });
     const std::string group = file.parent_path().filename();
     if (same == readings.end()) same = readings.insert(same, {.step = {file.stem(), step}, .group = group});
-    same->visits.add(visit);
+    if (paired != nullptr) {
+      same->slowdown.add_pair(*std::exchange(paired, nullptr), visit);
+    } else {
+      same->slowdown.visits.add(visit);
+    }
     if (visit.contains("gpu_busy")) same->gpu_busy = std::stod(visit.at("gpu_busy"));
   }
-  for (JobReading& reading : std::span{readings}.subspan(first + 1)) reading.baseline = baseline;
+  // In the earlier runs, a job's conditions shared one baseline.
+  for (JobReading& reading : std::span{readings}.subspan(first + 1)) {
+    if (!reading.slowdown.is_paired) reading.slowdown.baseline = baseline;
+  }
 }
 
 Result predicted_for(std::span<const JobReading> readings) {
@@ -98,9 +104,15 @@ class JobsCommand {
     const Result result = run_.empty() ? predicted_for(readings) : load_result(run_);
     if (!json_.empty()) OutputFile{json_}.write(result_text(result));
 
-    Table rows{
-        .columns = {
-            {"job"}, {"conditions"}, {"its speed", true}, {"noise", true}, {"the step's", true}, {"error", true}}};
+    Table rows{.columns = {{"job"},
+                           {"conditions"},
+                           {"visits", true},
+                           {"its speed", true},
+                           {"noise", true},
+                           {"the step's", true},
+                           {"error", true},
+                           {"its cores", true},
+                           {"the step's", true}}};
     const std::array shown{&axis_named("cores"), &axis_named("load"), &axis_named("pin"), &axis_named("link"),
                            &axis_named("wait")};
     std::map<std::string, JobErrors> groups;
@@ -110,30 +122,33 @@ class JobsCommand {
                describe(cell.config, shown) == describe(step.config, shown);
       });
     };
-    for (const auto& [step, group, baseline, visits, busy] : readings) {
+    for (const auto& [step, group, slowdown, busy] : readings) {
       const Cell& saved = std::ranges::find(readings, step.sweep, [](auto& one) { return one.step.sweep; })->step;
       const bool as_saved = &saved == &step;
       const auto base = cell_for(saved);
       // A run that was stopped lacks some cells.
       if (base == result.cells.end() || cell_for(step) == result.cells.end()) continue;
       const CellResult& cell = *cell_for(step);
-      const double real = visits.rate() / baseline.rate();
-      const double noise = std::hypot(visits.noise(), baseline.noise());
+      const Visits& visits = slowdown.visits;
+      const double real = slowdown.value();
+      const double noise = slowdown.noise();
       const double ours = cell[Metric::steps_per_s].value / (as_saved ? 1 : (*base)[Metric::steps_per_s].value);
       const double busy_error = cell[Metric::gpu_busy].value - busy.value_or(0);
       std::vector<JobErrors*> tallies{&groups["all"], &groups[group]};
       if (!as_saved) tallies.push_back(&groups[kind_of(step.config)]);
+      if (step.config.link) tallies.push_back(&groups["with an imitated link"]);
       for (JobErrors* errors : tallies) {
         (as_saved ? errors->own_rate : errors->slowdown).push_back(std::abs(ours / real - 1));
         if (!as_saved && visits.rates.size() > 1) errors->noise.push_back(noise);
         if (busy) errors->busy.push_back(std::abs(busy_error));
       }
-      rows.rows.push_back({step.sweep, as_saved ? "as saved, in steps/s" : describe(step.config, shown), rounded(real),
-                           as_saved ? "" : percent(noise), rounded(ours),
-                           fmt::format("{:+.1f}%", 100 * (ours / real - 1))});
+      rows.rows.push_back({step.sweep, as_saved ? "as saved, in steps/s" : describe(step.config, shown),
+                           std::to_string(visits.rates.size()), rounded(real), as_saved ? "" : percent(noise),
+                           rounded(ours), fmt::format("{:+.1f}%", 100 * (ours / real - 1)),
+                           rounded(visits.cpu_seconds / visits.seconds), rounded(cell[Metric::cpu_cores].value)});
       if (busy) {
-        rows.rows.push_back({step.sweep, "as saved, GPU busy", percent(*busy), "",
-                             percent(cell[Metric::gpu_busy].value), fmt::format("{:+.1f}", 100 * busy_error)});
+        rows.rows.push_back({step.sweep, "as saved, GPU busy", "", percent(*busy), "",
+                             percent(cell[Metric::gpu_busy].value), fmt::format("{:+.1f}", 100 * busy_error), "", ""});
       }
     }
     Table summary{.columns = {{"errors in %"},

@@ -7,6 +7,16 @@
 #include "input/files.hpp"
 
 namespace hostpace::bench {
+namespace {
+
+double standard_error(const std::vector<double>& values) {
+  if (values.size() < 2) return 0;
+  return std::sqrt(boost::math::statistics::sample_variance(values) / static_cast<double>(values.size()));
+}
+
+}  // namespace
+
+std::string figure(double value) { return fmt::format("{:.5g}", value); }
 
 std::vector<Reading> load_readings(const std::string& path) {
   constexpr Bytes largest{64 << 20};
@@ -35,14 +45,27 @@ std::string readings_text(std::span<const Reading> readings, const std::vector<s
 }
 
 void Visits::add(const Reading& visit) {
+  const double length = std::stod(visit.at("seconds"));
   rates.push_back(std::stod(visit.at("steps_per_s")));
-  seconds += std::stod(visit.at("seconds"));
-  steps += std::stod(visit.at("seconds")) * rates.back();
+  seconds += length;
+  steps += length * rates.back();
+  cpu_seconds += length * std::stod(visit.at("cpu_cores"));
 }
 
-double Visits::noise() const {
-  if (rates.size() < 2) return 0;
-  return std::sqrt(boost::math::statistics::sample_variance(rates) / static_cast<double>(rates.size())) / rate();
+double Visits::noise() const { return standard_error(rates) / rate(); }
+
+void Slowdown::add_pair(const Reading& idle, const Reading& visit) {
+  is_paired = true;
+  baseline.add(idle);
+  visits.add(visit);
+}
+
+double Slowdown::noise() const {
+  if (!is_paired) return std::hypot(visits.noise(), baseline.noise());
+  std::vector<double> differences(visits.rates.size());
+  std::ranges::transform(visits.rates, baseline.rates, differences.begin(),
+                         [&](double rate, double idle) { return rate / visits.rate() - idle / baseline.rate(); });
+  return standard_error(differences);
 }
 
 void set_axes(Config& config, const Reading& reading) {

@@ -12,8 +12,8 @@ constexpr int launch_queue = 1024;
 // A trial waits at both its ends for the work that is queued, so there must be little of it. This much lasts through a
 // few of the scheduler's turns.
 constexpr Duration most_work_ahead = 16ms;
-// A framework lets go of Python's lock for each launch. To pass it to another core, one thread sleeps, and another wakes
-// it with cold caches. This is about what those cost in virtual machines.
+// A framework lets go of Python's lock for each launch. To pass it to another core, one thread sleeps, and another
+// wakes it with cold caches. This is about what those cost in virtual machines.
 constexpr Duration lock_handover = 24us;
 
 /// The size of one of `parts` that share `total` as evenly as whole numbers can.

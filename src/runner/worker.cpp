@@ -34,7 +34,8 @@ Duration slower_staging(const Config& config, const Lane& lane, Bytes size) {
   if (config.host_memory != HostMemory::pageable || config.staging_speed <= 0 || size == Bytes{}) return {};
   const auto both = static_cast<double>(config.upload.count + config.download.count);
   const Seconds missing = std::max(Seconds{both / (config.staging_speed * 1e9)} - lane.copy_time(), Seconds{});
-  return std::chrono::round<Duration>(std::min<Seconds>(missing, longest_staging) * static_cast<double>(size.count) / both);
+  return std::chrono::round<Duration>(std::min<Seconds>(missing, longest_staging) * static_cast<double>(size.count) /
+                                      both);
 }
 
 rusage thread_usage() {
