@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "model/core_sharing.hpp"
@@ -155,14 +156,19 @@ class CellModel {
     }
   }
 
-  /// A GPU's several threads tie its cores together, and so are simulated as one scene.
+  /// A GPU's several threads tie its cores together, and so are simulated as one scene. Most GPUs are like the last.
   void share_cards() {
+    std::optional<std::tuple<Scene, double, Micros>> last;
+    Pace pace;
     for (int gpu = 0; gpu < config_.gpus; ++gpu) {
       Scene scene = seating_.scene_of(gpu);
-      const Pace pace = beside_mean(seating_.busy_beside(gpu), scene.gpus * config_.threads, [&](int others) {
-        scene.load = others;
-        return simulated_pace(config_, shape_of(gpu), scene, costs_);
-      });
+      const double busy = seating_.busy_beside(gpu);
+      if (const std::tuple situation{scene, busy, link_times_[gpu]}; std::exchange(last, situation) != situation) {
+        pace = beside_mean(busy, scene.gpus * config_.threads, [&](int others) {
+          scene.load = others;
+          return simulated_pace(config_, shape_of(gpu), scene, costs_);
+        });
+      }
       for (std::size_t worker = gpu; worker < paces_.size(); worker += link_times_.size()) paces_[worker] = pace;
     }
   }
