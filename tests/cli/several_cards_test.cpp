@@ -118,6 +118,15 @@ TEST_CASE("a narrower link is imitated on a card, and a faster one is not") {
   CHECK_THAT(cells.at(1).error, has("cannot imitate gen6x16"));
 }
 
+TEST_CASE("on a narrower link, a large pageable upload holds its thread, whose work cannot overlap it") {
+  SKIP_UNLESS(HOSTPACE_CUDA, "built without CUDA");
+  const auto cells =
+      run_on_fake("--gpus 1 --wait spin --upload 4MB --host-memory pageable --link gen1x1 --hidden-work 20ms")
+          .result()
+          .cells;
+  CHECK(cells.at(0)[Metric::step_p50_us].value > 30'000);
+}
+
 TEST_CASE("with no card visible the run is emulated, and says why, unless CUDA was asked for") {
   SKIP_UNLESS(HOSTPACE_CUDA, "built without CUDA");
   const Result result = run_on_fake("--wait spin", {{"FAKE_CUDA_DEVICES", ""}}).result();

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "gpu/burn.hpp"
+#include "gpu/costs.hpp"
 
 namespace hostpace::cuda {
 namespace {
@@ -141,7 +142,11 @@ void CudaLane::upload() {
   bind();
   has_queued_ |= !config_.overlap;
   HOSTPACE_CUDA_CALL(device_, cuMemcpyHtoDAsync, on_card_.get(), host_.data(), config_.upload.count, copies_);
-  if (upload_hold_ > Duration{}) card_.launch_hold(copies_, upload_hold_);
+  if (upload_hold_ == Duration{}) return;
+  if (pageable_.empty() || config_.upload <= CudaCosts::staging_buffer) return card_.launch_hold(copies_, upload_hold_);
+  // The driver polls until the link has emptied its buffers, so no launch can overlap such a copy.
+  for (const auto end = Clock::now() + upload_hold_; Clock::now() < end && !card_.is_cancelled();) {
+  }
 }
 
 void CudaLane::launch_kernel(bool counts) {

@@ -20,6 +20,7 @@ class TimedCard : boost::noncopyable {
   /// Sets the device's flag, and makes sure of `streams` streams whose kernels really overlap.
   void prepare(DeviceFlag flag, std::size_t streams);
   void cancel() { *cancelled_ = 1; }
+  [[nodiscard]] bool is_cancelled() const { return *cancelled_ != 0; }
 
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] CUstream stream(std::size_t index) const { return streams_.at(index).get(); }
