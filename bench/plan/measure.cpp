@@ -79,6 +79,8 @@ class MeasuredJob {
     }
     save();
     if (!about_.contains("profile")) return end();
+    // It then works on its figure during the next job's visits, and must be free to leave their CPUs.
+    job_.process().keep_on(host_.allowed());
     kill(job_.process().pid(), SIGUSR1);
     job_.process().await_profile();
   }
