@@ -38,8 +38,7 @@ class JobAdvice {
     const Cause cause = cause_of(profile_);
     std::vector<std::pair<double, Cause>> ranked;
     for (const auto& [each, share] : host_losses(profile_.time.losses)) {
-      // What holds the slowest rank back holds them all.
-      const double lost = std::max(share, profile_.time.in_lockstep ? value_in(time_.losses, each) : 0);
+      const double lost = std::max(share, loss_in_lockstep(each));
       if (lost >= least_limit || each == cause) ranked.emplace_back(lost, each);
     }
     std::ranges::sort(ranked, std::greater{},
@@ -57,6 +56,13 @@ class JobAdvice {
  private:
   [[nodiscard]] Seconds step() const { return counts_.length / counts_.steps; }
   [[nodiscard]] double per_step(double sum) const { return sum / counts_.steps; }
+
+  /// What holds the slowest rank back holds them all. The others' wait for it is what they would gain without it.
+  [[nodiscard]] double loss_in_lockstep(Cause cause) const {
+    if (!profile_.time.in_lockstep) return 0;
+    const auto loss = [&](const RankTime& rank) { return value_in(rank.losses, cause); };
+    return cause == Cause::peers ? std::ranges::max(mapped(profile_.time.ranks, loss)) : loss(time_);
+  }
 
   [[nodiscard]] std::string text_of(Cause cause) const {
     return cause == Cause::storage && time_.loaders.count == 0 ? "waiting for input" : cause_text(cause);

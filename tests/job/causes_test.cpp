@@ -374,6 +374,7 @@ TEST_CASE("ranks that wait in an exchange wait for the slowest, which is named w
   scene.loaders(2, 1, 0);
   CHECK(scene.cause() == "peers");
   CHECK_THAT(scene.advice(), has("wait for process 200") && has("too few data loaders"));
+  CHECK_THAT(scene.advice(), has("Ranks of one speed would give up to 1.9×"));
 }
 
 TEST_CASE("a job needs cores for its loaders at full speed, and a trial corrects that") {
