@@ -30,9 +30,11 @@ constexpr Seconds held_learning = 1s;
 constexpr Seconds held_window = 450ms;
 // So many of each loader's batches may have been made, or begun, under the last cell's conditions.
 constexpr double held_loader_rounds = 1.5;
+// Those that they had fetched ahead take longer to use up. Loaders too slow for several rounds in this time have none.
+constexpr Seconds held_draining = 600ms;
 constexpr int least_passes = 4;
 constexpr double sure_standard_error = 0.01;
-// Apart from those of `try`, so that a held wait learns for itself.
+// Each hold has a new one, so that its wait learns from nothing.
 constexpr unsigned first_held_situation = 1'000'000;
 
 double rate_in_windows(const ExaminedJob& job, const CellResult& cell) {
@@ -73,9 +75,9 @@ double rate_when_held(const Host& host, const ExaminedJob& job, const CellResult
   job.keep_on(cpus);
   job.tally().switch_to(mode_for(config.wait), situation);
   const bool learns = config.wait == WaitMode::adaptive && config.load > 0;
+  const Seconds settling = learns ? held_learning : holding.loaders > 0 ? held_draining : held_settling;
   const auto begun = job.await_progress({.time = monotonic_now()});
-  const auto first = job.await_progress(
-      {begun.steps + held_loader_rounds * holding.loaders, begun.time + (learns ? held_learning : held_settling)});
+  const auto first = job.await_progress({begun.steps + held_loader_rounds * holding.loaders, begun.time + settling});
   if (holding.loaders > 0) return rate_over_rounds(job, first, holding.loaders);
   const auto last = job.await_progress({first.steps + 1, first.time + held_window});
   return (last.steps - first.steps) / (last.time - first.time).count();
@@ -95,13 +97,13 @@ std::vector<std::vector<double>> held_rates(const Host& host, const ExaminedJob&
   std::iota(order.begin(), order.end(), 0);
   std::mt19937 random{result.settings.seed};
   const Seconds end = monotonic_now() + holding.limit;
+  unsigned situation = first_held_situation;
   for (int pass = 0; holding.limit > 0s && (pass < least_passes || monotonic_now() < end); ++pass) {
     if (pass >= least_passes && std::ranges::max(mapped(rates, standard_error)) <= sure_standard_error) break;
     std::ranges::shuffle(order, random);
     for (const std::size_t index : order) {
       const Seconds from = monotonic_now();
-      rates[index].push_back(
-          rate_when_held(host, job, result.cells[index], holding, first_held_situation + static_cast<unsigned>(index)));
+      rates[index].push_back(rate_when_held(host, job, result.cells[index], holding, situation++));
       fmt::print(stderr, "held cell {} from {:.3f}: {} steps/s\n", index, from.count(), rounded(rates[index].back()));
     }
   }

@@ -22,8 +22,9 @@ constexpr int shared_trial_factor = 2;
 constexpr int quota_settling_periods = 2;
 constexpr int quota_trial_periods = 5;
 
-// The trials from which a cell's tail and losses are taken.
-constexpr int full_trials = 2;
+// A cell's tail and losses are taken from its first trials, and then from one in so many.
+constexpr int first_full_trials = 2;
+constexpr int trials_for_each_full = 8;
 constexpr Duration brief_trial = 100ms;
 constexpr Duration brief_settling = 25ms;
 constexpr Duration brief_load_settling = 50ms;
@@ -36,6 +37,11 @@ constexpr double least_loader_cores = 0.2;
 constexpr double loader_headroom = 1.3;
 // PyTorch keeps two batches ready for each loader, and more arrive while those are used up.
 constexpr int batches_ahead_per_loader = 3;
+// A job that takes batches a quarter faster than they come has used up those two after so many from each loader.
+constexpr int most_draining_rounds = 10;
+constexpr Duration longest_draining = 2s;
+// A rate that is further than this from the usual one is not the loaders' own.
+constexpr double usual_rate_margin = 0.03;
 // A step that takes this many times the usual has waited for its batch.
 constexpr int stalled_steps = 2;
 constexpr Duration stall_margin = 30ms;
@@ -105,27 +111,43 @@ bool LiveTrials::may_starve_loaders(const Config& config) const {
 }
 
 bool LiveTrials::may_be_brief(const Visits& visits) const {
-  return lengths_ == Lengths::brief && visits.count >= full_trials;
+  return lengths_ == Lengths::brief && visits.count >= first_full_trials && visits.count % trials_for_each_full != 0;
 }
 
 /// Batches that were fetched ahead would hide a shortage for many seconds. From empty queues, a job goes at once as
 /// fast as its loaders or its GPU allow. So the loaders are held on one CPU until the job first waits for them.
 bool LiveTrials::empty_queues(Confinement& confinement) {
+  if (loader_cores_ <= 1) return true;
   const CpuSet one{*place_.cpus.rbegin()};
   confinement.apply([&](pid_t rank, pid_t thread, const CpuSet& own) {
     const auto found = std::ranges::find(place_.ranks, rank, &JobPlace::Rank::id);
     return found == place_.ranks.end() || found->launching.contains(thread) ? own : one;
   });
-  return observer_.await_more_steps(cycle_ * batches_ahead_per_loader + settling_steps, longest_settling,
-                                    step_ * stalled_steps + stall_margin);
+  // On one CPU, they still make a part of what the job takes.
+  const double rounds = batches_ahead_per_loader / (1 - 1 / loader_cores_);
+  queues_are_empty_ = rounds <= most_draining_rounds;
+  const auto steps = static_cast<int>(cycle_ * (queues_are_empty_ ? rounds : batches_ahead_per_loader));
+  return observer_.await_more_steps(steps + settling_steps, longest_settling, step_ * stalled_steps + stall_margin);
+}
+
+/// Where one CPU is about enough for the loaders, or they mostly sleep, the job must empty their queues in the cell.
+bool LiveTrials::use_up_batches(const Config& config) {
+  if (may_starve_loaders(config))
+    return queues_are_empty_ || observer_.await_more_steps(cycle_ * most_draining_rounds, longest_draining);
+  // While it outruns loaders that usually hold it up, it lives on what they fetched during a slower cell.
+  for (int round = 0; waits_for_loaders_ && loaders_got_ahead_ && round < most_draining_rounds; ++round) {
+    const auto window = observer_.window(shortest_settling, cycle_);
+    if (!window) return false;
+    if (window->rate() < usual_.rate() * (1 + usual_rate_margin)) break;
+  }
+  return true;
 }
 
 /// The batch that each loader had begun was made partly under other conditions, so a whole round of them is let pass.
-/// Loaders that never rest need none: each begins a batch as it hands one over, so a round from then on is the cell's.
 int LiveTrials::steps_to_settle(const Config& config, const Visits& visits) {
   const bool was_starved = std::exchange(was_starved_, may_starve_loaders(config));
-  if (lengths_ == Lengths::brief && has_slow_loaders() && was_starved_ && visits.waits_for_loaders) return 0;
-  const int least = may_be_brief(visits) ? 1 : settling_steps;
+  // Whatever a change upsets is over within a small part of a long step.
+  const int least = step_ > load_settling ? 0 : may_be_brief(visits) ? 1 : settling_steps;
   // The window starts with the step after these.
   return waits_for_loaders_ || was_starved || was_starved_ ? std::max(cycle_ - 1, least) : least;
 }
@@ -143,7 +165,8 @@ bool LiveTrials::settle(const Config& config, const Visits& visits) {
   const StepCounts& usual = usual_.ranks.front().counts;
   const int queue_steps =
       usual.waits < usual.steps / 2.0 ? static_cast<int>(settling_calls * usual.steps / usual.calls) : 0;
-  return observer_.await_more_steps(steps_to_settle(config, visits), longest_settling) &&
+  return (visits.loaders_rested || use_up_batches(config)) &&
+         observer_.await_more_steps(steps_to_settle(config, visits), longest_settling) &&
          observer_.await_more_steps(queue_steps, longest_queue_settling) && observer_.pause(end - monotonic_now());
 }
 
@@ -162,18 +185,18 @@ Duration LiveTrials::brief_length(const Config& config, Duration settling) const
 }
 
 std::optional<JobTrial> LiveTrials::run(std::size_t cell, const Config& config, Duration length, std::uint64_t seed) {
-  Visits& visits = visits_.try_emplace(cell, 0, waits_for_loaders_).first->second;
+  Visits& visits = visits_[cell];
   Confinement confinement{stage_.keeper, run_.pid(), usual_.rank_ids()};
-  if (may_starve_loaders(config) && !queues_are_empty_ && !empty_queues(confinement)) return std::nullopt;
+  if (may_starve_loaders(config) && !queues_are_empty_ && !visits.loaders_rested && !empty_queues(confinement))
+    return std::nullopt;
   Conditions conditions{stage_, place_, config, seed};
+  conditions.impose_on(run_, static_cast<unsigned>(cell) + 1);
   const Duration full = full_length(config, length);
   const CpuSet rest = difference(stage_.host.allowed(), conditions.cpus());
   const ThreadPin aside{rest.empty() ? stage_.host.allowed() : rest};
 
   for (int move = 0; move < most_moves; ++move) {
     conditions.confine(confinement);
-    // Only now, or the adaptive wait would learn from the time before the job had its CPUs.
-    conditions.impose_on(run_, static_cast<unsigned>(cell) + 1);
     const Duration confined_at = monotonic_now();
     if (!settle(config, visits)) return std::nullopt;
     length = may_be_brief(visits) ? std::min(full, brief_length(config, monotonic_now() - confined_at)) : full;
@@ -188,7 +211,8 @@ std::optional<JobTrial> LiveTrials::run(std::size_t cell, const Config& config, 
 
     queues_are_empty_ =
         loaders_are_saturated(*window) && (window->rate() < usual_.rate() * saturated_from || has_stalls(*window));
-    visits = {visits.count + 1, queues_are_empty_ || (waits_for_loaders_ && loaders_are_saturated(*window))};
+    loaders_got_ahead_ = !loaders_are_saturated(*window) && window->rate() < usual_.rate() * (1 - usual_rate_margin);
+    visits = {visits.count + 1, !waits_for_loaders_ && !loaders_are_saturated(*window)};
     Sample load;
     add_cpu_figures(load, before, conditions.read_load(), config.cores);
     load.erase(Metric::cpu_cores);

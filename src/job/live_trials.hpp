@@ -10,7 +10,7 @@ class LiveTrials {
  public:
   enum class Lengths {
     full,
-    /// After a cell's first few. A host's speed wanders within seconds, so many brief trials tell more than a few long.
+    /// But for a few. A host's speed wanders within seconds, so many brief trials tell more than a few long.
     brief,
   };
   LiveTrials(JobStage& stage, JobRun& run, JobObserver& observer, const JobWindow& usual, Lengths lengths);
@@ -22,7 +22,7 @@ class LiveTrials {
   /// What a cell's trials so far have shown.
   struct Visits {
     int count = 0;
-    bool waits_for_loaders = false;
+    bool loaders_rested = false;  ///< In the last.
   };
 
   [[nodiscard]] bool has_slow_loaders() const;
@@ -30,6 +30,7 @@ class LiveTrials {
   [[nodiscard]] bool may_starve_loaders(const Config& config) const;
   [[nodiscard]] bool may_be_brief(const Visits& visits) const;
   bool empty_queues(Confinement& confinement);
+  bool use_up_batches(const Config& config);
   int steps_to_settle(const Config& config, const Visits& visits);
   [[nodiscard]] Duration time_to_settle(const Config& config, const Visits& visits) const;
   bool settle(const Config& config, const Visits& visits);
@@ -49,6 +50,7 @@ class LiveTrials {
   bool queues_are_empty_;
   bool waits_for_loaders_;  ///< When it is left alone.
   bool was_starved_ = false;
+  bool loaders_got_ahead_ = false;  ///< In the last trial.
   std::map<std::size_t, Visits> visits_;
 };
 

@@ -83,13 +83,19 @@ void measure(Result& result, const Schedule& schedule) {
     return Seconds{settings.time_limit.value_or(Duration::max())} - (Clock::now() - start);
   };
 
+  const bool together = schedule.keeps_cells_together && !settings.repeats;
+  auto round_start = start;
   const auto due_cells = [&] {
-    if (!schedule.keeps_cells_together || settings.repeats)
-      return next_round(result, [&](const CellResult& cell) { return wants_trial(cell, settings); });
+    if (!together) return next_round(result, [&](const CellResult& cell) { return wants_trial(cell, settings); });
+    // A part of a round would give only some cells the machine's latest spell.
+    const bool fits = Clock::now() - round_start < within_limit();
+    round_start = Clock::now();
     const double enough = Clock::now() - start < within_limit() ? tight_interval : fair_interval;
     const bool goes_on = std::ranges::any_of(
         result.cells, [&](const CellResult& cell) { return cell.error.empty() && is_wider_than(cell, enough); });
-    return next_round(result, [&](const CellResult& cell) { return goes_on && cell.error.empty(); });
+    return next_round(result, [&](const CellResult& cell) {
+      return cell.error.empty() && ((goes_on && fits) || cell.trials.size() < trials_for_an_interval);
+    });
   };
 
   for (auto round = due_cells(); !round.empty(); round = due_cells()) {
@@ -97,7 +103,7 @@ void measure(Result& result, const Schedule& schedule) {
     for (const std::size_t index : round) {
       CellResult& cell = result.cells[index];
       const Seconds expected = expected_trial_time(cell.config, settings.time);
-      if (cell.trials.size() >= trials_for_an_interval && expected > within_limit()) {
+      if (!together && cell.trials.size() >= trials_for_an_interval && expected > within_limit()) {
         result.complete = true;
         return;
       }

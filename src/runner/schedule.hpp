@@ -23,7 +23,7 @@ struct Schedule {
   std::function<std::optional<Trial>(const CellResult& cell, Duration window, std::uint64_t seed)> run_trial;
   /// Called after each trial, with an estimate of the time still needed.
   std::function<void(Seconds left)> after_trial = [](Seconds) {};
-  /// Without a set number of trials, all cells go on until every interval is tight or the time limit is reached, so
+  /// Without a set number of trials, all cells go on until every interval is tight or no round fits the time limit, so
   /// that all meet the same spells of a machine whose speed wanders. It needs a time limit.
   bool keeps_cells_together = false;
 };

@@ -79,6 +79,11 @@ TEST_CASE("cells that are kept together all go on until the noisiest is tight") 
     CHECK(noisy.half_width() / noisy.value == Approx(0.0195).margin(0.0005));
     CHECK(result.cells[0].trials.size() > 20);
   }
+  SECTION("or the time is up, which leaves each an interval") {
+    result.settings.time_limit = 1ns;
+    measure(result, {.run_trial = trial, .keeps_cells_together = true});
+    CHECK(result.cells[0].trials.size() == 2);
+  }
   SECTION("unless their number is set") {
     result.settings.repeats = 4;
     measure(result, {.run_trial = trial, .keeps_cells_together = true});

@@ -25,6 +25,7 @@ class TryCommand {
         "How the job waits: auto (as it does itself), spin, yield, blocking, blocking-event, adaptive");
     command.get_option("--time")->description(
         "Length of every trial (250ms, and then 100ms); twice that on shared cores");
+    command.get_option("--repeats")->description("Trials of each cell; by default, as many brief ones as are needed");
     add_parsed_option(command, "--pool", "LIST", "Sizes for OMP_NUM_THREADS and its like; 0 for the job's own",
                       [this](const std::string& list) {
                         for (const std::string& size : split(list, ','))
