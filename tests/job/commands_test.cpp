@@ -186,9 +186,10 @@ TEST_CASE("after two full trials of each cell, try takes brief ones, and no tail
 
 TEST_CASE("batches that loaders fetched during a slow cell do not count in the next") {
   SKIP_UNLESS_WRAPPING();
-  const Result result = result_from(answer_for("try --stop --time-limit 6s --wait auto --link native,gen3x1",
-                                               "loaders=8 loader_sleep=80000 upload=20000000 kernel=500"),
-                                    "the output");
+  const Result result =
+      result_from(answer_for("try --stop --repeats 4 --wait auto --link native,gen3x1",
+                             "loaders=16 loader_sleep=160000 loader_work=1500 upload=20000000 kernel=200"),
+                  "the output");
   // The loaders cannot make over 100 in a second, however idle the machine is.
   CHECK(result.cells.at(0)[Metric::steps_per_s].value < 105);
 }
