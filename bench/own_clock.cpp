@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <boost/math/statistics/univariate_statistics.hpp>
 #include <numeric>
 #include <random>
 #include <thread>
@@ -83,11 +82,7 @@ double rate_when_held(const Host& host, const ExaminedJob& job, const CellResult
   return (last.steps - first.steps) / (last.time - first.time).count();
 }
 
-/// Of the mean, as a share of it.
-double standard_error(const std::vector<double>& rates) {
-  const auto [mean, variance] = boost::math::statistics::mean_and_sample_variance(rates);
-  return std::sqrt(variance / static_cast<double>(rates.size())) / mean;
-}
+double relative_error(const std::vector<double>& rates) { return standard_error(rates) / estimate_mean(rates).value; }
 
 /// For each cell, a rate from each pass.
 std::vector<std::vector<double>> held_rates(const Host& host, const ExaminedJob& job, const Result& result,
@@ -99,7 +94,7 @@ std::vector<std::vector<double>> held_rates(const Host& host, const ExaminedJob&
   const Seconds end = monotonic_now() + holding.limit;
   unsigned situation = first_held_situation;
   for (int pass = 0; holding.limit > 0s && (pass < least_passes || monotonic_now() < end); ++pass) {
-    if (pass >= least_passes && std::ranges::max(mapped(rates, standard_error)) <= sure_standard_error) break;
+    if (pass >= least_passes && std::ranges::max(mapped(rates, relative_error)) <= sure_standard_error) break;
     std::ranges::shuffle(order, random);
     for (const std::size_t index : order) {
       const Seconds from = monotonic_now();
@@ -188,7 +183,7 @@ SweepScore score_sweep(const Host& host, const ExaminedJob& job, const Result& r
     const double rate = cell[Metric::steps_per_s].value / holding.steps_in_one;
     over_same.push_back(rate / rate_in_windows(job, cell));
     if (!held[index].empty()) over_held.push_back(rate / estimate_mean(held[index]).value);
-    if (held[index].size() > 1) noise.push_back(standard_error(held[index]));
+    if (held[index].size() > 1) noise.push_back(relative_error(held[index]));
     table.rows.push_back(
         {std::to_string(config.cores), std::to_string(config.load), name_of(config.wait),
          config.link ? to_text(*config.link) : "", std::to_string(cell.trials.size()), rounded(rate),

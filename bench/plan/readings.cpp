@@ -2,19 +2,10 @@
 
 #include <fmt/ranges.h>
 
-#include <boost/math/statistics/univariate_statistics.hpp>
-
 #include "input/files.hpp"
+#include "results/estimate.hpp"
 
 namespace hostpace::bench {
-namespace {
-
-double standard_error(const std::vector<double>& values) {
-  if (values.size() < 2) return 0;
-  return std::sqrt(boost::math::statistics::sample_variance(values) / static_cast<double>(values.size()));
-}
-
-}  // namespace
 
 std::string figure(double value) { return fmt::format("{:.5g}", value); }
 

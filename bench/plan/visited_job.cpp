@@ -76,7 +76,7 @@ Look VisitedJob::survey() {
   loaders_ = mapped(profile->usual.seen.loaders_of(rank_, {rank_}), &ProcessActivity::id);
   launching_ = counts.threads;
   loops_ = counts.loops;
-  runs_ahead_ = counts.waits < counts.steps / 2.0;
+  runs_ahead_ = counts.runs_ahead();
   round_ = profile->time.ranks.front().loaders.are_processes ? loader_cycle(profile->usual) : 1;
   return look_at(std::move(*profile));
 }

@@ -163,8 +163,7 @@ Duration LiveTrials::time_to_settle(const Config& config, const Visits& visits) 
 bool LiveTrials::settle(const Config& config, const Visits& visits) {
   const Duration end = monotonic_now() + time_to_settle(config, visits);
   const StepCounts& usual = usual_.ranks.front().counts;
-  const int queue_steps =
-      usual.waits < usual.steps / 2.0 ? static_cast<int>(settling_calls * usual.steps / usual.calls) : 0;
+  const int queue_steps = usual.runs_ahead() ? static_cast<int>(settling_calls * usual.steps / usual.calls) : 0;
   return (visits.loaders_rested || use_up_batches(config)) &&
          observer_.await_more_steps(steps_to_settle(config, visits), longest_settling) &&
          observer_.await_more_steps(queue_steps, longest_queue_settling) && observer_.pause(end - monotonic_now());
@@ -209,10 +208,10 @@ std::optional<JobTrial> LiveTrials::run(std::size_t cell, const Config& config, 
     if (!confinement.holds()) continue;
     if (config.wait != WaitMode::automatic) require_new_wait(*window, waits_before, stage_.tally.seen());
 
-    queues_are_empty_ =
-        loaders_are_saturated(*window) && (window->rate() < usual_.rate() * saturated_from || has_stalls(*window));
-    loaders_got_ahead_ = !loaders_are_saturated(*window) && window->rate() < usual_.rate() * (1 - usual_rate_margin);
-    visits = {visits.count + 1, !waits_for_loaders_ && !loaders_are_saturated(*window)};
+    const bool saturated = loaders_are_saturated(*window);
+    queues_are_empty_ = saturated && (window->rate() < usual_.rate() * saturated_from || has_stalls(*window));
+    loaders_got_ahead_ = !saturated && window->rate() < usual_.rate() * (1 - usual_rate_margin);
+    visits = {visits.count + 1, !waits_for_loaders_ && !saturated};
     Sample load;
     add_cpu_figures(load, before, conditions.read_load(), config.cores);
     load.erase(Metric::cpu_cores);

@@ -48,6 +48,8 @@ struct StepCounts {
   int loops = 1;            ///< Threads that each make steps of their own.
 
   [[nodiscard]] double rate() const { return steps / length.count(); }
+  /// Whether most steps have no wait, so that their launches queue up.
+  [[nodiscard]] bool runs_ahead() const { return waits < steps / 2.0; }
   [[nodiscard]] double copied() const { return uploaded + downloaded; }
 };
 

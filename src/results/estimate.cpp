@@ -15,12 +15,18 @@ constexpr double upper_quantile = 0.975;
 
 }  // namespace
 
+double standard_error(std::span<const double> samples) {
+  if (samples.size() < 2) return 0;
+  return std::sqrt(boost::math::statistics::sample_variance(samples.begin(), samples.end()) /
+                   static_cast<double>(samples.size()));
+}
+
 Estimate estimate_difference(std::span<const double> samples) {
   const double mean = boost::math::statistics::mean(samples.begin(), samples.end());
   if (samples.size() < 2) return {mean};
   const auto count = static_cast<double>(samples.size());
-  const double error = std::sqrt(boost::math::statistics::sample_variance(samples.begin(), samples.end()) / count);
-  const double half_width = error * boost::math::quantile(boost::math::students_t{count - 1}, upper_quantile);
+  const double half_width =
+      standard_error(samples) * boost::math::quantile(boost::math::students_t{count - 1}, upper_quantile);
   return {mean, mean - half_width, mean + half_width};
 }
 

@@ -21,6 +21,9 @@ struct Estimate {
   bool operator==(const Estimate&) const = default;
 };
 
+/// Of their mean. Zero for fewer than two samples.
+double standard_error(std::span<const double> samples);
+
 /// The mean of at least one sample of something that cannot be negative, with Student's interval.
 Estimate estimate_mean(std::span<const double> samples);
 /// The same for something that can be.
