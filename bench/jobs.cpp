@@ -30,13 +30,12 @@ constexpr double job_precision = 0.005;
 constexpr double shared_of_idle_seconds = 3;
 
 struct JobKind {
-  std::string line;      ///< A program of bench/jobs, and its options.
-  double windows = 1;    ///< Its window, in those of the others: longer where its steps are.
-  int shared_cores = 1;  ///< How many it has beside the neighbours.
-  int burst = 1;         ///< Its steps come in groups of so many, and a window holds whole groups.
-  Seconds learning{};    ///< For how long it runs before the first window, beyond a window.
-
-  [[nodiscard]] bool is_loop() const { return line.starts_with("loop"); }
+  std::string line;           ///< A program of bench/jobs, and its options.
+  double windows = 1;         ///< Its window, in those of the others: longer where its steps are.
+  int shared_cores = 1;       ///< How many it has beside the neighbours.
+  int burst = 1;              ///< Its steps come in groups of so many, and a window holds whole groups.
+  Seconds learning{};         ///< For how long it runs before the first window, beyond a window.
+  bool mostly_waits = false;  ///< It is one of the loops whose mean is given.
 };
 
 std::vector<JobKind> job_kinds() {
@@ -52,10 +51,13 @@ std::vector<JobKind> job_kinds() {
                              {"poll_event.py"},
                              {"threads.py"},
                              {"solver"},
-                             {"loop.py --ending jax"}};
-  // On an H100 or H200 the sizes give steps of about 0.4 and 1.2 ms.
+                             {"loop.py --ending jax"},
+                             {"loop.py --ending item --size 1280"},
+                             {"loop.py --ending cupy --size 1536"}};
+  // On an H100 or H200 these sizes give steps of about 0.4 and 1.2 ms.
   for (const char* ending : {"item", "cpu", "event", "synchronize", "cupy"}) {
-    for (const int size : {2048, 3072}) kinds.push_back({fmt::format("loop.py --ending {} --size {}", ending, size)});
+    for (const int size : {2048, 3072})
+      kinds.push_back({.line = fmt::format("loop.py --ending {} --size {}", ending, size), .mostly_waits = true});
   }
   return kinds;
 }
@@ -207,8 +209,7 @@ class JobsCommand {
                                fmt::format("{:.3f}", estimate_mean(found.ratios).half_width()),
                                fmt::format("{:.2f}", estimate_mean(found.plain_cores).value),
                                fmt::format("{:.2f}", estimate_mean(found.wrapped_cores).value)});
-        // JAX sleeps by itself, and has no wait to change.
-        if (job.kind.is_loop() && !job.kind.line.ends_with("jax")) loop_ratios[index].push_back(ratio);
+        if (job.kind.mostly_waits) loop_ratios[index].push_back(ratio);
       }
       row.push_back(job.outputs);
     }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <optional>
 
+#include "wait/sleep_trial.hpp"
 #include "wait/time.hpp"
 
 namespace hostpace::wait {
@@ -53,6 +54,11 @@ class History {
   [[nodiscard]] Time host_time() const { return host_time_; }
   void record_host_time(Time length);
 
+  /// Call as each wait begins. It is zero for one that is only to poll.
+  double allowance_for_wait(Time now, bool core_is_free, double allowance) {
+    return sleep_trial_.polls(now, host_time_, core_is_free, allowance) ? 0 : allowance;
+  }
+
  private:
   struct Sample {
     Time length{};
@@ -64,6 +70,7 @@ class History {
   std::array<Time, history_length> sorted_{};     ///< Their lengths, ascending.
   std::size_t count_ = 0;
   Time host_time_{};
+  SleepTrial sleep_trial_;
 };
 
 }  // namespace hostpace::wait

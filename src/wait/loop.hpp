@@ -52,7 +52,11 @@ template <Thread T>
 class Wait {
  public:
   Wait(T& thread, History& history, Experience& experience, Time start, double allowance)
-      : thread_(thread), history_(history), experience_(experience), start_(start), allowance_(allowance) {
+      : thread_(thread),
+        history_(history),
+        experience_(experience),
+        start_(start),
+        allowance_(history.allowance_for_wait(start, experience.neighbours.leave_core_free(), allowance)) {
     if (History* before = std::exchange(experience_.last_site, &history_)) {
       between_ = start_ - experience_.last_end;
       before->record_host_time(between_);

@@ -1,0 +1,64 @@
+#include "wait/sleep_trial.hpp"
+
+#include <algorithm>
+
+#include "wait/policy.hpp"
+
+namespace hostpace::wait {
+namespace {
+
+// The first step of each run still feels the run before, and is not timed.
+constexpr int waits_in_run = 4;
+constexpr int waits_between_trials = 4096;
+
+constexpr double most_loss_of_allowance = 1.5;
+// Less is not worth a whole core, however short the step.
+constexpr Time least_loss = 5us;
+// Less code between two waits cannot lose that much.
+constexpr Time least_host_time = 3 * least_loss;
+
+// Steps that vary by more than the loss lead to polling in about one trial of a hundred.
+constexpr int score_for_loss = 1;
+constexpr int score_for_no_loss = -2;
+constexpr int score_to_poll = 8;
+constexpr int score_to_sleep = -3;
+
+// Polling may itself have brought the company, as when it uses up a quota.
+constexpr int rest_growth = 8;
+constexpr int longest_rest = 8 * waits_between_trials;
+
+}  // namespace
+
+bool SleepTrial::polls(Time now, Time host_time, bool core_is_free, double allowance) {
+  if (!core_is_free) {
+    if (polls_) rest_after_company_ = std::min(rest_after_company_ * rest_growth, longest_rest);
+    conclude(false, polls_ ? rest_after_company_ : std::max(rest_, first_rest));
+  }
+  if (rest_ == 0 && turn_ == 0 && !polls_ && host_time < least_host_time) conclude(false, waits_between_trials);
+  if (rest_ == 0) return take_turn(now, allowance);
+  if (--rest_ == 0 && polls_) rest_after_company_ = first_rest;
+  return polls_;
+}
+
+bool SleepTrial::take_turn(Time now, double allowance) {
+  const int turn = turn_++ % (2 * waits_in_run);
+  const Time step = (now - since_) / (waits_in_run - 1);
+  const Time most_loss = std::max(step * allowance * most_loss_of_allowance, least_loss);
+  if (turn % waits_in_run == 1) since_ = now;
+  if (turn == waits_in_run) step_with_sleeps_ = step;
+  if (turn == 0 && turn_ > 1) score_ += step_with_sleeps_ - step > most_loss ? score_for_loss : score_for_no_loss;
+
+  // A longer step can afford all that a sleep costs.
+  const bool is_long = turn == waits_in_run && turn_ <= 2 * waits_in_run && most_loss > fresh_core_cost;
+  if (!is_long && score_ > score_to_sleep && score_ < score_to_poll) return turn >= waits_in_run;
+  conclude(score_ >= score_to_poll, waits_between_trials);
+  return polls_;
+}
+
+void SleepTrial::conclude(bool polls, int rest) {
+  polls_ = polls;
+  rest_ = rest;
+  turn_ = score_ = 0;
+}
+
+}  // namespace hostpace::wait

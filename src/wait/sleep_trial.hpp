@@ -1,0 +1,31 @@
+// Whether the sleeps of one call site cost more than they may, on a core that nobody else wants. Pure.
+//
+// Some code runs slower after even a short sleep, which no forecast of a wait's end can mend. So now and then a few
+// waits poll by turns with a few that sleep, and the steps' times decide which it is to be.
+#pragma once
+
+#include "wait/time.hpp"
+
+namespace hostpace::wait {
+
+class SleepTrial {
+ public:
+  /// Call as each of the site's waits begins. Returns whether that one is only to poll.
+  bool polls(Time now, Time host_time, bool core_is_free, double allowance);
+
+ private:
+  static constexpr int first_rest = 64;
+
+  bool take_turn(Time now, double allowance);
+  void conclude(bool polls, int rest);
+
+  int rest_ = first_rest;  ///< Waits until the next trial.
+  int rest_after_company_ = first_rest;
+  int turn_ = 0;
+  int score_ = 0;
+  bool polls_ = false;
+  Time since_{};
+  Time step_with_sleeps_{};
+};
+
+}  // namespace hostpace::wait
