@@ -20,6 +20,7 @@ constexpr int most_waits = 10'000;
 constexpr int most_exchanges = 10'000;
 constexpr int most_loaders = 256;
 constexpr double most_cpu_speed = 100'000;
+constexpr double most_lock_slowdown = 10;
 constexpr double most_staging_speed = 1000;
 constexpr int most_phase = 1'000'000;
 constexpr Duration shortest_kernel = 1us;
@@ -206,6 +207,9 @@ std::vector<Axis> declare_axes() {
       modelled(duration_axis("thread-wait", "Time in each step that one of several threads sleeps for the others",
                              &Config::thread_wait, {})),
       modelled(choice_axis("interlock", "How those threads hold each other up", &Config::interlock)),
+      modelled(number_axis(
+          "lock-slowdown", "The factor on their work when each has a core, as a lock passes between them",
+          &Config::lock_slowdown, [](std::string_view typed) { return parse_number(typed, 1, most_lock_slowdown); })),
       modelled(count_axis("depth", "Kernels in each step", &Config::depth, 1, most_depth)),
       modelled(count_axis("waits", "Waits in each step; with 0 the thread runs ahead of its GPU", &Config::waits, 0,
                           most_waits)),

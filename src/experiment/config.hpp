@@ -33,7 +33,7 @@ HOSTPACE_NAMED_ENUM(DriverKind, threads, processes, openmp, single)
 HOSTPACE_NAMED_ENUM(HostMemory, pinned, pageable)
 
 /// How a GPU's threads hold each other up. In `rounds`, each sleeps after its step until all have made theirs.
-/// `python` is that on several cores, where they also launch one at a time.
+/// Under `python` they launch one at a time, and go in rounds if they have several cores.
 HOSTPACE_NAMED_ENUM(Interlock, off, rounds, python)
 
 inline constexpr int most_workers = 256;
@@ -70,6 +70,7 @@ struct Config {
   int threads = 1;         ///< For each GPU. Each makes steps of its own, and their kernels queue on the card.
   Duration thread_wait{};  ///< Asleep in each step, for the GPU's other threads.
   Interlock interlock = Interlock::off;
+  double lock_slowdown = 1;  ///< Of their work, when each has a core of its own.
   /// Of the step's kernels, for each of its last waits. The earlier waits share the rest evenly.
   std::vector<double> wait_shares;
   int loaders = 0;         ///< For each GPU. With none, its thread prepares each batch itself.
@@ -114,20 +115,18 @@ struct Config {
   [[nodiscard]] bool roams() const { return pin == Pin::none || pin == Pin::loose; }
   /// Those that the GPUs' threads can use. A pinned worker keeps all of its GPU's on one.
   [[nodiscard]] int cores_for_threads() const { return pins_to_cores() ? std::min(cores, driving_threads()) : cores; }
-  /// On one core, Python's threads take turns anyway, so its lock holds up nobody.
-  [[nodiscard]] bool threads_meet() const {
-    return threads > 1 && (interlock != Interlock::python || (cores > 1 && !pins_to_cores()));
+  /// Whether a GPU's threads may run on several cores.
+  [[nodiscard]] bool spreads_threads() const { return threads > 1 && cores > 1 && !pins_to_cores(); }
+  [[nodiscard]] bool passes_lock() const { return threads > 1 && interlock == Interlock::python; }
+  [[nodiscard]] bool goes_in_rounds() const {
+    return passes_lock() ? spreads_threads() : threads > 1 && interlock == Interlock::rounds;
   }
-  [[nodiscard]] bool goes_in_rounds() const { return threads_meet() && interlock != Interlock::off; }
-  [[nodiscard]] bool passes_lock() const { return threads_meet() && interlock == Interlock::python; }
-  /// Those between which a GPU's threads pass Python's lock. They were seen to keep to the free cores, and to gather on
-  /// one if none is free and they sleep in their waits.
+  /// Those between which a GPU's threads pass a lock. They were seen to gather on the cores with the least load.
   [[nodiscard]] int cores_passing_lock() const {
-    const int used = load < cores ? cores - load : traits_of(wait).polls ? cores : 1;
-    return passes_lock() ? std::min((used + gpus - 1) / gpus, threads) : 1;
+    return spreads_threads() ? std::min((cores - load % cores + gpus - 1) / gpus, threads) : 1;
   }
   /// Whether `thread_wait` acts.
-  [[nodiscard]] bool sleeps_for_threads() const { return passes_lock() ? cores_passing_lock() > 1 : threads_meet(); }
+  [[nodiscard]] bool sleeps_for_threads() const { return passes_lock() ? cores_passing_lock() > 1 : threads > 1; }
   /// So that each GPU has a core for each of its threads and loaders.
   [[nodiscard]] int ample_cores() const { return gpus * (threads + loaders); }
   /// The threads that drive the GPUs, and their loaders.

@@ -88,7 +88,7 @@ void check_effective(const AxisValues& values, std::span<const Config> configs) 
   require("exchanges", "--all-reduce and two GPUs or more", &Config::has_exchanges);
   require("loaders", "--loader-work or --loader-wait",
           [](const Config& config) { return config.loader_work + config.loader_wait > Duration{}; });
-  for (const char* axis : {"thread-wait", "interlock"})
+  for (const char* axis : {"thread-wait", "interlock", "lock-slowdown"})
     require(axis, "two --threads or more", [](const Config& config) { return config.threads > 1; });
   require("host-memory", "--upload or --download", &Config::has_copies);
   require("load-priority", "--load or --load-command", &Config::has_load);

@@ -12,9 +12,8 @@ constexpr int launch_queue = 1024;
 // A trial waits at both its ends for the work that is queued, so there must be little of it. This much lasts through a
 // few of the scheduler's turns.
 constexpr Duration most_work_ahead = 16ms;
-// A framework lets go of Python's lock for each launch. To pass it to another core, one thread sleeps, and another
-// wakes it with cold caches. This is about what those cost in virtual machines.
-constexpr Duration lock_handover = 24us;
+// Threads that gather on one of several cores still stray from it, and then have this share of their lock's slowdown.
+constexpr double least_lock_crossing = 0.3;
 
 /// The size of one of `parts` that share `total` as evenly as whole numbers can.
 int even_part(int total, int parts, int part) { return total / parts + (part < total % parts ? 1 : 0); }
@@ -38,9 +37,17 @@ bool fetches(const Config& config) {
   return config.download > Bytes{} && config.host_memory == HostMemory::pageable && !config.overlap;
 }
 
+/// A lock that passes between so many cores stays on the same for one pass in as many.
+Duration slowed_by_lock(const Config& config, Duration work) {
+  if (!config.spreads_threads()) return work;
+  const double crossing = (1 - 1.0 / config.cores_passing_lock()) / (1 - 1.0 / config.threads);
+  return std::chrono::round<Duration>(work *
+                                      std::lerp(1.0, config.lock_slowdown, std::max(crossing, least_lock_crossing)));
+}
+
 /// An exchange follows the kernels that make its data. Overlapped, it runs beside those that make the next one's.
 void add_launches(std::vector<Operation>& step, const Config& config, int kernels, int exchanges) {
-  Duration work = config.launch_work;
+  Duration work = slowed_by_lock(config, config.launch_work);
   for (int piece = 0; piece < std::max(exchanges, 1); ++piece) {
     if (exchanges > 0 && config.overlap) step.push_back({Operation::Kind::exchange});
     if (const int count = even_part(kernels, std::max(exchanges, 1), piece); count > 0)
@@ -51,18 +58,13 @@ void add_launches(std::vector<Operation>& step, const Config& config, int kernel
 
 }  // namespace
 
-Duration work_after_launches(const Config& config) {
-  const int cores = config.cores_passing_lock();
-  return config.hidden_work + lock_handover * config.launches() * (cores - 1) / cores;
-}
-
 std::vector<Operation> operations_of(const Config& config) {
   using Kind = Operation::Kind;
   std::vector<Operation> step;
   const auto add_if = [&](bool wanted, Kind kind) {
     if (wanted) step.push_back({kind});
   };
-  const Duration hidden = work_after_launches(config);
+  const Duration hidden = slowed_by_lock(config, config.hidden_work);
   const bool uploads = config.upload > Bytes{};
   const bool downloads = config.download > Bytes{} && !fetches(config);
   // A pageable copy holds the thread, so it can overlap only kernels that are queued already.
@@ -76,7 +78,8 @@ std::vector<Operation> operations_of(const Config& config) {
   for (int part = 0; part < parts; ++part) {
     const bool first = part == 0;
     const bool last = part == parts - 1;
-    if (config.host_work > Duration{}) step.push_back({Kind::host_work, config.host_work / parts});
+    if (config.host_work > Duration{})
+      step.push_back({Kind::host_work, slowed_by_lock(config, config.host_work) / parts});
     add_if(first && uploads && !uploads_last, Kind::upload);
     add_if(first && downloads && downloads_first, Kind::download);
     add_launches(step, config, kernels[part], config.has_exchanges() ? even_part(config.exchanges, parts, part) : 0);

@@ -29,9 +29,6 @@ struct Operation {
   bool operator==(const Operation&) const = default;
 };
 
-/// In each step: its hidden work, and what it costs to pass Python's lock between cores.
-Duration work_after_launches(const Config& config);
-
 /// It ends with a wait. With `overlap`, its copies and exchanges go to a second stream.
 std::vector<Operation> operations_of(const Config& config);
 

@@ -20,6 +20,8 @@ struct CudaCosts {
   Micros graph_kernel_gap = 0.98;
   Micros launch_lock = 1.18;
   double contention = 0.46;
+  /// Of the CPU that the costs of calls belong to. Zero if they are the planned host's own.
+  double cpu_speed = 1700;
 
   /// As fast as one core copies pageable memory: 11 GB/s in a PyTorch job and 14 in the stand-in. It is not fitted.
   double staged_bytes_per_us = 12'000;
@@ -41,6 +43,8 @@ struct CudaCosts {
   [[nodiscard]] double contended(const Config& config) const {
     return 1 + contention * (1 - 1.0 / launching_cores(config));
   }
+  /// The factor by which they do on a CPU of this speed, if that is known.
+  [[nodiscard]] double slower_on(double speed) const { return cpu_speed > 0 && speed > 0 ? cpu_speed / speed : 1; }
   /// CPU time of the first call after a wait for `on_card` of work.
   [[nodiscard]] Micros first_call(Micros on_card) const { return launch + cold_launch * coldness(on_card); }
   [[nodiscard]] Micros gap(bool in_graph) const { return in_graph ? graph_kernel_gap : kernel_gap; }

@@ -48,6 +48,7 @@ RankTime thread_time(const JobWindow& window, const StepCounts& counts) {
     }
     if (queued == 0) time.allowed = thread.allowed;
     queued += thread.queued.value_or(0);
+    time.sleeps_per_s += thread.sleeps_per_s;
   }
   const double demand = std::max(running + queued, 1e-9);
   const double awake = std::min(demand, 1.0);

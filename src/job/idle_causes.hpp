@@ -37,6 +37,7 @@ struct RankTime {
   double waiting_cpu = 1;      ///< The share of a wait's time that it spends on a CPU.
   /// What the launching threads take outside their waits, in cores.
   double working_cores = 0;
+  double sleeps_per_s = 0;  ///< Of all those threads.
   CpuSet allowed;
   Loaders loaders;
   /// Of its GPUs' time.

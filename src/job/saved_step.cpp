@@ -147,16 +147,19 @@ void add_loaders(Config& step, const RankTime& time, Seconds period, int cards) 
   step.loader_wait = short_time(period * asleep / cards);
 }
 
-/// Their sleep outside CUDA's waits is the least that is saved. The fit adds to it, if the card does not set the pace.
-void add_threads(Config& step, const Rank& rank, const RankTime& time, Seconds period) {
+/// How many of the threads of one of its cards work or wait for it, on average.
+double threads_awake(const Rank& rank, const RankTime& time) {
+  return (time.working_cores + time.waiting * rank.counts.loops) / cards_of(rank);
+}
+
+void add_threads(Config& step, const Rank& rank, const RankTime& time) {
   const int threads = std::min(rank.counts.loops / cards_of(rank), most_workers / step.gpus);
-  const double awake = time.working_cores / cards_of(rank) + time.waiting * threads;
-  if (threads < 2 || awake < side_by_side_from || step.in_lockstep() || step.waits == 0) return;
+  // One that sleeps for Python's lock is in its step all the same.
+  const double in_steps = std::max(threads_awake(rank, time), rank.counts.loops_at_work / cards_of(rank));
+  if (threads < 2 || in_steps < side_by_side_from || step.in_lockstep() || step.waits == 0) return;
   step.threads = std::min(threads, most_threads_per_gpu);
   // One thread's copies run beside another's kernels.
   step.overlap = step.has_copies();
-  if (const double asleep = step.threads - awake; asleep >= least_saved_share * step.threads)
-    step.thread_wait = short_time(period * asleep);
 }
 
 }  // namespace
@@ -178,14 +181,14 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
   const Seconds period = counts.length / counts.steps * steps_side_by_side(rank);
   add_loaders(step, time, period, cards_of(rank));
   step.lockstep = step.gpus > 1 && step.all_reduce.count == 0 && profile.time.in_lockstep && profile.time.slowest;
-  add_threads(step, rank, time, period);
+  add_threads(step, rank, time);
   step.cores = std::max(step.own_threads(), 1);
 
   Box box = box_for(card.name);
   box.timed_cpu_speed = cpu_speed;
   const Microseconds staging{counts.staged_in_waits / costs_in({}, step, cpu_speed).staged_bytes_per_us};
   const double working = (profile.was_brief ? (1 - time.waiting) * counts.loops : time.working_cores) +
-                         std::min(staging / counts.length, time.waiting);
+                         std::min(staging / counts.length, time.waiting * counts.loops);
   // Time that the thread was kept from a CPU is no part of its work, or of the step on ample cores.
   const double kept = value_in(time.losses, Cause::cores) + value_in(time.losses, Cause::quota) +
                       value_in(time.losses, Cause::neighbours);
@@ -194,12 +197,16 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
                {.period = std::chrono::round<Duration>(std::clamp<Seconds>(
                     (step.loader_work + step.loader_wait) / std::max(step.loaders, 1), period * (1 - kept), period)),
                 .thread_work = std::chrono::round<Duration>(period * working * step.gpus_per_thread() / cards_of(rank)),
-                .is_interpreted = profile.around.language != Language::cuda},
+                .is_interpreted = profile.around.language != Language::cuda,
+                .sleeps = std::max(
+                    time.sleeps_per_s * period.count() / cards_of(rank) - step.waits * (1 - time.waiting_cpu), 0.0),
+                .asleep = short_time(period * (step.threads - threads_awake(rank, time)))},
                box);
   for (Duration* fitted : {&step.kernel, &step.host_work, &step.launch_work, &step.hidden_work, &step.thread_wait,
                            &step.loader_work, &step.loader_wait})
     *fitted = short_time(*fitted);
   step.kernel = std::max<Duration>(step.kernel, 1us);
+  step.lock_slowdown = std::round(step.lock_slowdown * 100) / 100;
   if (step.launch_work * step.launches() < period * least_saved_work) step.launch_work = {};
   for (Duration* work : {&step.host_work, &step.hidden_work}) {
     if (*work < period * least_saved_work) *work = {};

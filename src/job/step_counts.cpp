@@ -78,6 +78,18 @@ void count_waits(Events events, StepCounts& counts) {
   counts.waited += counts.queue_full;
 }
 
+/// From each thread's first work after a wait to the end of its next wait.
+Seconds time_at_work(Events events, const std::set<pid_t>& threads) {
+  std::map<pid_t, std::int64_t> since;
+  Duration total{};
+  for (const Event& event : events) {
+    if (!threads.contains(event.thread)) continue;
+    since.try_emplace(event.thread, event.start);
+    if (is_wait(event)) total += Duration{event.end() - since.extract(event.thread).mapped()};
+  }
+  return total;
+}
+
 Seconds longest_other_work(Events events, std::span<const Duration> times) {
   std::vector<double> calls;
   for (const Duration end : times.subspan(1)) {
@@ -145,6 +157,7 @@ StepCounts count_steps(Events events, const StepPattern& pattern, std::span<cons
   count_waits(events, counts);
   // Loops side by side share out their calls by chance.
   if (counts.loops == 1) counts.longest_other_work = longest_other_work(events, times);
+  if (counts.loops > 1) counts.loops_at_work = time_at_work(events, counts.threads) / counts.length;
   return counts;
 }
 

@@ -46,6 +46,8 @@ struct StepCounts {
 
   std::set<pid_t> threads;  ///< That launch.
   int loops = 1;            ///< Threads that each make steps of their own.
+  /// With several loops, how many are on average between their first work for the card and the wait for it.
+  double loops_at_work = 0;
 
   [[nodiscard]] double rate() const { return steps / length.count(); }
   /// Whether most steps have no wait, so that their launches queue up.

@@ -28,8 +28,6 @@ struct HostCosts : CudaCosts {
   double adaptive_price = 0.26;
   double adaptive_loaded_late = 0.47;
 
-  /// Of the CPU that the costs of calls belong to. Zero if they are the planned host's own.
-  double cpu_speed = 1700;
   /// The factor by which all the times above but the tick may be off on the host in question.
   double doubt = 1.6;
   /// No error bar is narrower. It is set where the model failed to fit that host.

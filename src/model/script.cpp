@@ -12,9 +12,6 @@ namespace {
 constexpr double most_ticks_in_step = 40;
 // Threads that launch at once queue their kernels by turns, in up to so many pieces.
 constexpr int most_launch_pieces = 4;
-// Blocked threads are woken by a thread of the driver's. One that shared its cores with that thread got more of them
-// than the rules here give, as if this much of its sleep counted as queuing. It is fitted; the cause is not known.
-constexpr double lone_sleep_credited = 0.8;
 // As a share of each time.
 constexpr double script_precision = 0.015;
 
@@ -62,7 +59,6 @@ Script script_of(const Config& config, const StepShape& step, const Scene& scene
     script.idle_wake = std::max(costs.wake - costs.blocking_cpu, 0.0);
     script.deep_wake = costs.deep_wake;
     script.loaded_wake = costs.loaded_wake;
-    script.sleep_credited = config.threads == 1 ? lone_sleep_credited / config.threads_in_process() : 0;
   } else if (config.wait == WaitMode::adaptive) {
     script.longest_sleep = as_micros(wait::longest_sleep({})) * stretch;
     script.wake_cpu = costs.sleep_cpu;

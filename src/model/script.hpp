@@ -12,6 +12,7 @@ struct Scene {
   int gpus = 1;
   int cores = 1;
   int load = 0;
+  bool has_driver = false;  ///< The driver's thread, through which they block.
   auto operator<=>(const Scene&) const = default;
 };
 
@@ -41,7 +42,6 @@ struct Script {
   Micros idle_wake = 0;  ///< From the end of a blocking wait until that CPU time begins, at the least.
   Micros deep_wake = 0;
   Micros loaded_wake = 0;
-  double sleep_credited = 0;  ///< The share of a blocked thread's sleep that counts as queuing.
 
   auto operator<=>(const Script&) const = default;
   /// If not, no tick matters.

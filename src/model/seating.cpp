@@ -23,8 +23,10 @@ Company Seating::company_on(int core) const {
   const bool from_first = config.pin == Pin::stacked || (config.deals_load() && seats() > config.cores);
   const int first_loaded = from_first ? 0 : seats() % config.cores;
   const int steady = config.launching_threads() + config.load;
+  // Load that has a thread for every core was seldom seen to leave one to a worker.
+  const double roaming = std::max(excess(steady), config.load >= config.cores ? 1.0 : 0.0);
   return {dealt_to(core, seats(), config.cores, 0) * config.launching_threads() / seats(),
-          is_balanced() ? excess(steady) : dealt_to(core, config.load, config.cores, first_loaded),
+          is_balanced() ? roaming : dealt_to(core, config.load, config.cores, first_loaded),
           excess(steady + loaders_at_work) - excess(steady)};
 }
 

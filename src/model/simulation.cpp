@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <optional>
 #include <random>
 #include <utility>
 
@@ -37,6 +38,13 @@ constexpr std::size_t uneven_by = 1;
 // CUDA's blocking wait polls for this long, and its yielding one between two yields.
 constexpr Micros polled_before_blocking = 10;
 constexpr Micros polled_between_yields = 1.5;
+
+// A thread that is to block first wakes the driver's thread. That one runs again at the card's interrupt, and wakes it.
+// It earns a claim to the core that it never uses, and which Linux then credits to the threads that it wakes. These
+// times are from a trace of the switches on an H200 host.
+constexpr Micros calling_driver = 5;
+constexpr Micros driver_before_waking = 10;
+constexpr Micros driver_after_waking = 4;
 
 // The adaptive wait's help with waking is left out, as a thread with much work uses it up.
 constexpr Micros least_adaptive_sleep = 30;
@@ -86,6 +94,9 @@ class Simulation {
     Micros work_ends = 0;    ///< On the card.
     Micros polls_until = 0;
     Micros wakes_at = never;
+    Micros blocked_until = never;           ///< From then on, the driver's thread may wake it.
+    bool has_called_driver = false;         ///< In this wait.
+    std::optional<std::size_t> woken_from;  ///< The core of the thread that wakes it.
     Micros last_ran = 0;
   };
   struct Card {
@@ -120,7 +131,8 @@ class Simulation {
       if (const Thread* thread = running_on(core))
         next = std::min(next, thread->work > 0 ? now_ + thread->work : std::max(end_of_poll(*thread), now_));
     }
-    for (const Thread& worker : workers_) next = std::min(next, worker.wakes_at);
+    for (const Thread& worker : workers_)
+      next = std::min({next, worker.wakes_at, driver_sleeps_ ? worker.blocked_until : never});
     return next;
   }
 
@@ -164,12 +176,17 @@ class Simulation {
     for (RunQueue& core : cores_) {
       Thread* thread = running_on(core);
       if (thread == nullptr || thread->work > 0) continue;
+      if (thread == &driver_) {
+        wake_blocked();
+        continue;
+      }
       if (script_.wait == WaitMode::yield && thread->polls_until > now_ && wanted_by_others(*thread) <= now_)
         core.yield();
       while (core.running() == thread && thread->work == 0 && thread->polls_until <= now_) proceed(*thread);
     }
     for (Thread& worker : workers_) {
       if (worker.wakes_at <= now_) wake(worker);
+      if (worker.blocked_until <= now_) call_driver();
     }
     if (now_ < next_tick_) return;
     next_tick_ = is_crowded_ ? next_tick_ + script_.tick : never;
@@ -177,6 +194,26 @@ class Simulation {
       core.tick();
       fill_if_idle(core);
     }
+  }
+
+  void call_driver() {
+    if (!std::exchange(driver_sleeps_, false)) return;
+    driver_.work = driver_before_waking;
+    wake(driver_);
+  }
+
+  /// The deed of the driver's thread. One that it wakes may take its core, before it has gone back to sleep.
+  void wake_blocked() {
+    driver_sleeps_ = true;
+    for (Thread& worker : workers_) {
+      if (worker.blocked_until > now_) continue;
+      worker.blocked_until = never;
+      worker.woken_from = driver_.core;
+      driver_sleeps_ = false;
+      driver_.work = driver_after_waking;
+      wake(worker);
+    }
+    if (driver_sleeps_) sleep(driver_, never);
   }
 
   void proceed(Thread& thread) {
@@ -195,11 +232,12 @@ class Simulation {
       case Action::Kind::lock:
         return;
       case Action::Kind::unlock:
-        return unlock(card);
+        return unlock(card, thread);
       case Action::Kind::sleep:
         return sleep(thread, now_ + varied(action.time));
       case Action::Kind::wait:
         ++waits_ended_;
+        thread.has_called_driver = false;
         return;
       case Action::Kind::meet:
         return meet(thread);
@@ -221,10 +259,11 @@ class Simulation {
     const Micros due = thread.work_ends - script_.cushion;
     const Micros left = due - now_;
     const bool is_alone = cores_[thread.core].queued().size() == 1;
-    if (traits_of(script_.wait).blocks && left > polled_before_blocking) {
-      thread.work = script_.wake_cpu + script_.cold_wake_cpu * CudaCosts::coldness(left) / (is_alone ? 1 : 2);
-      sleep(thread, due + script_.idle_wake +
-                        (is_alone ? script_.deep_wake * HostCosts::idle_depth(left) : script_.loaded_wake));
+    if (script_.scene.has_driver && !std::exchange(thread.has_called_driver, true)) {
+      thread.work = calling_driver;
+      call_driver();
+    } else if (traits_of(script_.wait).blocks && (script_.scene.has_driver || left > polled_before_blocking)) {
+      block(thread, due, is_alone);
     } else if (script_.wait == WaitMode::adaptive && left > least_adaptive_sleep) {
       // With a core to itself, its sleeps are taken all at once.
       thread.work = is_crowded_ ? script_.wake_cpu + (is_alone ? 0 : script_.nudge_cpu)
@@ -235,11 +274,28 @@ class Simulation {
     }
   }
 
+  void block(Thread& thread, Micros due, bool is_alone) {
+    const Micros left = due - now_;
+    thread.work = script_.wake_cpu + script_.cold_wake_cpu * CudaCosts::coldness(left) / (is_alone ? 1 : 2);
+    const Micros wakes =
+        due + script_.idle_wake + (is_alone ? script_.deep_wake * HostCosts::idle_depth(left) : script_.loaded_wake);
+    if (!script_.scene.has_driver) return sleep(thread, wakes);
+    // The costs of a wake-up include the driver's part.
+    thread.work = std::max(thread.work - calling_driver - 2 * driver_before_waking - driver_after_waking, no_work);
+    thread.blocked_until = std::max(wakes - driver_before_waking, now_);
+    sleep(thread, never);
+  }
+
+  void pass_on(const Thread& from, Thread& to) const {
+    to.wakes_at = now_ + passing_on;
+    to.woken_from = from.core;
+  }
+
   /// Whoever comes first may take the lock, before the thread that is woken for it.
-  void unlock(Card& card) {
+  void unlock(Card& card, const Thread& holder) {
     card.is_locked = false;
     if (card.locked_out.empty()) return;
-    card.locked_out.front()->wakes_at = now_ + passing_on;
+    pass_on(holder, *card.locked_out.front());
     card.locked_out.erase(card.locked_out.begin());
   }
 
@@ -248,7 +304,7 @@ class Simulation {
     if (++met < script_.threads) return sleep(thread, never);
     met = 0;
     for (std::size_t index = thread.gpu; index < workers_.size(); index += cards_.size()) {
-      if (&workers_[index] != &thread) workers_[index].wakes_at = now_ + passing_on;
+      if (&workers_[index] != &thread) pass_on(thread, workers_[index]);
     }
   }
 
@@ -259,17 +315,22 @@ class Simulation {
     fill_if_idle(core);
   }
 
-  void wake(Thread& thread) {
-    thread.wakes_at = never;
-    // It goes to an idle core. Linux also evens out the queues, more slowly than this.
+  /// It goes to an idle core, or else to that of the thread that wakes it, unless that is clearly the busier. Linux
+  /// also evens out the queues, more slowly than this.
+  [[nodiscard]] std::size_t core_for(const Thread& thread) const {
     const auto emptiest = std::ranges::min_element(cores_, {}, [](const RunQueue& one) { return one.queued().size(); });
     const std::size_t fewest = emptiest->queued().size();
-    if (!thread.delayed && cores_[thread.core].queued().size() > (fewest > 0 ? fewest + uneven_by : 0))
-      thread.core = emptiest - cores_.begin();
-    RunQueue& core = cores_[thread.core];
-    if (thread.work > 0 && !thread.delayed && core.running() != nullptr)
-      thread.lag += script_.sleep_credited * (now_ - thread.last_ran) / static_cast<double>(core.queued().size() + 1);
-    core.add(thread);
+    const std::size_t own = cores_[thread.core].queued().size();
+    if (fewest > 0 && thread.woken_from)
+      return cores_[*thread.woken_from].queued().size() <= own + uneven_by ? *thread.woken_from : thread.core;
+    return own > (fewest > 0 ? fewest + uneven_by : 0) ? emptiest - cores_.begin() : thread.core;
+  }
+
+  void wake(Thread& thread) {
+    if (!thread.delayed) thread.core = core_for(thread);
+    thread.wakes_at = never;
+    thread.woken_from.reset();
+    cores_[thread.core].add(thread);
   }
 
   void fill_if_idle(RunQueue& core) {
@@ -292,6 +353,8 @@ class Simulation {
   std::vector<RunQueue> cores_;
   std::vector<Thread> workers_;
   std::vector<Thread> load_;
+  Thread driver_;
+  bool driver_sleeps_ = true;
   std::minstd_rand random_;  // NOLINT(cert-msc32-c, cert-msc51-cpp): a prediction must repeat.
 
   Micros now_ = 0;
@@ -314,13 +377,28 @@ Pace answer_to(const Script& script) {
   return known[script] = Simulation{script}.pace();
 }
 
+/// How much of the time the driver's thread is on these cores. It serves a whole process, and takes an idle core.
+double share_with_driver(const Config& config, const Scene& scene) {
+  const bool is_crowded = scene.load > 0 || scene.gpus * config.threads > scene.cores;
+  if (!traits_of(config.wait).blocks || !is_crowded || config.launching_threads() + config.load < config.cores)
+    return 0;
+  return std::min(1.0 * scene.gpus * config.threads / config.threads_in_process(), 1.0);
+}
+
 }  // namespace
 
 Pace simulated_pace(const Config& config, const StepShape& step, Scene scene, const HostCosts& costs) {
   const int threads = scene.gpus * config.threads;
   const int load = std::exchange(scene.load, std::min(scene.load, most_load_followed * scene.cores));
   scene.cores = std::min(scene.cores, threads + scene.load);
-  Pace pace = answer_to(script_of(config, step, scene, costs));
+  const double with_driver = share_with_driver(config, scene);
+  MeanPace mean;
+  for (const bool has_driver : {false, true}) {
+    scene.has_driver = has_driver;
+    const double share = has_driver ? with_driver : 1 - with_driver;
+    if (share > 0) mean.add(share, answer_to(script_of(config, step, scene, costs)));
+  }
+  Pace pace = mean.pace();
   // Chance and rounding must not make it faster than its card or its cores allow.
   pace.cpu = std::max(pace.cpu, step.cpu() * step.waits);
   const double sharing = scene.cores > 1 ? std::max(1.0 * threads / scene.cores, 1.0) : threads + scene.load;

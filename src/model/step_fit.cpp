@@ -23,6 +23,13 @@ constexpr double slower_than_running_ahead = 1.03;
 constexpr double slower_than_card = 1.03;
 // Of a core, for the work of all of them.
 constexpr double threads_meet_from = 0.35;
+// Where Python's lock passes between cores, threads sleep for it, and then work with cold caches. On one core, ten
+// servers saved about this much CPU time for each sleep that they had on many. None saved much more than the time of
+// those sleeps, or than this share of its work.
+constexpr Micros lock_passing = 30;
+constexpr double most_lock_passing = 0.55;
+// The driver's calls may leave little of the work to be slowed.
+constexpr double most_fitted_slowdown = 2.5;
 // The period is known exactly, but the kernels' time and the thread's work may be overstated by this share.
 constexpr double most_trimmed = 0.05;
 // Frameworks take 5 to 30 us for a launch. A thread that works for much longer than that does something else too.
@@ -50,6 +57,8 @@ class StepFit {
     if (step.loaders > 0) alone_.loader_work = alone_.loader_wait = {};
     alone_.loaders = 0;
     alone_.host_work = alone_.launch_work = alone_.hidden_work = {};
+    if (observed.is_interpreted && step.threads > 1)
+      passing_ = time_passing_lock(observed.sleeps, as_micros(observed.asleep));
     if (thread_work_ > period_ * step.threads * thread_at_limit)
       thread_work_ += std::max(period_ - period_of(with(0, step.depth)), 0.0) * step.threads;
   }
@@ -77,6 +86,19 @@ class StepFit {
   }
 
  private:
+  [[nodiscard]] Micros cpu_of(const Config& step) const {
+    const StepShape shape = step_shape(step, operations_of(step), {}, costs_in({}, step, box_.timed_cpu_speed));
+    return shape.cpu() * shape.waits;
+  }
+
+  /// Without what the driver's own calls lose on several cores.
+  [[nodiscard]] Micros time_passing_lock(double sleeps, Micros asleep) const {
+    Config on_one_core = alone_;
+    on_one_core.cores = 1;
+    const Micros all = std::min({sleeps * lock_passing, asleep, thread_work_ * most_lock_passing});
+    return std::max(all - (cpu_of(alone_) - cpu_of(on_one_core)), 0.0);
+  }
+
   /// The step with its GPU time cut into `depth` kernels. The greater the exposure, the longer it is: a positive one is
   /// the share of the thread's work that no kernel covers, and a negative one is trimmed off that work and the kernels.
   [[nodiscard]] Config with(double exposure, int depth) const {
@@ -88,14 +110,15 @@ class StepFit {
     // Calls that queue for the driver's lock take less beside more work, so the work is found in rounds.
     Micros own = 0;
     for (int round = 0; round < work_rounds; ++round) {
-      const StepShape shape = step_shape(step, operations_of(step), {}, costs_in({}, step, box_.timed_cpu_speed));
-      own = std::max(own + (kept * thread_work_ - shape.cpu() * shape.waits) / step.gpus_per_thread(), 0.0);
+      own = std::max(own + (kept * thread_work_ - cpu_of(step)) / step.gpus_per_thread(), 0.0);
       share_out(step, own, std::max(exposure, 0.0));
     }
     return step;
   }
 
   void share_out(Config& step, Micros work, double exposed) const {
+    if (passing_ > 0 && work > 0) step.lock_slowdown = work / std::max(work - passing_, work / most_fitted_slowdown);
+    work /= step.lock_slowdown;
     // Nothing covers the work before a wait's first launch, so that must be little. Of an only launch, it would be all.
     const int waits = std::max(step.waits, 1);
     const Micros each = std::min(most_launch_work, most_trimmed * period_ * step.threads / waits);
@@ -131,6 +154,7 @@ class StepFit {
   const Box& box_;
   Micros period_;
   Micros thread_work_;
+  Micros passing_ = 0;  ///< The part of that which goes on passing Python's lock between cores.
 };
 
 /// Of threads that hold each other up. They only sleep for each other if their rounds would be too slow.
@@ -168,9 +192,8 @@ Config fit_step(Config step, ObservedPace observed, const Box& box) {
   } else if (step.threads > 1) {
     // Unless the card sets their pace, the threads sleep: for input if they do little else, or for each other.
     const bool are_busy = observed.thread_work >= observed.period * threads_meet_from;
-    const bool lack_input = step.loaders == 0 && !are_busy && step.thread_wait > observed.period * step.threads / 2;
+    const bool lack_input = step.loaders == 0 && !are_busy && observed.asleep > observed.period * step.threads / 2;
     const bool are_held_up = fit.period_of(fitted) * slower_than_card < period;
-    step.thread_wait = {};
     if (step.loaders == 0) step.loader_wait = {};
     if (are_held_up && lack_input) {
       step.loader_wait = fit.sleep_to_match(fitted, &Config::loader_wait);
@@ -196,6 +219,7 @@ Config fit_step(Config step, ObservedPace observed, const Box& box) {
        {&Config::kernel, &Config::other_kernel, &Config::host_work, &Config::launch_work, &Config::hidden_work})
     step.*time = fitted.*time;
   step.depth = fitted.depth;
+  step.lock_slowdown = fitted.lock_slowdown;
   return step;
 }
 

@@ -13,6 +13,9 @@ struct ObservedPace {
   std::optional<Link> link;
   /// Whether its threads run under one interpreter's lock.
   bool is_interpreted = false;
+  /// Of several such threads in a step, outside CUDA's waits.
+  double sleeps = 0;
+  Duration asleep{};
 };
 
 /// Shares the thread's work between `host_work`, `launch_work` and `hidden_work`, so that on idle and ample cores the

@@ -7,6 +7,7 @@
 
 #include "experiment/step.hpp"
 #include "gpu/burn.hpp"
+#include "gpu/costs.hpp"
 #include "input/error.hpp"
 #include "runner/loaders.hpp"
 #include "runner/waiter.hpp"
@@ -17,6 +18,8 @@ namespace {
 constexpr Duration start_poll = 200us;
 // No step may be longer.
 constexpr Duration longest_staging = 10min;
+// A launch that takes this many times as long as it should has lost its core, or found the queue full.
+constexpr int longest_launch_factor = 2;
 
 /// One GPU, as its thread sees it.
 struct Driven {
@@ -38,6 +41,14 @@ Duration slower_staging(const Config& config, const Lane& lane, Bytes size) {
                                       both);
 }
 
+/// A saved step's work is what was left of the job's, with each launch taking this long. Zero for any other step.
+Duration launch_as_saved(Config config) {
+  if (config.cpu_speed <= 0 || config.graphs) return {};
+  const CudaCosts costs;
+  config.driver = DriverKind::processes;
+  return as_duration(costs.queued_launch * costs.slower_on(config.cpu_speed) * costs.contended(config));
+}
+
 rusage thread_usage() {
   rusage usage{};
   getrusage(RUSAGE_THREAD, &usage);
@@ -54,7 +65,8 @@ class StepLoop {
         threads_barrier_(board_.reports()[workers.front()].threads_barrier),
         launching_(launching),
         operations_(operations_of(config_)),
-        seals_in_wait_(work_after_launches(config_) == Duration{}) {
+        launch_as_saved_(launch_as_saved(config_)),
+        seals_in_wait_(config_.hidden_work == Duration{}) {
     const std::string pinned_to = cpu_list(job.host.pin_thread(cpus));
     for (const int worker : workers) {
       const auto index = static_cast<std::size_t>(thread) * config_.gpus + worker;
@@ -129,11 +141,19 @@ class StepLoop {
     burn(cpu, [&] { return board_.stopped(); });
   }
 
+  /// The work before a saved step's next launch makes up for this host's quicker or slower call. What other GPUs'
+  /// threads add to a call is not taken off.
   void launch(Lane& lane, const Operation& operation, bool counts) const {
     const int each = config_.graphs ? operation.kernels : 1;
+    const Duration longest =
+        launch_as_saved_ * (config_.threads_in_process() > config_.threads ? 1 : longest_launch_factor);
+    Duration owed{};
     for (int launched = 0; launched < operation.kernels && !board_.stopped(); launched += each) {
-      compute(operation.cpu);
+      compute(operation.cpu + owed);
+      const bool is_timed = launched > 0 && launch_as_saved_ > Duration{};
+      const auto start = is_timed ? Clock::now() : Clock::time_point{};
       lane.launch(each, counts);
+      if (is_timed) owed = launch_as_saved_ - std::min<Duration>(Clock::now() - start, longest);
     }
   }
 
@@ -211,6 +231,7 @@ class StepLoop {
   Barrier& threads_barrier_;
   std::mutex& launching_;
   const std::vector<Operation> operations_;
+  const Duration launch_as_saved_;
   const bool seals_in_wait_;
   std::vector<Driven> gpus_;
   Clock::time_point step_start_;

@@ -302,6 +302,21 @@ TEST_CASE("a pool whose threads take turns is saved as one") {
   CHECK(step_of(scene.profile).threads == 1);
 }
 
+TEST_CASE("Python's threads that sleep for its lock in their steps are saved as threads, with what that costs") {
+  Scene scene;
+  StepCounts& counts = scene.rank(0.1, 0.02, 1.1).counts;
+  counts.loops = 3;
+  counts.loops_at_work = 2.7;
+  scene.seen.processes.back().threads.front().sleeps_per_s = 10'000;
+  scene.profile.around.language = Language::pytorch;
+  scene.cause();
+  const Config step = step_of(scene.profile);
+  CHECK(step.threads == 3);
+  // A thousand sleeps account for 30 ms of the 108 in a step.
+  CHECK(step.lock_slowdown == Approx(108.0 / 78).epsilon(0.02));
+  CHECK(predict(step).steps_per_s == Approx(10).epsilon(0.02));
+}
+
 TEST_CASE("brief steps lose their time to the waits, and pageable batches to copies") {
   Scene scene;
   Rank& rank = scene.rank(0.6, 0.85);

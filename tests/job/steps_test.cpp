@@ -207,6 +207,8 @@ TEST_CASE("threads that run the same loop add their steps up") {
   }
   CHECK(script.counts().steps == 39);
   CHECK(script.counts().loops == 4);
+  // They take turns.
+  CHECK(script.counts().loops_at_work == Approx(0.9).margin(0.1));
 }
 
 TEST_CASE("an evaluation shows as other work, whether or not it launches what a step is known by") {

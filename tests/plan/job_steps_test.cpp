@@ -42,9 +42,23 @@ TEST_CASE("beside load, one long wait gives the others their turns for nothing, 
   CHECK(step_ms(step + "wait-shares=even") > 22);
 }
 
+TEST_CASE("a blocked thread gains from the driver's thread on its core, which several GPUs' threads must share") {
+  // Measured on an H200: the GPU was 73% busy. Without the driver's thread, the scheduler's rules give under 50%.
+  const std::string step = "kernel=144us depth=25 launch-work=10us host-work=360us jitter=0.05 wait=blocking pin=core ";
+  CHECK(3.6 / step_ms(step + "load=3") == Approx(0.73).epsilon(0.1));
+  const std::string four = step + "gpus=4 cores=4 load=12 driver=";
+  CHECK(step_ms(four + "threads") > 1.1 * step_ms(four + "processes"));
+}
+
+TEST_CASE("load that roams, with a thread for every core, leaves a worker none to itself") {
+  const std::string step = "kernel=10us host-work=2ms pin=loose cores=3 load=";
+  CHECK(step_ms(step + "2") == near_to(2));
+  CHECK(step_ms(step + "3") == near_to(4));
+}
+
 TEST_CASE("threads that go in rounds all wait for whichever has lost its core") {
   const std::string server = "kernel=100us depth=4 launch-work=50us threads=4 cores=4 interlock=";
-  CHECK(step_ms(server + "rounds load=4") > 1.25 * step_ms(server + "off load=4"));
+  CHECK(step_ms(server + "rounds load=4") > 1.05 * step_ms(server + "off load=4"));
   CHECK(step_ms(server + "rounds load=4") > 1.5 * step_ms(server + "rounds"));
 }
 
@@ -55,31 +69,34 @@ TEST_CASE("Python's threads gain nothing from more cores than the lock can use, 
   CHECK(step_ms(server + "cores=1 thread-wait=4ms") == near_to(2.1));
 }
 
-TEST_CASE("each launch passes Python's lock, which takes CPU time only between cores") {
-  const auto cpu_us = [](const std::string& axes) {
-    const Prediction prediction = predict(step_with("kernel=1us depth=100 hidden-work=1ms threads=4 " + axes));
-    return 1e6 * prediction.cpu_cores / prediction.steps_per_s;
+TEST_CASE("a lock slows its threads' work the more, the more cores with the least load it passes between") {
+  const auto cpu_ms = [](const std::string& axes) {
+    const Prediction prediction = predict(step_with("kernel=1us host-work=3ms threads=4 lock-slowdown=2 " + axes));
+    return 1000 * prediction.cpu_cores / prediction.steps_per_s;
   };
-  CHECK(cpu_us("interlock=python cores=1") == Approx(cpu_us("cores=1")));
-  CHECK(cpu_us("interlock=python cores=2") > cpu_us("interlock=rounds cores=2") + 1000);
-  CHECK(cpu_us("interlock=python cores=4") > cpu_us("interlock=python cores=2") + 400);
-  CHECK(cpu_us("interlock=python cores=4 load=3") < cpu_us("interlock=python cores=4") - 1000);
+  CHECK(cpu_ms("cores=1") == near_to(3));
+  CHECK(cpu_ms("cores=4 pin=core") == near_to(3));
+  CHECK(cpu_ms("cores=2") == near_to(5));
+  CHECK(cpu_ms("cores=4") == near_to(6));
+  CHECK(cpu_ms("cores=3 load=4") == near_to(5));
+  CHECK(cpu_ms("cores=4 load=3") == near_to(3.9));
 }
 
-TEST_CASE(
-    "a Python server is fitted with all the CPU time that was seen, and its lock's part grows with its launches") {
-  const auto own_work = [](int launches) {
-    Config seen = step_with("kernel=14us threads=4 cores=4");
-    seen.depth = launches;
-    const Config fitted = fit_step(seen, {.period = 2ms, .thread_work = 3ms, .is_interpreted = true});
+TEST_CASE("a Python server is fitted with all the CPU time that was seen, and its lock's part grows with its sleeps") {
+  const auto own_work_ms = [](double sleeps, Duration asleep) {
+    const Config fitted =
+        fit_step(step_with("kernel=14us depth=20 threads=4 cores=4"),
+                 {.period = 2ms, .thread_work = 3ms, .is_interpreted = true, .sleeps = sleeps, .asleep = asleep});
     CHECK(fitted.interlock == Interlock::python);
-    CHECK(fitted.depth == launches);
+    CHECK(fitted.depth == 20);
     CHECK(step_ms(fitted) == Approx(2).epsilon(0.02));
     CHECK(predict(fitted).cpu_cores == near_to(1.5));
-    return fitted.thread_work();
+    return 1000 * Seconds{fitted.thread_work()}.count();
   };
-  CHECK(own_work(2) > 2900us);
-  CHECK(own_work(50) < 2ms);
+  const double all = own_work_ms(0, 4ms);
+  CHECK(own_work_ms(20, 4ms) == near_to(all - 0.6));
+  CHECK(own_work_ms(20, 300us) == near_to(all - 0.3));
+  CHECK(own_work_ms(2000, 4ms) == near_to(all - 1.6));
 }
 
 TEST_CASE("the driver's calls and its staging take longer on the slower CPU that a step was timed on") {
@@ -199,8 +216,8 @@ TEST_CASE("a thread that idles beside loaders which are nearly always busy waits
 
 TEST_CASE("threads that fill neither their card nor their cores sleep, for each other or for input") {
   const auto [work, for_input] = GENERATE(table<Duration, bool>({{900us, false}, {100us, true}}));
-  const Config fitted =
-      fit_step(step_with("kernel=100us depth=3 threads=4 thread-wait=2.5ms cores=4 pin=none"), {1ms, work});
+  const Config fitted = fit_step(step_with("kernel=100us depth=3 threads=4 cores=4 pin=none"),
+                                 {.period = 1ms, .thread_work = work, .asleep = 2500us});
   CHECK(step_ms(fitted) == Approx(1).epsilon(0.005));
   CHECK((fitted.loader_wait > 0s) == for_input);
   CHECK((fitted.thread_wait > 0s) != for_input);

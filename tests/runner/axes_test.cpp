@@ -252,6 +252,12 @@ TEST_CASE("launch-work is CPU time before each launch, and a graph is one launch
   CHECK(eager > 5 * cpu_us("on"));
 }
 
+TEST_CASE("the launches of a saved step take as long as on its CPU") {
+  const Measured measured = trial("kernel=1us depth=100 cpu-speed=34 wait=blocking");
+  // That CPU is fifty times as slow as the one on which a launch takes 3.9 us.
+  CHECK(measured.step() > 19ms);
+}
+
 TEST_CASE("waits cuts a step into parts, and a step may have 100,000 kernels") {
   const Measured parts = trial("kernel=5ms depth=5 waits=4 wait=blocking");
   CHECK(parts.busy_us() == Approx(25'000));

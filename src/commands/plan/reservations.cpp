@@ -68,7 +68,7 @@ std::vector<Finding> reservations_of(const Plan& plan) {
                         .weight = Weight::warning});
   }
   if (any_cell(plan, [](const Config& config, const Box&) {
-        return config.threads > 1 && config.interlock == Interlock::python;
+        return config.passes_lock() || (config.threads > 1 && config.lock_slowdown > 1);
       })) {
     findings.push_back({"python-threads",
                         "This job's threads share Python's lock. Passing it between cores takes time, so the job can "
