@@ -53,11 +53,11 @@ Script script_of(const Config& config, const StepShape& step, const Scene& scene
                 .card_share = step.card_share,
                 .cushion = step.cushion,
                 .tick = costs.tick * stretch};
+  script.deep_wake = costs.deep_wake;
   if (traits_of(config.wait).blocks) {
     script.wake_cpu = costs.blocking_cpu;
     script.cold_wake_cpu = costs.cold_wake_cpu;
     script.idle_wake = std::max(costs.wake - costs.blocking_cpu, 0.0);
-    script.deep_wake = costs.deep_wake;
     script.loaded_wake = costs.loaded_wake;
   } else if (config.wait == WaitMode::adaptive) {
     script.longest_sleep = as_micros(wait::longest_sleep({})) * stretch;

@@ -49,8 +49,8 @@ constexpr Micros driver_after_waking = 4;
 // The adaptive wait's help with waking is left out, as a thread with much work uses it up.
 constexpr Micros least_adaptive_sleep = 30;
 
-// For a thread on another core to run, after a lock is let go or a round has ended.
-constexpr Micros passing_on = 25;
+// For a thread on another core to run, after a lock is let go or a round has ended. A deeply idle core takes longer.
+constexpr Micros passing_on = 8;
 
 class Simulation {
  public:
@@ -287,7 +287,8 @@ class Simulation {
   }
 
   void pass_on(const Thread& from, Thread& to) const {
-    to.wakes_at = now_ + passing_on;
+    const bool idles = cores_[to.core].running() == nullptr;
+    to.wakes_at = now_ + passing_on + (idles ? script_.deep_wake * HostCosts::idle_depth(now_ - to.last_ran) : 0);
     to.woken_from = from.core;
   }
 

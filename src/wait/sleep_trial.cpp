@@ -11,11 +11,11 @@ namespace {
 constexpr int waits_in_run = 4;
 constexpr int waits_between_trials = 4096;
 
-constexpr double most_loss_of_allowance = 1.5;
+constexpr double most_loss_of_allowance = 1.25;
 // Less is not worth a whole core, however short the step.
-constexpr Time least_loss = 5us;
+constexpr Time least_loss = 2500ns;
 // Less code between two waits cannot lose that much.
-constexpr Time least_host_time = 3 * least_loss;
+constexpr Time least_host_time = 15us;
 
 // Steps that vary by more than the loss lead to polling in about one trial of a hundred.
 constexpr int score_for_loss = 1;
@@ -24,7 +24,7 @@ constexpr int score_to_poll = 8;
 constexpr int score_to_sleep = -3;
 
 // Polling may itself have brought the company, as when it uses up a quota.
-constexpr int rest_growth = 8;
+constexpr int rest_growth = 4;
 constexpr int longest_rest = 8 * waits_between_trials;
 
 }  // namespace

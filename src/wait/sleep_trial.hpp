@@ -14,7 +14,8 @@ class SleepTrial {
   bool polls(Time now, Time host_time, bool core_is_free, double allowance);
 
  private:
-  static constexpr int first_rest = 64;
+  /// A thread that waits less often than this in all has nothing to gain.
+  static constexpr int first_rest = 1024;
 
   bool take_turn(Time now, double allowance);
   void conclude(bool polls, int rest);

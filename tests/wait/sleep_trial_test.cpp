@@ -15,7 +15,7 @@ SimulatedThread slowed_by_sleep(Time after_sleep, Time length) {
   SimulatedThread thread;
   thread.host_work = 25us;
   thread.surroundings.after_sleep = after_sleep;
-  share_that_sleeps(thread, 200, length);
+  share_that_sleeps(thread, 1200, length);
   return thread;
 }
 
@@ -44,7 +44,7 @@ TEST_CASE("short steps poll on a free core if sleeping slows them by more than t
 
 TEST_CASE("steps go on sleeping if they are long, if the loss is a few microseconds, or if they merely vary") {
   const auto [after_sleep, length, jitter] =
-      GENERATE(table<Time, Time, double>({{15us, 2ms, 0.002}, {2us, 60us, 0.002}, {0us, 400us, 0.3}}));
+      GENERATE(table<Time, Time, double>({{15us, 2ms, 0.002}, {1us, 60us, 0.002}, {0us, 400us, 0.3}}));
   SimulatedThread thread = slowed_by_sleep(after_sleep, length);
   CHECK(share_that_sleeps(thread, 50'000, length, jitter) > 0.9);
 }
