@@ -402,7 +402,8 @@ Pace simulated_pace(const Config& config, const StepShape& step, Scene scene, co
   Pace pace = mean.pace();
   // Chance and rounding must not make it faster than its card or its cores allow.
   pace.cpu = std::max(pace.cpu, step.cpu() * step.waits);
-  const double sharing = scene.cores > 1 ? std::max(1.0 * threads / scene.cores, 1.0) : threads + scene.load;
+  const bool keeps_to_share = scene.cores == 1 && with_driver == 0;
+  const double sharing = keeps_to_share ? threads + scene.load : std::max(1.0 * threads / scene.cores, 1.0);
   const Micros on_card = sum_of(step.parts, &StepPart::queued) * step.card_share * config.threads;
   pace.period = std::max({pace.period, on_card, pace.cpu * sharing}) * (threads + load) / (threads + scene.load);
   return pace;
