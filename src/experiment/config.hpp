@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -97,7 +98,9 @@ struct Config {
   /// In each step. A graph is one.
   [[nodiscard]] int launches() const { return graphs ? std::max(waits, 1) : depth; }
   /// The program's own CPU time in each step, without the driver's.
-  [[nodiscard]] Duration thread_work() const { return host_work + launch_work * launches() + hidden_work; }
+  [[nodiscard]] Duration thread_work() const {
+    return slowed_by_lock(host_work + launch_work * launches() + hidden_work);
+  }
   [[nodiscard]] bool has_load() const { return load > 0 || !load_command.empty(); }
   [[nodiscard]] bool has_copies() const { return upload.count + download.count > 0; }
   [[nodiscard]] bool has_exchanges() const { return all_reduce.count > 0 && gpus > 1; }
@@ -124,6 +127,14 @@ struct Config {
   /// Those between which a GPU's threads pass a lock. They were seen to gather on the cores with the least load.
   [[nodiscard]] int cores_passing_lock() const {
     return spreads_threads() ? std::min((cores - load % cores + gpus - 1) / gpus, threads) : 1;
+  }
+  /// A lock that passes between so many cores stays on the same for one pass in as many.
+  [[nodiscard]] Duration slowed_by_lock(Duration time) const {
+    // Threads that gather on one of several cores still stray from it.
+    constexpr double least_crossing = 0.3;
+    if (!spreads_threads()) return time;
+    const double crossing = std::max((1 - 1.0 / cores_passing_lock()) / (1 - 1.0 / threads), least_crossing);
+    return std::chrono::round<Duration>(time * std::lerp(1.0, lock_slowdown, crossing));
   }
   /// Whether `thread_wait` acts.
   [[nodiscard]] bool sleeps_for_threads() const { return passes_lock() ? cores_passing_lock() > 1 : threads > 1; }

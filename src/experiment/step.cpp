@@ -12,8 +12,6 @@ constexpr int launch_queue = 1024;
 // A trial waits at both its ends for the work that is queued, so there must be little of it. This much lasts through a
 // few of the scheduler's turns.
 constexpr Duration most_work_ahead = 16ms;
-// Threads that gather on one of several cores still stray from it, and then have this share of their lock's slowdown.
-constexpr double least_lock_crossing = 0.3;
 
 /// The size of one of `parts` that share `total` as evenly as whole numbers can.
 int even_part(int total, int parts, int part) { return total / parts + (part < total % parts ? 1 : 0); }
@@ -37,17 +35,9 @@ bool fetches(const Config& config) {
   return config.download > Bytes{} && config.host_memory == HostMemory::pageable && !config.overlap;
 }
 
-/// A lock that passes between so many cores stays on the same for one pass in as many.
-Duration slowed_by_lock(const Config& config, Duration work) {
-  if (!config.spreads_threads()) return work;
-  const double crossing = (1 - 1.0 / config.cores_passing_lock()) / (1 - 1.0 / config.threads);
-  return std::chrono::round<Duration>(work *
-                                      std::lerp(1.0, config.lock_slowdown, std::max(crossing, least_lock_crossing)));
-}
-
 /// An exchange follows the kernels that make its data. Overlapped, it runs beside those that make the next one's.
 void add_launches(std::vector<Operation>& step, const Config& config, int kernels, int exchanges) {
-  Duration work = slowed_by_lock(config, config.launch_work);
+  Duration work = config.slowed_by_lock(config.launch_work);
   for (int piece = 0; piece < std::max(exchanges, 1); ++piece) {
     if (exchanges > 0 && config.overlap) step.push_back({Operation::Kind::exchange});
     if (const int count = even_part(kernels, std::max(exchanges, 1), piece); count > 0)
@@ -64,7 +54,7 @@ std::vector<Operation> operations_of(const Config& config) {
   const auto add_if = [&](bool wanted, Kind kind) {
     if (wanted) step.push_back({kind});
   };
-  const Duration hidden = slowed_by_lock(config, config.hidden_work);
+  const Duration hidden = config.slowed_by_lock(config.hidden_work);
   const bool uploads = config.upload > Bytes{};
   const bool downloads = config.download > Bytes{} && !fetches(config);
   // A pageable copy holds the thread, so it can overlap only kernels that are queued already.
@@ -79,7 +69,7 @@ std::vector<Operation> operations_of(const Config& config) {
     const bool first = part == 0;
     const bool last = part == parts - 1;
     if (config.host_work > Duration{})
-      step.push_back({Kind::host_work, slowed_by_lock(config, config.host_work) / parts});
+      step.push_back({Kind::host_work, config.slowed_by_lock(config.host_work) / parts});
     add_if(first && uploads && !uploads_last, Kind::upload);
     add_if(first && downloads && downloads_first, Kind::download);
     add_launches(step, config, kernels[part], config.has_exchanges() ? even_part(config.exchanges, parts, part) : 0);

@@ -10,6 +10,7 @@ namespace {
 
 // The ticks of a longer step are stretched. It hardly matters by then where they fall.
 constexpr double most_ticks_in_step = 40;
+constexpr double most_ticks_for_further_wait = 4;
 // Threads that launch at once queue their kernels by turns, in up to so many pieces.
 constexpr int most_launch_pieces = 4;
 // As a share of each time.
@@ -43,7 +44,8 @@ void round_to_precision(double& value) {
 
 Script script_of(const Config& config, const StepShape& step, const Scene& scene, const HostCosts& costs) {
   const Micros round = step.length() * step.waits * config.threads + step.asleep;
-  double stretch = std::max(round / costs.tick / most_ticks_in_step, 1.0);
+  const double most_ticks = most_ticks_in_step + most_ticks_for_further_wait * (step.waits - 1);
+  double stretch = std::max(round / costs.tick / most_ticks, 1.0);
   round_to_precision(stretch);
   Script script{.scene = scene,
                 .threads = config.threads,

@@ -217,12 +217,12 @@ Seconds expected_trial_time(const Config& config, Duration window) {
   const std::uint64_t exchanged = ring_copies(config).total().count * config.exchanges;
   const Seconds copies =
       copy_time(config.link.value_or(Link{}), {config.upload.count + config.download.count + exchanged});
-  const Seconds launching = (config.thread_work() - config.host_work) * sharing;
+  const Duration host_work = config.slowed_by_lock(config.host_work);
+  const Seconds launching = (config.thread_work() - host_work) * sharing;
   const Seconds batch = std::max<Seconds>((config.loader_work + config.loader_wait) / std::max(config.loaders, 1),
                                           config.loader_work * config.gpus / config.cores);
   const Seconds round =
-      std::max<Seconds>(std::max<Seconds>(kernel * config.depth + copies, launching) + config.host_work * sharing,
-                        batch) *
+      std::max<Seconds>(std::max<Seconds>(kernel * config.depth + copies, launching) + host_work * sharing, batch) *
           steps_per_round(config) * config.threads +
       config.thread_wait;
   return set_up + std::max<Seconds>(timing.warm_up, round * warm_up_rounds(config)) +

@@ -54,10 +54,7 @@ class History {
   [[nodiscard]] Time host_time() const { return host_time_; }
   void record_host_time(Time length);
 
-  /// Call as each wait begins. It is zero for one that is only to poll.
-  double allowance_for_wait(Time now, bool core_is_free, double allowance) {
-    return sleep_trial_.polls(now, host_time_, core_is_free, allowance) ? 0 : allowance;
-  }
+  SleepTrial& sleep_trial() { return sleep_trial_; }
 
  private:
   struct Sample {

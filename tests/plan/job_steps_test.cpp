@@ -50,6 +50,12 @@ TEST_CASE("a blocked thread gains from the driver's thread on its core, which se
   CHECK(step_ms(four + "threads") > 1.1 * step_ms(four + "processes"));
 }
 
+TEST_CASE("beside load, a step of many like waits takes as long as that many steps of one") {
+  const std::string each = "kernel=10ms load=8 wait=blocking ";
+  CHECK(step_ms(each + "depth=200 waits=200 hidden-work=200ms") ==
+        Approx(200 * step_ms(each + "hidden-work=1ms")).epsilon(0.15));
+}
+
 TEST_CASE("load that roams, with a thread for every core, leaves a worker none to itself") {
   const std::string step = "kernel=10us host-work=2ms pin=loose cores=3 load=";
   CHECK(step_ms(step + "2") == near_to(2));
@@ -91,7 +97,7 @@ TEST_CASE("a Python server is fitted with all the CPU time that was seen, and it
     CHECK(fitted.depth == 20);
     CHECK(step_ms(fitted) == Approx(2).epsilon(0.02));
     CHECK(predict(fitted).cpu_cores == near_to(1.5));
-    return 1000 * Seconds{fitted.thread_work()}.count();
+    return 1000 * Seconds{fitted.thread_work()}.count() / fitted.lock_slowdown;
   };
   const double all = own_work_ms(0, 4ms);
   CHECK(own_work_ms(20, 4ms) == near_to(all - 0.6));
@@ -180,7 +186,7 @@ TEST_CASE("hidden work costs nothing until it outlasts the kernels, or the core 
   const std::string job = "kernel=10ms graphs=on wait=blocking ";
   CHECK(step_ms(job + "hidden-work=8ms") == Approx(10).epsilon(0.02));
   CHECK(step_ms(job + "hidden-work=15ms") == Approx(15).epsilon(0.02));
-  CHECK(step_ms(job + "hidden-work=8ms load=2") >= 24);
+  CHECK(step_ms(job + "hidden-work=8ms load=2") == near_to(24));
 }
 
 TEST_CASE("several threads fill a card that one cannot, and get more of a shared core") {

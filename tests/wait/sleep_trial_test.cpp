@@ -35,6 +35,11 @@ TEST_CASE("short steps poll on a free core if sleeping slows them by more than t
     share_that_sleeps(thread, 4500, 400us);
     CHECK(share_that_sleeps(thread, 1000, 400us) > 0.98);
   }
+  SECTION("or the waits become long") {
+    CHECK(thread.step(1s).cpu < 50ms);
+    CHECK(share_that_sleeps(thread, 100, 20ms) == 1);
+    CHECK(thread.step(20ms).cpu < 1ms);
+  }
   SECTION("or real work comes to the core") {
     thread.surroundings.yield = 4ms;
     share_that_sleeps(thread, 10, 400us);
@@ -47,4 +52,13 @@ TEST_CASE("steps go on sleeping if they are long, if the loss is a few microseco
       GENERATE(table<Time, Time, double>({{15us, 2ms, 0.002}, {1us, 60us, 0.002}, {0us, 400us, 0.3}}));
   SimulatedThread thread = slowed_by_sleep(after_sleep, length);
   CHECK(share_that_sleeps(thread, 50'000, length, jitter) > 0.9);
+}
+
+TEST_CASE("waits whose lengths come round in a period are not taken to lose by sleeping") {
+  const auto lengths = GENERATE(std::vector<Time>{600us, 600us, 600us, 600us, 600us, 600us, 600us, 900us},
+                                std::vector<Time>{600us, 400us, 400us, 900us, 500us, 400us});
+  SimulatedThread thread = slowed_by_sleep(0us, 600us);
+  double slept = 0;
+  for (int wait = 0; wait < 50'000; ++wait) slept += share_that_sleeps(thread, 1, lengths[wait % lengths.size()]);
+  CHECK(slept / 50'000 > 0.9);
 }
