@@ -28,8 +28,6 @@ constexpr double idle_window_share = 0.2;
 constexpr double job_precision = 0.005;
 // Beside neighbours a job's rate is several times as noisy, and it takes longer to rule out a loss.
 constexpr double shared_of_idle_seconds = 3;
-// After a thousand brief steps, the wait tries out whether its sleeps slow them.
-constexpr Seconds loop_learning = 500ms;
 
 struct JobKind {
   std::string line;           ///< A program of bench/jobs, and its options.
@@ -54,14 +52,12 @@ std::vector<JobKind> job_kinds() {
                              {"threads.py"},
                              {"solver"},
                              {"loop.py --ending jax"},
-                             {.line = "loop.py --ending item --size 1280", .learning = loop_learning},
-                             {.line = "loop.py --ending cupy --size 1536", .learning = loop_learning}};
+                             {"loop.py --ending item --size 1280"},
+                             {"loop.py --ending cupy --size 1536"}};
   // On an H100 or H200 these sizes give steps of about 0.4 and 1.2 ms.
   for (const char* ending : {"item", "cpu", "event", "synchronize", "cupy"}) {
     for (const int size : {2048, 3072})
-      kinds.push_back({.line = fmt::format("loop.py --ending {} --size {}", ending, size),
-                       .learning = loop_learning,
-                       .mostly_waits = true});
+      kinds.push_back({.line = fmt::format("loop.py --ending {} --size {}", ending, size), .mostly_waits = true});
   }
   return kinds;
 }

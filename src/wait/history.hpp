@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <optional>
 
-#include "wait/sleep_trial.hpp"
 #include "wait/time.hpp"
 
 namespace hostpace::wait {
@@ -54,8 +53,6 @@ class History {
   [[nodiscard]] Time host_time() const { return host_time_; }
   void record_host_time(Time length);
 
-  SleepTrial& sleep_trial() { return sleep_trial_; }
-
  private:
   struct Sample {
     Time length{};
@@ -67,7 +64,6 @@ class History {
   std::array<Time, history_length> sorted_{};     ///< Their lengths, ascending.
   std::size_t count_ = 0;
   Time host_time_{};
-  SleepTrial sleep_trial_;
 };
 
 }  // namespace hostpace::wait

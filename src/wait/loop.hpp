@@ -53,8 +53,6 @@ class Wait {
  public:
   Wait(T& thread, History& history, Experience& experience, Time start, double allowance)
       : thread_(thread), history_(history), experience_(experience), start_(start), allowance_(allowance) {
-    const bool may_poll = experience_.neighbours.leave_core_free() && !affords_fresh_core(history_.longest());
-    only_polls_ = history_.sleep_trial().polls(start_, history_.host_time(), may_poll, allowance_);
     if (History* before = std::exchange(experience_.last_site, &history_)) {
       between_ = start_ - experience_.last_end;
       before->record_host_time(between_);
@@ -78,9 +76,8 @@ class Wait {
     if (elapsed_ < polls_until_ && sight_ != Sight::stalled) return poll(polling_);
 
     if (!window_ || window_->closes() <= elapsed_) window_ = history_.window_after(elapsed_);
-    const double allowance = only_polls_ && !affords_fresh_core(elapsed_) ? 0 : allowance_;
     const Move move = next_move(
-        {elapsed_, host_time_, allowance, thread_.waiters(), window_, experience_.oversleep, experience_.neighbours});
+        {elapsed_, host_time_, allowance_, thread_.waiters(), window_, experience_.oversleep, experience_.neighbours});
     const bool sleeps = move.kind == Move::Kind::nap || move.kind == Move::Kind::leap;
     polling_ = move.kind;
     polls_until_ = sleeps ? Time{} : elapsed_ + move.length;
@@ -160,8 +157,6 @@ class Wait {
   [[nodiscard]] bool yields_allowed() const {
     return experience_.neighbours.yielding().allowed() && thread_.waiters() <= most_polling_waiters;
   }
-
-  [[nodiscard]] bool affords_fresh_core(Time length) const { return length * allowance_ >= fresh_core_cost; }
 
   [[nodiscard]] bool crowded() const { return experience_.neighbours.yielding().crowded(); }
 
@@ -253,7 +248,6 @@ class Wait {
   int waiters_ = 0;
   Move::Kind polling_ = Move::Kind::spin;
   Sight sight_ = Sight::watching;
-  bool only_polls_ = false;
   bool paused_ = false;
   bool expects_brief_ = false;
   bool adapts_ = false;  ///< The free spin is over.

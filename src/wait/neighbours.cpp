@@ -18,8 +18,6 @@ constexpr double share_at_unit_price = 0.33;
 // One stall may be a hiccup. Help hides the stalls that called for it, so it is held for a fixed time.
 constexpr double preemptions_for_help = 1.5;
 constexpr Time help_length = 2s;
-// Real work cannot hide from yields for this long.
-constexpr Time work_has_gone_after = 100ms;
 
 // A nudge costs about one more wake-up, and a change of slice two. In steps shorter than this many wake-ups, that
 // takes the thread over its fair share of the core, which is worse than no help.
@@ -54,10 +52,7 @@ Help Neighbours::help(Time run, Time wake_cost) const {
 void Neighbours::record_stall(Time length, bool yielded) {
   stalled_ += length;
   const Yielding::Stall stall = yielding_.record_stall(length, yielded);
-  if (stall == Yielding::Stall::real_work) {
-    help_left_ = help_length;
-    until_work_has_gone_ = work_has_gone_after;
-  }
+  if (stall == Yielding::Stall::real_work) help_left_ = help_length;
   if (stall == Yielding::Stall::preemption) {
     preempted_ += length;
     preemptions_ += 1;
@@ -80,10 +75,6 @@ void Neighbours::record_step(const Step& step, Time wake_cost) {
 
   // Helping a wake-up costs about as much CPU as the wake-up itself.
   help_left_ = std::max(help_left_ - step.length, Time{});
-  if (until_work_has_gone_ > Time{} && let_core_idle()) {
-    until_work_has_gone_ -= step.length;
-    if (until_work_has_gone_ <= Time{}) help_left_ = {};
-  }
   if (preemptions_ > preemptions_for_help && preempted_ > wake_cost * steps_) help_left_ = help_length;
 }
 

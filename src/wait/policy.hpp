@@ -17,8 +17,6 @@ inline constexpr int most_polling_waiters = 16;
 // A core that idles deeply forgets its caches and branches, and the code after the wait runs slower. A PyTorch step
 // lost 50 to 100 µs that way on H100 and H200 hosts.
 inline constexpr Time cold_core_cost = 100us;
-// Code also runs slower on a core that has only just woken from a short sleep: a PyTorch step by up to this.
-inline constexpr Time fresh_core_cost = 15us;
 
 /// What a wrong forecast can cost: no sleep is longer than this, `elapsed` into a wait.
 Time longest_sleep(Time elapsed);

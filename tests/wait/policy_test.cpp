@@ -247,15 +247,6 @@ TEST_CASE("wake-ups get help only while they lose the core") {
   CHECK(run_steps(thread, 100, {200us}).helped_sleeps == 0);
 }
 
-TEST_CASE("help ends soon after yields find that real work has gone") {
-  SimulatedThread thread;
-  thread.surroundings.yield = 4ms;
-  CHECK(settled(thread, {400us}).helped_sleeps > 250);
-  thread.surroundings = {};
-  run_steps(thread, 2800, {400us});
-  CHECK(run_steps(thread, 100, {400us}).helped_sleeps == 0);
-}
-
 TEST_CASE("beside real work, help and sleep go only to steps that are long enough to pay for them") {
   const auto with = [](Time length) {
     SimulatedThread thread;

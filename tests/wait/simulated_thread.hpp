@@ -15,8 +15,6 @@ struct Surroundings {
   Time oversleep = 6us;
   /// Sleeps beyond 200 µs wake later by up to this, as the core idles deeply.
   Time deep_idle_exit = 0us;
-  /// How much longer the host's work takes after a wait that slept.
-  Time after_sleep = 0us;
   /// How long a yield takes: a system call, another waiter's turn, or a busy neighbour's tick.
   Time yield = 250ns;
   /// The chance that a wake-up without help has to wait for a tick.
@@ -49,9 +47,8 @@ class SimulatedThread {
 
   /// Host work, then one wait for work of this length.
   Outcome step(Time length) {
-    const Time work = host_work + (outcome_.sleeps.empty() ? Time{} : surroundings.after_sleep);
-    clock_ += work + asleep;
-    cpu_time_ += work;
+    clock_ += host_work + asleep;
+    cpu_time_ += host_work;
     start_ = clock_;
     outcome_ = {};
     auto done = [&] { return clock_ >= start_ + length; };
