@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 
@@ -18,6 +20,12 @@ constexpr std::size_t least_occurrences = 4;
 // A call is regular if intervals that are within this share of its usual one hold most of the thread's calls.
 constexpr double interval_tolerance = 0.25;
 constexpr double least_coverage = 0.7;
+// A period holds a shorter one twice or more, so intervals that differ by less than this factor are of the same.
+constexpr double same_period_factor = 1.75;
+// Miscounts that differ by less than about this count as equal.
+constexpr double miscount_tolerance = 0.02;
+// A rare kernel may seem regular by chance, as where shapes vary, but hardly with this coverage.
+constexpr double sure_coverage = 0.98;
 // A thread with fewer of the process's calls than this is a helper.
 constexpr double least_share_of_calls = 0.1;
 
@@ -45,11 +53,42 @@ struct Repetition {
   Duration period{};
   double coverage = 0;
   bool marked = false;
+  double mean_calls = 0;
+  /// The share of the periods that lack it, or have it twice.
+  double miscount = 0;
   long threads = 1;  ///< How many make this call as often.
   int cycle = 1;
   std::size_t first = 0;  ///< Where an interval of the usual size starts and ends.
   std::size_t last = 0;
+
+  [[nodiscard]] bool is_large() const { return calls >= large_period_calls && period >= large_period; }
 };
+
+/// The shortest first. Those of one period begin with its best anchor, and all get that one's number of calls.
+void sort_by_period(std::span<Repetition> regular) {
+  std::ranges::sort(regular, {}, &Repetition::calls);
+  for (auto first = regular.begin(); first != regular.end();) {
+    const auto last =
+        std::ranges::upper_bound(first, regular.end(), first->calls * same_period_factor, {}, &Repetition::calls);
+    // No other thread makes the best, as the backward pass may, and it comes once in every period. Next it is a launch:
+    // a poll that comes late does not wait, and so is not seen.
+    std::ranges::sort(first, last, {}, [](const Repetition& one) {
+      const long miscount = std::lround(one.miscount / miscount_tolerance);
+      return std::tuple{one.threads, miscount, one.deed, one.miscount, -one.mean_calls, -one.coverage, one.first};
+    });
+    for (const double best = first->calls; first != last; ++first) first->calls = best;
+  }
+}
+
+/// They are sorted by period.
+Repetition longest_of(std::span<const Repetition> regular) {
+  const auto longest_first = regular | std::views::reverse;
+  const auto sure = std::ranges::find_if(longest_first, [&](const Repetition& one) {
+    return one.coverage >= sure_coverage && (one.is_large() || one.calls == regular.back().calls);
+  });
+  const double calls = sure != longest_first.end() ? sure->calls : regular.back().calls;
+  return *std::ranges::lower_bound(regular, calls, {}, &Repetition::calls);
+}
 
 /// One thread's calls, or all of a process's.
 class Sequence {
@@ -75,11 +114,7 @@ class Sequence {
       if (found.coverage >= least_coverage) regular.push_back(found);
     }
     if (regular.empty()) return std::nullopt;
-    // Of equal periods the best anchor is one that no other thread makes, as the backward pass may. Next it is a
-    // launch: a poll that comes late does not wait, and so is not seen.
-    std::ranges::sort(regular, {}, [](const Repetition& one) {
-      return std::tuple{one.calls, one.threads, -std::lround(one.coverage * 50), one.deed, one.first};
-    });
+    sort_by_period(regular);
     Repetition step = step_among(regular);
     const auto drain = std::ranges::find_if(
         regular, [](const Repetition& one) { return one.deed == Deed::wait || one.deed == Deed::download; });
@@ -91,27 +126,25 @@ class Sequence {
   }
 
  private:
-  /// They are sorted, the shortest first.
+  /// They are sorted by period.
   [[nodiscard]] Repetition step_among(std::span<const Repetition> regular) const {
     const auto marked = std::ranges::find_if(regular, &Repetition::marked);
-    if (marked == regular.end())
-      return *std::ranges::lower_bound(regular, regular.back().calls, {}, &Repetition::calls);
+    if (marked == regular.end()) return longest_of(regular);
     const auto own_kinds =
         std::count_if(marked, regular.end(), [](const Repetition& one) { return one.deed == Deed::launch; });
     const auto batch = std::find_if(marked, regular.end(), [&](const Repetition& one) {
       return one.deed == Deed::upload && events_[one.first]->amount >= least_batch_bytes;
     });
-    const long stages = batch != regular.end() ? std::lround(batch->calls / std::max(marked->calls, 1.0)) : 0;
+    const long stages = batch != regular.end() ? std::lround(batch->mean_calls / std::max(marked->mean_calls, 1.0)) : 0;
     if (stages > 1 && stages <= most_stages)
       return *std::ranges::lower_bound(regular, batch->calls, {}, &Repetition::calls);
     const bool takes_batch = batch != regular.end() && batch->calls == marked->calls;
     for (auto inner = marked; inner != regular.begin();) {
       if ((--inner)->calls * 2 > marked->calls) continue;
       inner = std::ranges::lower_bound(regular, inner->calls, {}, &Repetition::calls);
-      const bool large = inner->calls >= large_period_calls && inner->period >= large_period;
       const bool only_logged = !takes_batch && own_kinds <= most_logging_kinds &&
                                (inner->deed == Deed::graph || kinds_in(*inner) >= varied_period_kinds);
-      if (!large && !only_logged) break;
+      if (!inner->is_large() && !only_logged) break;
       Repetition step = *inner;
       step.marked = true;
       return step;
@@ -140,6 +173,12 @@ class Sequence {
     found.coverage = std::min((found.coverage + found.calls) / calls(), 1.0);
     found.period /= usual;
     found.marked = with_marks * 3 > usual * 2;
+    found.mean_calls = std::reduce(sizes.begin(), sizes.end()) / static_cast<double>(sizes.size());
+    const auto extra =
+        std::ranges::count_if(sizes, [&](double size) { return size * same_period_factor < found.calls; });
+    sizes.insert(sizes.end(), {1.0 * calls_before_[places.front()], calls() - calls_before_[places.back()]});
+    std::erase_if(sizes, [&](double size) { return size <= found.calls * same_period_factor; });
+    found.miscount = std::reduce(sizes.begin(), sizes.end(), static_cast<double>(extra) * found.calls) / calls();
     return found;
   }
 

@@ -168,6 +168,74 @@ TEST_CASE("a kernel that both passes launch once does not halve the step") {
   CHECK(script.counts().steps == 19);
 }
 
+TEST_CASE("training's steps are counted once each, wherever a look begins and whichever kernels come several times") {
+  const auto property = [] {
+    const auto some_kernels = [](int most) {
+      return *rc::gen::container<std::vector<std::uint32_t>>(*rc::gen::inRange(1, most),
+                                                             rc::gen::inRange<std::uint32_t>(1, 40));
+    };
+    const std::array passes{some_kernels(100), some_kernels(200), some_kernels(10)};
+    const int logs_every = *rc::gen::element(5, 10, 1000);
+    const auto logging = some_kernels(4);
+    Script script;
+    constexpr int steps = 40;
+    for (int step = 1; step <= steps; ++step) {
+      script.call(Deed::upload, 500).amount = 1 << 20;
+      script.kernels(100, 3);
+      for (std::size_t pass = 0; pass < passes.size(); ++pass) {
+        script.thread = pass == 1 ? 2 : 1;
+        for (const std::uint32_t kernel : passes[pass]) script.call(Deed::launch, kernel);
+      }
+      script.wait();
+      if (step % logs_every != 0) continue;
+      for (const std::uint32_t kernel : logging) script.call(Deed::launch, kernel);
+    }
+    const auto part_of_step = rc::gen::inRange<std::ptrdiff_t>(0, std::ssize(script.events) / steps);
+    script.events = {script.events.begin() + *part_of_step, script.events.end() - *part_of_step};
+    const StepCounts counts = script.counts();
+    RC_ASSERT(counts.steps >= steps - 4);
+    RC_ASSERT(counts.waits == counts.steps);
+  };
+  CHECK(rc::check(property));
+}
+
+TEST_CASE("a cast just before and after the backward pass, which makes many too, is not what a step is known by") {
+  Script script;
+  for (int step = 0; step < 20; ++step) {
+    script.kernels(100, 5, 8);
+    script.kernels(1, 1);
+    script.thread = 2;
+    script.kernels(1, 1, 85);
+    script.thread = 1;
+    script.kernels(1, 3);
+    script.wait();
+  }
+  // The look begins and ends in a backward pass.
+  script.events = {script.events.begin() + 60, script.events.end() - 20};
+  CHECK(script.counts().steps == 18);
+}
+
+TEST_CASE("a step is not known by a kernel that gives way to another, as when a cache grows") {
+  Script script;
+  for (int step = 0; step < 50; ++step) {
+    script.kernels(step < 40 ? 1 : 2, 1);
+    script.kernels(10, 4);
+    script.wait();
+  }
+  CHECK(script.counts().steps == 49);
+}
+
+TEST_CASE("a rare kernel that seems to repeat by chance is no step of a job that never waits") {
+  const std::set<int> with_rare_kernel{3, 8, 14, 19, 24, 30};
+  Script script;
+  for (int step = 0; step < 40; ++step) {
+    script.kernels(1, 3);
+    script.kernels(100, 10, 50);
+    if (with_rare_kernel.contains(step)) script.kernels(50, 1);
+  }
+  CHECK(script.counts().steps == 39);
+}
+
 TEST_CASE("a step is one graph, though other threads copy for it and read a loss now and then") {
   const bool uploads = GENERATE(true, false);
   Script script;
