@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <ranges>
 #include <unordered_map>
 #include <utility>
 
+#include "job/repetition.hpp"
 #include "results/estimate.hpp"
 
 namespace hostpace {
@@ -20,12 +20,6 @@ constexpr std::size_t least_occurrences = 4;
 // A call is regular if intervals that are within this share of its usual one hold most of the thread's calls.
 constexpr double interval_tolerance = 0.25;
 constexpr double least_coverage = 0.7;
-// A period holds a shorter one twice or more, so intervals that differ by less than this factor are of the same.
-constexpr double same_period_factor = 1.75;
-// Miscounts that differ by less than about this count as equal.
-constexpr double miscount_tolerance = 0.02;
-// A rare kernel may seem regular by chance, as where shapes vary, but hardly with this coverage.
-constexpr double sure_coverage = 0.98;
 // A thread with fewer of the process's calls than this is a helper.
 constexpr double least_share_of_calls = 0.1;
 
@@ -46,45 +40,13 @@ constexpr double steady_tolerance = 0.08;
 constexpr int least_pauses_in_span = 4;
 constexpr int least_span_steps = 3;
 
-struct Repetition {
-  std::uint32_t signature = 0;
-  Deed deed = Deed::launch;
-  double calls = 0;  ///< In its usual interval.
-  Duration period{};
-  double coverage = 0;
-  bool marked = false;
-  double mean_calls = 0;
-  /// The share of the periods that lack it, or have it twice.
-  double miscount = 0;
-  long threads = 1;  ///< How many make this call as often.
-  int cycle = 1;
-  std::size_t first = 0;  ///< Where an interval of the usual size starts and ends.
-  std::size_t last = 0;
+bool is_large(const Repetition& one) { return one.calls >= large_period_calls && one.period >= large_period; }
 
-  [[nodiscard]] bool is_large() const { return calls >= large_period_calls && period >= large_period; }
-};
-
-/// The shortest first. Those of one period begin with its best anchor, and all get that one's number of calls.
-void sort_by_period(std::span<Repetition> regular) {
-  std::ranges::sort(regular, {}, &Repetition::calls);
-  for (auto first = regular.begin(); first != regular.end();) {
-    const auto last =
-        std::ranges::upper_bound(first, regular.end(), first->calls * same_period_factor, {}, &Repetition::calls);
-    // No other thread makes the best, as the backward pass may, and it comes once in every period. Next it is a launch:
-    // a poll that comes late does not wait, and so is not seen.
-    std::ranges::sort(first, last, {}, [](const Repetition& one) {
-      const long miscount = std::lround(one.miscount / miscount_tolerance);
-      return std::tuple{one.threads, miscount, one.deed, one.miscount, -one.mean_calls, -one.coverage, one.first};
-    });
-    for (const double best = first->calls; first != last; ++first) first->calls = best;
-  }
-}
-
-/// They are sorted by period.
+/// They are sorted by period. One rare kernel may seem regular by chance, as where shapes vary.
 Repetition longest_of(std::span<const Repetition> regular) {
   const auto longest_first = regular | std::views::reverse;
   const auto sure = std::ranges::find_if(longest_first, [&](const Repetition& one) {
-    return one.coverage >= sure_coverage && (one.is_large() || one.calls == regular.back().calls);
+    return (one.is_unbroken || one.witnesses > 1) && (is_large(one) || one.calls == regular.back().calls);
   });
   const double calls = sure != longest_first.end() ? sure->calls : regular.back().calls;
   return *std::ranges::lower_bound(regular, calls, {}, &Repetition::calls);
@@ -109,8 +71,7 @@ class Sequence {
     for (const auto& [signature, places] : places_) {
       if (places.size() < least_occurrences) continue;
       Repetition found = repetition(places);
-      found.threads =
-          std::lround(static_cast<double>(process.places_.at(signature).size()) / static_cast<double>(places.size()));
+      found.threads = static_cast<double>(process.places_.at(signature).size()) / static_cast<double>(places.size());
       if (found.coverage >= least_coverage) regular.push_back(found);
     }
     if (regular.empty()) return std::nullopt;
@@ -135,16 +96,17 @@ class Sequence {
     const auto batch = std::find_if(marked, regular.end(), [&](const Repetition& one) {
       return one.deed == Deed::upload && events_[one.first]->amount >= least_batch_bytes;
     });
-    const long stages = batch != regular.end() ? std::lround(batch->mean_calls / std::max(marked->mean_calls, 1.0)) : 0;
+    const long stages =
+        batch != regular.end() ? std::lround(mean_calls(*batch) / std::max(mean_calls(*marked), 1.0)) : 0;
     if (stages > 1 && stages <= most_stages)
       return *std::ranges::lower_bound(regular, batch->calls, {}, &Repetition::calls);
     const bool takes_batch = batch != regular.end() && batch->calls == marked->calls;
     for (auto inner = marked; inner != regular.begin();) {
-      if ((--inner)->calls * 2 > marked->calls) continue;
+      if ((--inner)->calls * same_period_factor > marked->calls) continue;
       inner = std::ranges::lower_bound(regular, inner->calls, {}, &Repetition::calls);
       const bool only_logged = !takes_batch && own_kinds <= most_logging_kinds &&
                                (inner->deed == Deed::graph || kinds_in(*inner) >= varied_period_kinds);
-      if (!inner->is_large() && !only_logged) break;
+      if (!is_large(*inner) && !only_logged) break;
       Repetition step = *inner;
       step.marked = true;
       return step;
@@ -157,7 +119,7 @@ class Sequence {
     for (std::size_t index = 1; index < places.size(); ++index)
       sizes.push_back(calls_before_[places[index]] - calls_before_[places[index - 1]]);
     const Event& event = *events_[places.front()];
-    Repetition found{.signature = event.signature, .deed = event.deed, .calls = quantile(sizes, 0.5)};
+    Repetition found{.signature = event.signature, .deed = event.deed, .places = places, .calls = quantile(sizes, 0.5)};
     int usual = 0;
     int with_marks = 0;
     for (std::size_t index = 0; index < sizes.size(); ++index) {
@@ -173,13 +135,15 @@ class Sequence {
     found.coverage = std::min((found.coverage + found.calls) / calls(), 1.0);
     found.period /= usual;
     found.marked = with_marks * 3 > usual * 2;
-    found.mean_calls = std::reduce(sizes.begin(), sizes.end()) / static_cast<double>(sizes.size());
-    const auto extra =
-        std::ranges::count_if(sizes, [&](double size) { return size * same_period_factor < found.calls; });
-    sizes.insert(sizes.end(), {1.0 * calls_before_[places.front()], calls() - calls_before_[places.back()]});
-    std::erase_if(sizes, [&](double size) { return size <= found.calls * same_period_factor; });
-    found.miscount = std::reduce(sizes.begin(), sizes.end(), static_cast<double>(extra) * found.calls) / calls();
+    const double edge = std::max<double>(calls_before_[places.front()], calls() - calls_before_[places.back()]);
+    found.lasts = edge < found.calls * same_period_factor;
+    found.is_unbroken = found.lasts && usual == std::ssize(sizes);
     return found;
+  }
+
+  [[nodiscard]] double mean_calls(const Repetition& repetition) const {
+    const auto places = repetition.places;
+    return (calls_before_[places.back()] - calls_before_[places.front()]) / static_cast<double>(places.size() - 1);
   }
 
   [[nodiscard]] int kinds_in(const Repetition& repetition) const {

@@ -176,7 +176,7 @@ TEST_CASE("training's steps are counted once each, wherever a look begins and wh
     };
     const std::array passes{some_kernels(100), some_kernels(200), some_kernels(10)};
     const int logs_every = *rc::gen::element(5, 10, 1000);
-    const auto logging = some_kernels(4);
+    const auto logging = some_kernels(3);
     Script script;
     constexpr int steps = 40;
     for (int step = 1; step <= steps; ++step) {
@@ -234,6 +234,55 @@ TEST_CASE("a rare kernel that seems to repeat by chance is no step of a job that
     if (with_rare_kernel.contains(step)) script.kernels(50, 1);
   }
   CHECK(script.counts().steps == 39);
+}
+
+TEST_CASE("requests that leave early are steps too") {
+  const int early_every = GENERATE(4, 5, 10);
+  Script script;
+  for (int request = 1; request <= 100; ++request) {
+    script.kernels(1, 3);
+    if (request % early_every != 0) script.kernels(100, 30);
+    script.kernels(10, 2);
+    script.wait();
+  }
+  CHECK(script.counts().steps == 99);
+}
+
+TEST_CASE("a job that never waits keeps its step, however large its layers and wherever a look begins") {
+  const int left_out = GENERATE(1, 900, 1500);
+  Script script;
+  for (int step = 0; step < 9; ++step) {
+    script.kernels(1, 1);
+    script.kernels(100, 400, 4);
+  }
+  script.events.erase(script.events.begin(), script.events.begin() + left_out);
+  CHECK(script.counts().steps == 7);
+}
+
+TEST_CASE("a loss that is read at every second step makes no layer a step") {
+  const int steps = GENERATE(40, 41);
+  Script script;
+  for (int step = 0; step < steps; ++step) {
+    script.kernels(1, 3);
+    script.kernels(100, 10, 50);
+    if (step % 2 == 1) continue;
+    script.call(Deed::download, 9);
+    script.wait();
+  }
+  CHECK(script.counts().steps == steps - 1);
+}
+
+TEST_CASE("threads that each replay a graph of their own add their steps up") {
+  Script script;
+  for (int turn = 0; turn < 60; ++turn) {
+    script.thread = turn % 3;
+    script.call(Deed::upload, 7);
+    script.call(Deed::graph, 100 + script.thread);
+    script.call(Deed::download, 9);
+    script.wait();
+  }
+  CHECK(script.counts().steps == 59);
+  CHECK(script.counts().loops == 3);
 }
 
 TEST_CASE("a step is one graph, though other threads copy for it and read a loss now and then") {
