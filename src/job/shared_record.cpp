@@ -32,10 +32,13 @@ void add_counted_launches(std::vector<preload::Event>& calls, const preload::Pro
 Duration monotonic_now() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
 SharedRecord::SharedRecord()
-    : file_(memory_file(preload::record_name)),
-      head_(map_shared<preload::RecordHead>(file_, preload::record_bytes)),
-      records_(reinterpret_cast<preload::ProcessRecord*>(head_.get() + 1)) {
+    : file_(memory_file(preload::record_name)), head_(map_shared<preload::RecordHead>(file_, preload::record_bytes)) {
   read();
+}
+
+preload::ProcessRecord& SharedRecord::record_at(std::size_t place) const {
+  return *reinterpret_cast<preload::ProcessRecord*>(reinterpret_cast<char*>(head_.get()) +
+                                                    preload::record_offset(place));
 }
 
 std::pair<std::string, std::string> SharedRecord::variable() const {
@@ -43,7 +46,7 @@ std::pair<std::string, std::string> SharedRecord::variable() const {
 }
 
 void SharedRecord::read_process(std::size_t place, CallLog& log) {
-  const preload::ProcessRecord& record = records_[place];
+  const preload::ProcessRecord& record = record_at(place);
   log.trace = record.trace;
   log.unread_timings.clear();
   for (std::size_t device = 0; device < record.unread_brackets.size(); ++device) {
@@ -88,7 +91,7 @@ void SharedRecord::read() {
     log.ended = ended;
     if (lapsed) log.whole_since = now;
     if (!ended) continue;
-    madvise(&records_[place], sizeof(preload::ProcessRecord), MADV_REMOVE);
+    madvise(&record_at(place), preload::part_bytes<preload::ProcessRecord>, MADV_REMOVE);
     taken_.at(place) = 0;
     head_->owners[place] = 0;
   }
@@ -105,7 +108,7 @@ void SharedRecord::forget(Duration before) {
 void SharedRecord::record_only_steps(pid_t id, const StepPattern& pattern) {
   const auto* owner = std::ranges::find_if(head_->owners, [&](pid_t one) { return one == id; });
   if (owner == head_->owners.end()) return;
-  preload::ProcessRecord& record = records_[owner - head_->owners.begin()];
+  preload::ProcessRecord& record = record_at(owner - head_->owners.begin());
   record.most_counted_by_helper =
       std::min(static_cast<std::uint32_t>(pattern.calls * late_share_of_calls), preload::most_counted_launches);
   record.anchor = pattern.anchor;
@@ -113,7 +116,7 @@ void SharedRecord::record_only_steps(pid_t id, const StepPattern& pattern) {
 
 void SharedRecord::record_every_call() {
   for (std::size_t place = 0; place < head_->owners.size(); ++place) {
-    if (const pid_t owner = head_->owners[place]; owner != 0 && records_[place].anchor.exchange(0) != 0)
+    if (const pid_t owner = head_->owners[place]; owner != 0 && record_at(place).anchor.exchange(0) != 0)
       logs_[owner].whole_since = monotonic_now();
   }
 }
@@ -136,7 +139,7 @@ void SharedRecord::time_work(bool starts) {
   for (std::size_t place = 0; starts && place < head_->owners.size(); ++place) {
     const pid_t owner = head_->owners[place];
     if (owner == 0) continue;
-    records_[place].timing_failed = false;
+    record_at(place).timing_failed = false;
     logs_[owner].timed.clear();
   }
   head_->times_work = starts;

@@ -67,11 +67,11 @@ class SharedRecord : boost::noncopyable {
   void stop();
 
  private:
+  [[nodiscard]] preload::ProcessRecord& record_at(std::size_t place) const;
   void read_process(std::size_t place, CallLog& log);
 
   Descriptor file_;
   std::shared_ptr<preload::RecordHead> head_;
-  preload::ProcessRecord* records_;
   std::array<std::uint64_t, preload::RecordHead::most_processes> taken_{};
   std::map<pid_t, CallLog> logs_;
   bool saw_cuda_ = false;

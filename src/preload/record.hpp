@@ -54,10 +54,8 @@ struct Event {
 enum class Trace : std::uint32_t { none, running, done, no_library, own_profiler, failed };
 
 inline constexpr std::size_t most_devices = 64;
-/// A multiple of every page size, so that each part of the file can be mapped alone.
-inline constexpr std::size_t record_alignment = 64 << 10;
 
-struct alignas(record_alignment) ProcessRecord {
+struct ProcessRecord {
   struct alignas(64) Entry {
     std::atomic<std::uint64_t> stamp;  ///< One more than the event's number, once it is whole.
     Event event;
@@ -83,7 +81,7 @@ struct alignas(record_alignment) ProcessRecord {
 };
 
 /// What the observer asks for. Each wish lapses by itself, so an observer that dies leaves the job as it was.
-struct alignas(record_alignment) RecordHead {
+struct RecordHead {
   static constexpr std::size_t most_processes = 64;
 
   /// Until when to record calls and to imitate a link.
@@ -104,6 +102,14 @@ struct alignas(record_alignment) RecordHead {
   std::array<std::atomic<pid_t>, most_processes> owners;
 };
 
-inline constexpr std::size_t record_bytes = sizeof(RecordHead) + RecordHead::most_processes * sizeof(ProcessRecord);
+/// A multiple of every page size, so that each part of the file can be mapped alone.
+inline constexpr std::size_t record_unit = 64 << 10;
+template <class Part>
+inline constexpr std::size_t part_bytes = (sizeof(Part) + record_unit - 1) / record_unit * record_unit;
+
+constexpr std::size_t record_offset(std::size_t place) {
+  return part_bytes<RecordHead> + place * part_bytes<ProcessRecord>;
+}
+inline constexpr std::size_t record_bytes = record_offset(RecordHead::most_processes);
 
 }  // namespace hostpace::preload

@@ -77,8 +77,7 @@ void claim_record() {
   const int found_errno = errno;
   for (std::size_t place = 0; place < record_head->owners.size(); ++place) {
     if (pid_t nobody = 0; !record_head->owners[place].compare_exchange_strong(nobody, getpid())) continue;
-    claimed = static_cast<ProcessRecord*>(
-        map_record(sizeof(RecordHead) + place * sizeof(ProcessRecord), sizeof(ProcessRecord)));
+    claimed = static_cast<ProcessRecord*>(map_record(record_offset(place), part_bytes<ProcessRecord>));
     break;
   }
   if (claimed != nullptr && record_head->counts_from_start) {
@@ -150,7 +149,7 @@ void find_record() {
   const char* path = std::getenv(record_variable);
   if (path == nullptr) return;
   std::snprintf(record_path.data(), record_path.size(), "%s", path);
-  record_head = static_cast<RecordHead*>(map_record(0, sizeof(RecordHead)));
+  record_head = static_cast<RecordHead*>(map_record(0, part_bytes<RecordHead>));
 }
 
 std::int64_t record_clock() { return wait::read_clock(CLOCK_MONOTONIC).count(); }
