@@ -70,10 +70,11 @@ std::vector<Finding> reservations_of(const Plan& plan) {
   if (any_cell(plan, [](const Config& config, const Box&) {
         return config.passes_lock() || (config.threads > 1 && config.lock_slowdown > 1);
       })) {
-    findings.push_back({"python-threads",
-                        "This job's threads share Python's lock. Passing it between cores takes time, so the job can "
-                        "be faster on one core than on many. Beside load such servers are the hardest to predict, "
-                        "so measure yours with `hostpace try`."});
+    findings.push_back(
+        {"python-threads",
+         "This job's threads share a lock, such as Python's. Passing it between cores takes time, so the job can "
+         "be faster on one core than on many. Beside load such servers are the hardest to predict, "
+         "so measure yours with `hostpace try`."});
   }
   if (!plan.assumed.empty()) findings.push_back(assumed_finding(plan));
   findings.push_back(predicted_finding(plan));
