@@ -1,10 +1,10 @@
 #include "job/repetition.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <tuple>
 
 #include "input/ranges.hpp"
-#include "results/estimate.hpp"
 
 namespace hostpace {
 namespace {
@@ -35,12 +35,13 @@ int witnesses_of(const Repetition& one, std::span<const Repetition> period) {
 }
 
 /// Some calls come only in the larger requests, so the most frequent is taken. Others come twice in every step, or once
-/// more whenever a loss is logged.
+/// more whenever a loss is logged or a batch has a second item. Those then come with no wait or no batch between them.
 Repetition pace_setter(std::span<const Repetition> period) {
   const auto times = [](const Repetition& one) { return static_cast<double>(one.places.size()); };
-  const double twice = quantile(mapped(period, times), 0.5) * same_period_factor;
+  const double twice = std::ranges::min(mapped(period, times)) * same_period_factor;
   return std::ranges::max(period, {}, [&](const Repetition& one) {
-    return std::tuple{times(one) < twice, one.lasts, one.witnesses, times(one)};
+    return std::tuple{times(one) < twice,     one.lasts,        one.witnesses,
+                      one.always_takes_batch, one.always_waits, times(one)};
   });
 }
 
@@ -48,13 +49,15 @@ bool shared_alike(const Repetition& one, const Repetition& other) {
   return std::max(one.threads, other.threads) < std::min(one.threads, other.threads) * same_sharing_factor;
 }
 
-/// One that just the threads which run the loop make. Those share its wait and most of its other calls, though each
-/// may have a graph of its own.
+/// One that just the threads which run the loop make. Those share its upload, its wait and nearly all else, though each
+/// may have a graph of its own. The wait alone proves nothing, as all that read a number have the same.
 Repetition made_by_loops(std::span<const Repetition> period) {
   const auto wait = std::ranges::find(period, Deed::wait, &Repetition::deed);
   const auto is_like_wait = [&](const Repetition& one) { return shared_alike(one, *wait); };
-  if (wait != period.end() && std::ranges::count_if(period, is_like_wait) * 2 > std::ssize(period)) return *wait;
-  return std::ranges::min(period, {}, &Repetition::threads);
+  const auto upload = std::ranges::find(period, Deed::upload, &Repetition::deed);
+  const bool share_loop = wait != period.end() && upload != period.end() && is_like_wait(*upload) &&
+                          std::ranges::count_if(period, std::not_fn(is_like_wait)) < enough_witnesses;
+  return share_loop ? *wait : std::ranges::min(period, {}, &Repetition::threads);
 }
 
 /// No other thread makes the best, as the backward pass may, unless it runs the same loop. It comes once in every step.

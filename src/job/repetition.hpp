@@ -14,15 +14,19 @@ inline constexpr double same_period_factor = 1.75;
 struct Repetition {
   std::uint32_t signature = 0;
   preload::Deed deed = preload::Deed::launch;
+  bool is_batch = false;                ///< It is the upload of one.
   std::span<const std::size_t> places;  ///< Among its thread's calls.
   double calls = 0;                     ///< In its usual interval.
   Duration period{};
   double coverage = 0;
-  bool marked = false;
-  bool lasts = false;        ///< From the first period that was seen to the last.
-  bool is_unbroken = false;  ///< It does so at about its usual interval.
-  double threads = 1;        ///< How often the process makes this call, over how often its thread does.
-  int witnesses = 0;         ///< The launches and uploads at its pace, itself included, up to a few.
+  bool marked = false;       ///< Most of its intervals hold a wait or a copy.
+  bool takes_batch = false;  ///< Most hold the upload of a batch.
+  bool always_waits = false;
+  bool always_takes_batch = false;
+  bool lasts = false;    ///< From the first period that was seen to the last.
+  bool is_even = false;  ///< It does so, and most of its intervals are about the usual one.
+  double threads = 1;    ///< How often the process makes this call, over how often its thread does.
+  int witnesses = 0;     ///< The launches and uploads at its pace, itself included, up to a few.
   int cycle = 1;
   std::size_t first = 0;  ///< Where an interval of the usual size starts and ends.
   std::size_t last = 0;

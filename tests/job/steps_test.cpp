@@ -285,6 +285,71 @@ TEST_CASE("threads that each replay a graph of their own add their steps up") {
   CHECK(script.counts().loops == 3);
 }
 
+TEST_CASE("another thread that reads a number too is not taken for one more of the loop's") {
+  Script script;
+  for (int step = 0; step < 50; ++step) {
+    for (const int thread : {1, 2}) {
+      script.thread = thread;
+      script.call(Deed::graph, 100 + thread);
+      script.call(Deed::download, 9);
+      script.wait();
+    }
+  }
+  CHECK(script.counts().steps == 49);
+}
+
+TEST_CASE("calls that come again with no batch or no wait between them make no step") {
+  const bool is_upload_again = GENERATE(true, false);
+  Script script;
+  for (int step = 0; step < 50; ++step) {
+    const int times = step % 5 == 2 ? 2 : 1;
+    for (int item = 0; item < (is_upload_again ? times : 1); ++item) {
+      script.call(Deed::upload, 1).amount = 1 << 20;
+      script.kernels(2, 3);
+    }
+    script.kernels(100, 30);
+    for (int box = 0; box < (is_upload_again ? 1 : times); ++box) {
+      script.kernels(10, 3);
+      script.wait();
+    }
+  }
+  CHECK(script.counts().steps == 49);
+}
+
+TEST_CASE("a batch that goes through a large network twice is one step, whatever its size") {
+  const bool sizes_vary = GENERATE(true, false);
+  Script script;
+  for (int step = 0; step < 30; ++step) {
+    script.call(Deed::upload, sizes_vary ? 1000 + step : 1).amount = 1 << 20;
+    script.kernels(100, 500, 2);
+    script.kernels(10, 3);
+    script.wait();
+  }
+  CHECK(script.counts().steps == 29);
+}
+
+TEST_CASE("a network's stages of nearly one size are no steps, even with no upload") {
+  Script script;
+  for (int step = 0; step < 20; ++step) {
+    for (const int layers : {48, 50, 54}) {
+      script.kernels(50, 1);
+      script.kernels(100, 10, layers);
+    }
+    script.kernels(10, 3);
+    script.wait();
+  }
+  CHECK(script.counts().steps == 19);
+}
+
+TEST_CASE("a job that never waits keeps its step, though some steps are deeper") {
+  Script script;
+  for (int step = 0; step < 30; ++step) {
+    script.kernels(1, 1);
+    script.kernels(100, 400, step % 10 == 5 ? 6 : 4);
+  }
+  CHECK(script.counts().steps == 29);
+}
+
 TEST_CASE("a step is one graph, though other threads copy for it and read a loss now and then") {
   const bool uploads = GENERATE(true, false);
   Script script;
