@@ -46,8 +46,7 @@ std::vector<Repetition> CallSequence::regular_calls(const CallSequence& process)
     Repetition found = repetition(places);
     if (found.coverage < least_coverage) continue;
     found.threads = static_cast<double>(process.places_.at(signature).size()) / static_cast<double>(places.size());
-    found.always_waits = std::ranges::min(waits_.in_intervals(places)) > 0;
-    found.always_takes_batch = std::ranges::min(batches_.in_intervals(places)) > 0;
+    found.comes_again = has_stub(found, waits_) || has_stub(found, batches_);
     regular.push_back(found);
   }
   return regular;
@@ -83,6 +82,14 @@ Repetition CallSequence::repetition(std::span<const std::size_t> places) const {
   found.lasts = edge < found.calls * same_period_factor;
   found.is_even = found.lasts && usual > std::ssize(sizes) * 3 / 4;
   return found;
+}
+
+bool CallSequence::has_stub(const Repetition& repetition, const Count& held) const {
+  const auto is_stub = [&](std::size_t first, std::size_t last) {
+    return held.between(first, last) == 0 && work_.between(first, last) < repetition.calls * (1 - interval_tolerance);
+  };
+  return held.between(repetition.first, repetition.last) > 0 &&
+         std::ranges::adjacent_find(repetition.places, is_stub) != repetition.places.end();
 }
 
 int CallSequence::kinds_in(const Repetition& repetition) const {

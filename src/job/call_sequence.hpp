@@ -40,6 +40,8 @@ class CallSequence {
   };
 
   [[nodiscard]] Repetition repetition(std::span<const std::size_t> places) const;
+  /// Whether a short interval lacks what its usual one holds.
+  [[nodiscard]] bool has_stub(const Repetition& repetition, const Count& held) const;
 
   std::vector<const preload::Event*> events_;
   Count work_;

@@ -35,13 +35,12 @@ int witnesses_of(const Repetition& one, std::span<const Repetition> period) {
 }
 
 /// Some calls come only in the larger requests, so the most frequent is taken. Others come twice in every step, or once
-/// more whenever a loss is logged or a batch has a second item. Those then come with no wait or no batch between them.
+/// more whenever a loss is logged or a batch has a second item.
 Repetition pace_setter(std::span<const Repetition> period) {
   const auto times = [](const Repetition& one) { return static_cast<double>(one.places.size()); };
   const double twice = std::ranges::min(mapped(period, times)) * same_period_factor;
   return std::ranges::max(period, {}, [&](const Repetition& one) {
-    return std::tuple{times(one) < twice,     one.lasts,        one.witnesses,
-                      one.always_takes_batch, one.always_waits, times(one)};
+    return std::tuple{times(one) < twice, one.lasts, one.witnesses, !one.comes_again, times(one)};
   });
 }
 

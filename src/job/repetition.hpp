@@ -21,12 +21,11 @@ struct Repetition {
   double coverage = 0;
   bool marked = false;       ///< Most of its intervals hold a wait or a copy.
   bool takes_batch = false;  ///< Most hold the upload of a batch.
-  bool always_waits = false;
-  bool always_takes_batch = false;
-  bool lasts = false;    ///< From the first period that was seen to the last.
-  bool is_even = false;  ///< It does so, and most of its intervals are about the usual one.
-  double threads = 1;    ///< How often the process makes this call, over how often its thread does.
-  int witnesses = 0;     ///< The launches and uploads at its pace, itself included, up to a few.
+  bool comes_again = false;  ///< At times it does so soon, and without the usual wait or batch in between.
+  bool lasts = false;        ///< From the first period that was seen to the last.
+  bool is_even = false;      ///< It does so, and most of its intervals are about the usual one.
+  double threads = 1;        ///< How often the process makes this call, over how often its thread does.
+  int witnesses = 0;         ///< The launches and uploads at its pace, itself included, up to a few.
   int cycle = 1;
   std::size_t first = 0;  ///< Where an interval of the usual size starts and ends.
   std::size_t last = 0;

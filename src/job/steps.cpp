@@ -46,10 +46,12 @@ Repetition longest_of(std::span<const Repetition> regular) {
   return *std::ranges::lower_bound(regular, calls, {}, &Repetition::calls);
 }
 
-/// Whether `inner` is a stage or a layer of `outer`, and no step between two of its waits.
-bool is_part_of_step(const CallSequence& calls, const Repetition& inner, const Repetition& outer) {
+/// Whether `inner` is a stage or a layer of `outer`, and no step between two of its waits. An epoch's steps may vary as
+/// stages do, but an epoch has no kernels of its own.
+bool is_part_of_step(const CallSequence& calls, const Repetition& inner, const Repetition& outer, long own_kinds) {
   if (outer.takes_batch && std::lround(calls.mean_calls(outer) / calls.mean_calls(inner)) <= most_stages) return true;
-  return calls.sameness(inner) < most_sameness_of_layers && calls.sameness(outer) > least_sameness_of_steps;
+  return own_kinds > 0 && calls.sameness(inner) < most_sameness_of_layers &&
+         calls.sameness(outer) > least_sameness_of_steps;
 }
 
 /// They are sorted by period.
@@ -63,12 +65,14 @@ Repetition step_among(const CallSequence& calls, std::span<const Repetition> reg
       batch != regular.end() ? std::lround(calls.mean_calls(*batch) / std::max(calls.mean_calls(*marked), 1.0)) : 0;
   if (stages > 1 && stages <= most_stages)
     return *std::ranges::lower_bound(regular, batch->calls, {}, &Repetition::calls);
-  const auto longer = std::ranges::upper_bound(regular, marked->calls / same_period_factor, {}, &Repetition::calls);
+  // The longer half of a step with kernels of its own is no period inside it.
+  const double least_factor = own_kinds > most_logging_kinds ? 2 : same_period_factor;
+  const auto longer = std::ranges::upper_bound(regular, marked->calls / least_factor, {}, &Repetition::calls);
   if (longer == regular.begin()) return *marked;
   Repetition inner = *std::ranges::lower_bound(regular, std::prev(longer)->calls, {}, &Repetition::calls);
   const bool only_logged = !marked->takes_batch && own_kinds <= most_logging_kinds &&
                            (inner.deed == Deed::graph || calls.kinds_in(inner) >= varied_period_kinds);
-  if ((!is_large(inner) && !only_logged) || is_part_of_step(calls, inner, *marked)) return *marked;
+  if ((!is_large(inner) && !only_logged) || is_part_of_step(calls, inner, *marked, own_kinds)) return *marked;
   inner.marked = true;
   return inner;
 }

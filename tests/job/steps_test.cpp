@@ -316,6 +316,29 @@ TEST_CASE("calls that come again with no batch or no wait between them make no s
   CHECK(script.counts().steps == 49);
 }
 
+TEST_CASE("requests that need no upload are steps too") {
+  Script script;
+  for (int request = 0; request < 100; ++request) {
+    if (request % 10 != 5) {
+      script.call(Deed::upload, 1).amount = 1 << 20;
+      script.kernels(2, 3);
+    }
+    script.kernels(100, 30);
+    script.wait();
+  }
+  CHECK(script.counts().steps == 99);
+}
+
+TEST_CASE("an epoch of batches that differ in length is no step") {
+  Script script;
+  for (int step = 0; step < 48; ++step) {
+    script.kernels(1, 3);
+    script.kernels(100, 10, 50 + step % 8);
+    if (step % 8 == 7) script.wait();
+  }
+  CHECK(script.counts().steps == 47);
+}
+
 TEST_CASE("a batch that goes through a large network twice is one step, whatever its size") {
   const bool sizes_vary = GENERATE(true, false);
   Script script;
