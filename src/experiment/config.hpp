@@ -126,7 +126,8 @@ struct Config {
   }
   /// Those between which a GPU's threads pass a lock. They were seen to gather on the cores with the least load.
   [[nodiscard]] int cores_passing_lock() const {
-    return spreads_threads() ? std::min((cores - load % cores + gpus - 1) / gpus, threads) : 1;
+    const int avoided = load_priority == LoadPriority::normal ? load % cores : 0;
+    return spreads_threads() ? std::min((cores - avoided + gpus - 1) / gpus, threads) : 1;
   }
   /// A lock that passes between so many cores stays on the same for one pass in as many.
   [[nodiscard]] Duration slowed_by_lock(Duration time) const {

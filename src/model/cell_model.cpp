@@ -21,6 +21,7 @@ constexpr double smt_throughput = 1.25;
 constexpr int smt_rounds = 20;
 constexpr Micros quota_period = 100'000;
 constexpr int loader_halvings = 14;
+constexpr int quota_halvings = 12;
 
 Micros exchange_time(const Config& config, const Box& box) {
   return config.has_exchanges() ? all_reduce_time(ring_in(box, config), config.all_reduce).*box.end * micros_in_second
@@ -104,7 +105,7 @@ class CellModel {
   /// paces meet, or where every loader that is not asleep on storage is at work.
   void settle() {
     const LoaderSupply supply{config_, batch_cpu()};
-    Micros batches = supply.on_ample_cores();
+    Micros batches = quickest_batches_ = supply.on_ample_cores();
     if (supply.lacks_cores()) {
       double enough = supply.loaders();
       double too_few = 0;
@@ -118,6 +119,8 @@ class CellModel {
       seating_.loaders_at_work = enough;
       pace_workers();
       batches = std::max(supply.of_those_at_work(enough, workers_cpu()), supply.of_the_slowest(workers_cpu()));
+      quickest_batches_ =
+          std::max(supply.of_those_at_work(supply.loaders(), workers_cpu()), supply.of_the_slowest(workers_cpu()));
     } else {
       pace_workers();
     }
@@ -236,21 +239,40 @@ class CellModel {
       // Polling workers take up whatever resting load leaves; sleeping ones take the same share throughout.
       used.load += traits_of(config_.wait).polls ? std::min(wanted, 1 - busy) : wanted * (1 - busy);
     }
-    if (seating_.is_balanced()) used.load = config_.load * load_demand(config_, 1);
+    if (!config_.deals_load()) used.load = config_.load * load_demand(config_, 1);
     for (const Pace& pace : paces_) used.loaders += batch_cpu() / pace.period;
     used.loaders = std::min(used.loaders, config_.cores - used.workers);
     used.load = std::clamp(config_.cores - used.workers - used.loaders, 0.0, used.load);
     return used;
   }
 
-  /// The whole cell runs until it has used the period's quota, and then stands still.
+  /// The whole cell runs until it has used the period's quota, and then stands still. Kernels run on meanwhile, which
+  /// leaves more steps to be paid for, so it may stop sooner than its usual CPU time suggests.
   Usage throttle(Usage wanted) {
     if (config_.quota <= 0 || wanted.all() <= config_.quota) return wanted;
-    const double running = config_.quota / wanted.all();
+    const std::vector<Pace> unthrottled = paces_;
+    const auto fits = [&](double running) {
+      paces_ = unthrottled;
+      return run_for(running, wanted).all() <= config_.quota * (1 + 1e-9);
+    };
+    double running = config_.quota / wanted.all();
+    if (!fits(running)) {
+      double too_long = std::exchange(running, std::min(1.0 * config_.quota / config_.cores, running));
+      for (int halving = 0; halving < quota_halvings; ++halving) {
+        const double middle = std::sqrt(running * too_long);
+        (fits(middle) ? running : too_long) = middle;
+      }
+    }
+    paces_ = unthrottled;
+    return run_for(running, wanted);
+  }
+
+  /// Slows the workers to their pace in a cell that runs for this share of each period.
+  Usage run_for(double running, const Usage& wanted) {
     Usage needed;
     for (int worker = 0; worker < std::ssize(paces_); ++worker) {
       Pace& pace = paces_[worker];
-      const StepShape step = shape_of(in_step() ? 0 : worker);
+      const StepShape& step = shape_of(in_step() ? 0 : worker);
       const Micros part = pace.period / step.waits;
       const Micros away = std::min(step.away + step.asleep / step.waits, part);
       pace.period = step.waits * period_in_turns({.host = part - away,
@@ -260,15 +282,19 @@ class CellModel {
                                                   .trailing = std::min(step.trailing, away),
                                                   .spread = step.spread},
                                                  quota_period * running, quota_period * (1 - running));
+      pace.period = std::max(pace.period, quickest_batches_ * config_.threads / running);
       if (worker < threads_) needed.workers += step.cpu() * step.waits / pace.period;
       needed.loaders += batch_cpu() / pace.period;
     }
-    // Kernels run on while it stands still, which leaves more steps to be paid for.
-    const double over = std::max(1.0, needed.all() / config_.quota);
+    // In that time the job has its fair share of the cores or all that the load leaves.
+    const double fair = 1.0 * config_.own_threads() / (config_.own_threads() + config_.load);
+    const double room = std::max(config_.cores * fair, config_.cores - wanted.load) * running;
+    const double over = std::max(1.0, (needed.workers + needed.loaders) / room);
     for (Pace& pace : paces_) pace.period *= over;
-    const double loaders = needed.loaders / over;
-    const double workers = std::min(std::max(needed.workers / over, wanted.workers * running), config_.quota - loaders);
-    return {workers, loaders, std::clamp(config_.quota - workers - loaders, 0.0, wanted.load * running)};
+    needed.loaders /= over;
+    needed.workers = std::min(std::max(needed.workers / over, wanted.workers * running), room - needed.loaders);
+    needed.load = std::clamp(config_.cores * running - needed.all(), 0.0, wanted.load * running);
+    return needed;
   }
 
   const Config& config_;
@@ -281,6 +307,7 @@ class CellModel {
   Seating seating_{config_};
   std::vector<Micros> link_times_;
   std::vector<Pace> paces_;
+  Micros quickest_batches_ = 0;  ///< The time between two of a GPU's, from loaders that never rest.
   std::optional<Timings> last_timings_;
   StepShape last_shape_;
 };

@@ -26,7 +26,7 @@ constexpr int settling_part = 5;
 // For each core. More would take too long to follow, and only slows the threads in proportion.
 constexpr int most_load_followed = 16;
 // In all the scripts whose answers are kept.
-constexpr std::size_t most_actions_kept = 100'000;
+constexpr std::size_t most_actions_kept = 1'000'000;
 
 // The same work never takes just the same time, which keeps a thread from locking on to the tick.
 constexpr double work_spread = 0.1;
