@@ -92,7 +92,8 @@ std::vector<Candidate> overall_candidates(std::span<const CellGroup> situations)
       speeds.push_back((*cells[index])[Metric::steps_per_s]);
       cpus.push_back((*cells[index])[Metric::cpu_cores]);
     }
-    overall[index] = {overall[index].wait, averaged(speeds), averaged(cpus)};
+    overall[index].speed = averaged(speeds);
+    overall[index].cpu = averaged(cpus);
   }
   return overall;
 }
@@ -137,6 +138,7 @@ Finding wait_verdict(std::vector<CellGroup> situations, Source source) {
                                             : "about the same throughput",
                         other_cpu ? change_in(best.cpu.value / usual.cpu.value, "CPU time") : "about the same CPU time",
                         scope);
+    if (faster(best, usual) && !surely_faster(best, usual)) text += " That gain is within the model's error.";
   }
   return {"verdict", text + worst + (several ? "" : thrifty_remark(overall, best)), fix_for(best.wait)};
 }

@@ -36,11 +36,16 @@ std::vector<CellGroup> wait_situations(const Comparable& sweep) {
   return situations;
 }
 
-bool faster(const Candidate& a, const Candidate& b) { return clearly_above(a.speed, b.speed, least_difference); }
+bool surely_faster(const Candidate& a, const Candidate& b) { return clearly_above(a.speed, b.speed, least_difference); }
+
+bool faster(const Candidate& a, const Candidate& b) {
+  return surely_faster(a, b) || (a.is_predicted && a.speed.value > b.speed.value * (1 + much_noise));
+}
 
 std::vector<Candidate> candidates_of(const CellGroup& cells) {
   return mapped(cells, [](const CellResult* cell) {
-    return Candidate{cell->config.wait, (*cell)[Metric::steps_per_s], (*cell)[Metric::cpu_cores]};
+    return Candidate{cell->config.wait, (*cell)[Metric::steps_per_s], (*cell)[Metric::cpu_cores],
+                     cell->source == Source::predicted};
   });
 }
 

@@ -12,6 +12,7 @@ struct Candidate {
   WaitMode wait;
   Estimate speed;
   Estimate cpu;  ///< CPU time over wall time.
+  bool is_predicted = false;
 };
 
 /// Without those that prove nothing: one trial, or a blocking wait that never slept.
@@ -30,7 +31,9 @@ inline constexpr double much_noise = 0.1;
 /// The widest half-interval of their speeds, as a share.
 double noise_of(std::span<const Candidate> candidates);
 
-/// Whether `a` is clearly faster than `b`.
+/// Whether `a` is faster than `b` by more than their intervals.
+bool surely_faster(const Candidate& a, const Candidate& b);
+/// The same, or by much in a prediction. The waits share most of its doubt, as about the card or the exchanges.
 bool faster(const Candidate& a, const Candidate& b);
 /// Whether using `b` in place of `a` clearly frees CPU.
 bool hungrier(const Candidate& a, const Candidate& b);

@@ -49,7 +49,6 @@ Scenario Scenario::on_whole_cores(int cores) const {
   Scenario changed = with(&Config::cores, cores);
   changed.config.quota = 0;
   if (config.pin == Pin::stacked) changed.config.pin = Pin::core;
-  if (config.threads > 1 && config.pins_to_cores()) changed.config.pin = Pin::none;
   changed.box.cpus = changed.box.whole_cores = std::nullopt;
   return changed;
 }
@@ -116,7 +115,10 @@ Losses predicted_losses(const Scenario& scenario) {
   lifting.lift(Cause::quota, step.quota > 0, [](Scenario& now) { now.config.quota = 0; });
   lifting.lift(Cause::neighbours, step.load > 0, [](Scenario& now) { now.config.load = 0; });
   const bool crowded = step.own_threads() > whole_cores || (step.threads > 1 && step.pins_to_cores());
-  lifting.lift(Cause::cores, crowded, [](Scenario& now) { now = now.with_ample_cores(); });
+  lifting.lift(Cause::cores, crowded, [](Scenario& now) {
+    if (now.config.threads > 1 && now.config.pins_to_cores()) now.config.pin = Pin::none;
+    now = now.with_ample_cores();
+  });
   lifting.lift(Cause::storage, step.loader_wait > 0s, [](Scenario& now) { now.config.loader_wait = {}; });
   lifting.lift(Cause::loaders, step.loader_work > 0s, [](Scenario& now) { now.config.loader_work = {}; });
   lifting.lift(Cause::peers, step.in_lockstep(), [](Scenario& now) {
@@ -141,8 +143,7 @@ Losses predicted_losses(const Scenario& scenario) {
   return lifting.losses;
 }
 
-int fewest_cores(const Config& config, const Box& box, const HostCosts& costs, double share, Keeping keeping) {
-  const Scenario scenario{config, box, costs};
+int fewest_cores(const Scenario& scenario, double share, Keeping keeping) {
   const Prediction full = scenario.with_ample_cores().prediction();
   const auto too_few = [&](int cores) {
     const Prediction there = scenario.on_whole_cores(cores).prediction();
@@ -150,7 +151,7 @@ int fewest_cores(const Config& config, const Box& box, const HostCosts& costs, d
            (keeping == Keeping::gpus_and_load && there.load_cores < full.load_cores * share);
   };
   // From above, as on some low count a step may just fit the scheduler's round: luck that no buyer can rely on.
-  for (int enough = ample_cores(config); enough > 1;) {
+  for (int enough = ample_cores(scenario.config); enough > 1;) {
     const int fewer = enough - std::max(1, enough / counts_tried_singly);
     if (too_few(fewer)) return *std::ranges::partition_point(std::views::iota(fewer + 1, enough + 1), too_few);
     enough = fewer;

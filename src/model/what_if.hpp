@@ -43,8 +43,7 @@ Losses predicted_losses(const Scenario& scenario);
 enum class Keeping { gpus, gpus_and_load };
 
 /// The fewest whole cores from which on a cell keeps `share` of what it does with a core for every thread.
-int fewest_cores(const Config& config, const Box& box, const HostCosts& costs, double share,
-                 Keeping keeping = Keeping::gpus);
+int fewest_cores(const Scenario& scenario, double share, Keeping keeping = Keeping::gpus);
 
 /// The least quota, in whole cores, that keeps `share` of what a cell does with none.
 int least_quota(const Scenario& scenario, double share);

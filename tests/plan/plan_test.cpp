@@ -39,17 +39,17 @@ TEST_CASE("spinning needs a core for each GPU, and yielding only enough for the 
   const Config spin{.gpus = 8, .wait = WaitMode::spin, .kernel = 1ms, .host_work = 600us};
   Config yield = spin;
   yield.wait = WaitMode::yield;
-  CHECK(fewest_cores(spin, {}, {}, 0.99) == 8);
-  CHECK(fewest_cores(yield, {}, {}, 0.99) == 4);
+  CHECK(fewest_cores({spin}, 0.99) == 8);
+  CHECK(fewest_cores({yield}, 0.99) == 4);
 }
 
 TEST_CASE("a count of cores that keeps full speed only by luck is not offered, and data loaders need their own") {
   // On 2 cores, six threads take 24 ms for a round of ticks, and so does a step.
   Config config{.gpus = 4, .wait = WaitMode::spin, .kernel = 22500us, .jitter = 0.05, .host_work = 1ms, .load = 8};
-  CHECK(fewest_cores(config, {}, {}, 0.95) > 2);
+  CHECK(fewest_cores({config}, 0.95) > 2);
   config.wait = WaitMode::adaptive;
-  CHECK(fewest_cores(config, {}, {}, 0.95) < 8);
-  CHECK(fewest_cores(config, {}, {}, 0.95, Keeping::gpus_and_load) == 8);
+  CHECK(fewest_cores({config}, 0.95) < 8);
+  CHECK(fewest_cores({config}, 0.95, Keeping::gpus_and_load) == 8);
 }
 
 TEST_CASE("the narrowest link is the one that adds no more than its share to a step") {
@@ -91,6 +91,52 @@ TEST_CASE("a plan says what more would buy, and agrees with the cores that it sa
   const Result together = planned("--wait spin --gpus 4 --cores 4 --load 4 --kernel 1ms --lockstep on");
   CHECK_THAT(finding_of(together, "fewest-cores"), has("8 cores with spin"));
   CHECK_THAT(finding_of(together, "upgrade"), has("one more core buys nothing, and 4 more buy"));
+}
+
+TEST_CASE("the next upgrade is the best for the limit, or else whatever helps") {
+  const std::string loading = "--wait spin --gpus 1 --kernel 10ms --loaders 2 --loader-work 80ms";
+  const auto [arguments, words] = GENERATE_COPY(table<std::string, std::string>({
+      {loading + " --cores 8", "; 4 loaders a GPU would buy 2.0×"},
+      {loading + " --cores 3", "; 4 loaders a GPU and 2 more cores would buy 2.0×"},
+      {"--wait spin --gpus 1 --kernel 20ms --loaders 2 --loader-work 41ms --cores 8", "4 loaders a GPU would buy 2."},
+      {"--wait blocking --gpus 1 --kernel 50us", "--wait spin would buy"},
+      {"--wait spin --gpus 1 --kernel 3ms --upload 64MiB", "overlapped copies would buy"},
+      {"--wait spin --kernel 200us --host-work 1ms --threads 2 --pin core", "--pin none would buy"},
+      {"--wait spin --kernel 50us --host-work 1ms --threads 3 --interlock python --lock-slowdown 2",
+       "--pin core would buy"},
+  }));
+  CAPTURE(arguments);
+  CHECK_THAT(finding_of(planned(arguments), "upgrade"), has(words));
+}
+
+TEST_CASE("the fewest cores of pinned threads keep the speed with that pinning") {
+  Config pinned{.gpus = 4, .wait = WaitMode::spin, .kernel = 50us, .host_work = 1ms};
+  pinned.threads = 3;
+  pinned.lock_slowdown = 2;
+  REQUIRE(pinned.pins_to_cores());
+  CHECK(fewest_cores({pinned}, 0.95) == 4);
+}
+
+TEST_CASE("a quota with room for no busy thread gets no line that leaves one") {
+  const Result result = planned("--wait spin --gpus 4 --cores 8 --kernel 200us --load 2 --quota 4");
+  CHECK_THAT(finding_of(result, "least-quota"), has("outside the quota"));
+  CHECK(std::ranges::none_of(result.findings,
+                             [](const Finding& one) { return one.fix.find("OMP_NUM") != std::string::npos; }));
+}
+
+TEST_CASE("under a quota, load keeps its share and a slower card is no faster") {
+  const Result result = planned(
+      "--wait blocking --gpus 2 --cores 16 --loaders 8 --loader-work 500ms --load 4 --quota 3 "
+      "--pin none --kernel 20ms,80ms,160ms,320ms");
+  for (const CellResult& cell : result.cells) {
+    CHECK(cell[Metric::load_cores].value > 0.5);
+    CHECK(cell[Metric::steps_per_s].value <= result.cells.front()[Metric::steps_per_s].value * 1.02);
+  }
+}
+
+TEST_CASE("a wait that is predicted to be much faster is advised, however wide the error bars") {
+  const Result result = planned("llm-serve --gpus 4 --cores 6 --load 4 --quota 3 --wait auto,adaptive");
+  CHECK_THAT(finding_of(result, "verdict"), has("Use the adaptive wait") && has("within the model's error"));
 }
 
 TEST_CASE("load takes the free cores first, and a result from before it did keeps its meaning") {

@@ -126,7 +126,7 @@ Finding cores_finding(const Evidence& evidence) {
     config.pin = Pin::none;
     return mapped(counts, [&](int gpus) {
       config.gpus = gpus;
-      return fewest_cores(config, {}, {}, speed_to_keep);
+      return fewest_cores({config}, speed_to_keep);
     });
   };
   Config step = evidence.usual.config;

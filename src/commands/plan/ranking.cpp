@@ -56,7 +56,7 @@ std::string row_name(const Plan& plan, const Situation& situation, const CellRes
 
 std::string needs_of(const Plan& plan, const CellResult& cell) {
   const Scenario scenario = plan.scenario_of(cell);
-  const std::string cores = counted(fewest_cores(cell.config, scenario.box, plan.costs, most_speed), "core");
+  const std::string cores = counted(fewest_cores(scenario, most_speed), "core");
   return cores + ", " + (cell.config.uses_links() ? to_text(lanes_needed(plan, cell)) : "any link");
 }
 

@@ -61,11 +61,15 @@ std::vector<Finding> reservations_of(const Plan& plan) {
   if (any_cell(plan, [](const Config& config, const Box&) {
         return config.driving_threads() > 1 && config.driver != DriverKind::processes && config.launch_work > 0s;
       })) {
-    findings.push_back({.kind = "one-process",
-                        .text = "Several threads of one process launch here. The model counts the driver's locks, but "
-                                "not the program's own: Python's threads do their launch work one at a time. Plan "
-                                "those with --driver single, and a process for each GPU with --driver processes.",
-                        .weight = Weight::warning});
+    findings.push_back(
+        {.kind = "one-process",
+         .text = "Several threads of one process launch here. The model counts the driver's locks, but "
+                 "no lock of the program's between GPUs: Python's threads do their launch work one at a "
+                 "time. Plan a process for each GPU with --driver processes" +
+                 std::string{any_cell(plan, [](const Config& config, const Box&) { return config.threads > 1; })
+                                 ? "."
+                                 : ", and Python's threads with --driver single."},
+         .weight = Weight::warning});
   }
   if (any_cell(plan, [](const Config& config, const Box&) {
         return config.passes_lock() || (config.threads > 1 && config.lock_slowdown > 1);

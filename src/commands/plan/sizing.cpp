@@ -17,25 +17,8 @@ constexpr std::size_t most_situations_sized = 4;
 constexpr std::size_t most_rows_sized = 40;
 // Wide enough that copies take no time worth counting.
 constexpr double unlimited_widening = 1000;
-// About one step up a maker's range.
-constexpr double better_part = 1.25;
 // Line coding takes 2% more of the later generations.
 constexpr double same_link_rate = 0.98;
-constexpr const char* more_lanes = "twice the lanes";
-
-std::string gain_text(const Scenario& before, const Scenario& after) {
-  const double ratio = after.speed() / before.speed();
-  return ratio - 1 < least_difference ? "nothing" : as_change(ratio);
-}
-
-int cores_needed(const Scenario& scenario, double share, Keeping keeping = Keeping::gpus) {
-  return fewest_cores(scenario.config, scenario.box, scenario.costs, share, keeping);
-}
-
-int cores_lacking(const Scenario& scenario) {
-  const int cores = scenario.config.cores;
-  return cores_needed(scenario, most_speed) - std::min(cores, scenario.box.whole_cores.value_or(cores));
-}
 
 std::string cores_text(const CellGroup& cells, const Plan& plan) {
   const Box box = plan.scenario_of(*cells.front()).box;
@@ -47,14 +30,14 @@ std::string cores_text(const CellGroup& cells, const Plan& plan) {
     const Scenario scenario = plan.scenario_of(*cell);
     const std::string& wait = name_of(cell->config.wait);
     const double behind = 1 - full[for_gpus.size()] / std::ranges::max(full);
-    const int most = cores_needed(scenario, most_speed);
-    const int nearly_all = cores_needed(scenario, nearly_all_speed);
+    const int most = fewest_cores(scenario, most_speed);
+    const int nearly_all = fewest_cores(scenario, nearly_all_speed);
     for_gpus.push_back(
         fmt::format("{} with {}{}{}", counted(most, "core"), wait,
                     nearly_all > most ? fmt::format(" ({} for 99%)", nearly_all) : "",
                     behind > 1 - most_speed ? fmt::format(", which is {} slower", percent(behind)) : ""));
     if (cell->config.has_load())
-      for_load.push_back(fmt::format("{} with {}", cores_needed(scenario, most_speed, Keeping::gpus_and_load), wait));
+      for_load.push_back(fmt::format("{} with {}", fewest_cores(scenario, most_speed, Keeping::gpus_and_load), wait));
   }
   return fmt::format(
       "95% of full speed takes {}.{}{}", fmt::join(for_gpus, "; "),
@@ -70,9 +53,10 @@ Finding quota_finding(const Scenario& scenario) {
                                       name_of(config.wait), counted(least_quota(scenario, most_speed), "core"))};
   const auto load = most_load_under_quota(scenario, most_speed);
   if (!load || load == config.load) return {.text = finding.text + "."};
+  if (load == 0) return {.text = finding.text + ", or running the busy threads outside the quota."};
   finding.text +=
       fmt::format(", or fewer busy threads: {} in place of {} fit the quota of {}.", *load, config.load, config.quota);
-  return with_fix(finding, thread_pool_fix(std::max(*load, 1)));
+  return with_fix(finding, thread_pool_fix(*load));
 }
 
 std::string link_text(const Scenario& scenario, Link needed) {
@@ -94,10 +78,11 @@ std::string link_text(const Scenario& scenario, Link needed) {
 
 std::string limiting_link(const Scenario& scenario) {
   const std::vector<double> use = scenario.prediction().link_use;
-  if (use.empty() || scenario.widened(1, unlimited_widening, unlimited_widening).speed() <=
-                         scenario.widened(unlimited_widening, 1, 1).speed()) {
-    return ", over each card's link";
-  }
+  const double own = scenario.widened(unlimited_widening, 1, 1).speed();
+  const double shared = scenario.widened(1, unlimited_widening, unlimited_widening).speed();
+  if (scenario.with(&Config::host_memory, HostMemory::pinned).speed() > std::max(own, shared) * (1 + least_difference))
+    return ", as the CPU stages pageable memory";
+  if (use.empty() || shared <= own * (1 + least_difference)) return ", over each card's link";
   const auto fullest = std::ranges::max_element(use);
   return fmt::format(", through {}, which is in use {} of the time",
                      scenario.box.routes.links[fullest - use.begin()].name, percent(*fullest));
@@ -108,28 +93,9 @@ std::string limit_text(const CellResult& cell, const Scenario& scenario) {
   const std::string text = fmt::format("with {}, the GPUs are {} busy, and the limit is {}", name_of(cell.config.wait),
                                        percent(cell[Metric::gpu_busy].value), cause_text(cause));
   if (cause == Cause::gpu) return text + ".";
-  return fmt::format("{}{}. That takes {} of their time.", text, cause == Cause::copies ? limiting_link(scenario) : "",
+  return fmt::format("{}{}. That takes {} of their time.", text,
+                     cause == Cause::copies ? limiting_link(scenario.with_ample_cores()) : "",
                      percent(cell.losses.at(cause)));
-}
-
-std::string upgrade_text(const Scenario& scenario, Cause limit) {
-  const Config& config = scenario.config;
-  std::vector<std::string> parts;
-  if (config.quota > 0) {
-    parts.push_back("one more core of quota buys " +
-                    gain_text(scenario, scenario.with(&Config::quota, config.quota + 1)));
-  } else {
-    parts.push_back("one more core buys " + gain_text(scenario, scenario.with_more_cores(1)));
-    if (const int lacking = cores_lacking(scenario); lacking > 1)
-      parts.back() +=
-          fmt::format(", and {} more buy {}", lacking, gain_text(scenario, scenario.with_more_cores(lacking)));
-  }
-  if (config.uses_links()) parts.push_back("double the lanes buys " + gain_text(scenario, scenario.widened(2, 2, 1)));
-  if (limit != Cause::cores && limit != Cause::neighbours) {
-    const auto [what, gain] = next_upgrade(scenario, limit);
-    if (what != more_lanes) parts.push_back(what + " would buy " + gain);
-  }
-  return fmt::format("with {}, {}.", name_of(config.wait), fmt::join(parts, "; "));
 }
 
 }  // namespace
@@ -143,53 +109,6 @@ Link lanes_needed(const Plan& plan, const CellResult& cell) {
   Link link{own.generation, 1};
   while (link.lanes < own.lanes && line_gbps(link) < line_gbps(enough.back()) * same_link_rate) link.lanes *= 2;
   return link;
-}
-
-Upgrade next_upgrade(const Scenario& scenario, Cause limit) {
-  const Config& config = scenario.config;
-  const auto offer = [&](const std::string& upgrade, const Scenario& upgraded) {
-    return Upgrade{upgrade, gain_text(scenario, upgraded)};
-  };
-  const Scenario wider = scenario.widened(2, 2, 1);
-  switch (limit) {
-    case Cause::gpu:
-      break;
-    case Cause::launching:
-    case Cause::waiting: {
-      // What a faster CPU cannot shorten is the gaps between kernels.
-      const Scenario quicker = scenario.with_faster_cpu(better_part);
-      if (!config.graphs && config.depth > 1 && quicker.speed() < scenario.speed() * (1 + least_difference))
-        return offer("CUDA graphs", scenario.with(&Config::graphs, true));
-      return offer(fmt::format("a {} faster CPU", percent(better_part - 1)), quicker);
-    }
-    case Cause::loaders:
-    case Cause::storage: {
-      const int loaders = std::max(2 * config.loaders, 2);
-      Scenario more = scenario.with(&Config::loaders, loaders);
-      if (!scenario.box.cpus && config.cores >= config.own_threads()) more.config.cores += config.gpus * loaders;
-      return offer(fmt::format("{} loaders a GPU", loaders), more);
-    }
-    case Cause::peers:
-      if (config.has_exchanges() && ring_in(scenario.box, config).path == Ring::Path::host &&
-          scenario.with_peer_access().speed() > wider.speed()) {
-        return offer("peer access", scenario.with_peer_access());
-      }
-      return offer(more_lanes, wider);
-    case Cause::copies: {
-      const Scenario pinned = scenario.with(&Config::host_memory, HostMemory::pinned);
-      return pinned.speed() > wider.speed() ? offer("pinned memory", pinned) : offer(more_lanes, wider);
-    }
-    case Cause::quota: {
-      const int quota = least_quota(scenario, most_speed);
-      return offer(fmt::format("a quota of {}", quota), scenario.with(&Config::quota, quota));
-    }
-    case Cause::cores:
-    case Cause::neighbours: {
-      const int more = std::max(cores_lacking(scenario), 1);
-      return offer(counted(more, "more core"), scenario.with_more_cores(more));
-    }
-  }
-  return offer(fmt::format("a {} faster card", percent(better_part - 1)), scenario.with_faster_card(better_part));
 }
 
 std::vector<Finding> sizing_findings(const Comparable& sweep, const Plan& plan) {
@@ -256,7 +175,7 @@ Section sizing_table(const CellGroup& cells, const Plan& plan) {
     for (const Axis* axis : shown) row.push_back(axis->text(group.front()->config));
     for (const WaitMode mode : waits) {
       const auto cell = std::ranges::find(group, mode, [](const CellResult* each) { return each->config.wait; });
-      row.push_back(cell == group.end() ? "-" : std::to_string(cores_needed(plan.scenario_of(**cell), most_speed)));
+      row.push_back(cell == group.end() ? "-" : std::to_string(fewest_cores(plan.scenario_of(**cell), most_speed)));
     }
   }
   return section;

@@ -5,20 +5,11 @@
 #include <vector>
 
 #include "commands/plan/plan.hpp"
+#include "commands/plan/upgrades.hpp"
 #include "findings/comparable.hpp"
 #include "output/document.hpp"
 
 namespace hostpace {
-
-/// What counts as enough of the speed that ample cores or lanes would give.
-inline constexpr double most_speed = 0.95;
-
-struct Upgrade {
-  std::string what;  ///< "4 more cores"
-  std::string gain;  ///< "32% more"
-};
-/// What would relieve a cell's limit.
-Upgrade next_upgrade(const Scenario& scenario, Cause limit);
 
 /// For a few of a sweep's situations: the cores and link that it needs, what limits it, and what more would buy.
 std::vector<Finding> sizing_findings(const Comparable& sweep, const Plan& plan);

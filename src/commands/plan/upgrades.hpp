@@ -1,0 +1,23 @@
+// What to change next about a box or its job, and what that buys.
+#pragma once
+
+#include <string>
+
+#include "model/what_if.hpp"
+
+namespace hostpace {
+
+/// What counts as enough of the speed that ample cores or lanes would give.
+inline constexpr double most_speed = 0.95;
+
+struct Upgrade {
+  std::string what;  ///< "4 more cores"
+  std::string gain;  ///< "32% more"
+};
+/// What would best relieve a cell's limit. If that buys little, as when another limit is close behind, the best of all.
+Upgrade next_upgrade(const Scenario& scenario, Cause limit);
+
+/// What more cores and lanes buy, and the next upgrade if that is neither.
+std::string upgrade_text(const Scenario& scenario, Cause limit);
+
+}  // namespace hostpace
