@@ -21,7 +21,8 @@ constexpr double smt_throughput = 1.25;
 constexpr int smt_rounds = 20;
 constexpr Micros quota_period = 100'000;
 constexpr int loader_halvings = 14;
-constexpr int quota_halvings = 12;
+constexpr int quota_halvings = 8;
+constexpr double quota_precision = 1e-9;
 
 Micros exchange_time(const Config& config, const Box& box) {
   return config.has_exchanges() ? all_reduce_time(ring_in(box, config), config.all_reduce).*box.end * micros_in_second
@@ -70,6 +71,20 @@ class CellModel {
     double load = 0;
 
     [[nodiscard]] double all() const { return workers + loaders + load; }
+  };
+
+  /// A cell that runs for a share of each period.
+  struct Throttled {
+    double running = 1;
+    std::vector<Pace> paces;
+    Usage used;
+
+    void blend(const Throttled& other, double of_other) {
+      for (std::size_t worker = 0; worker < paces.size(); ++worker)
+        paces[worker].period = 1 / std::lerp(1 / paces[worker].period, 1 / other.paces[worker].period, of_other);
+      for (const auto part : {&Usage::workers, &Usage::loaders, &Usage::load})
+        used.*part = std::lerp(used.*part, other.used.*part, of_other);
+    }
   };
 
   [[nodiscard]] bool in_step() const { return config_.in_lockstep() || threads_ < config_.gpus; }
@@ -250,28 +265,25 @@ class CellModel {
   /// leaves more steps to be paid for, so it may stop sooner than its usual CPU time suggests.
   Usage throttle(Usage wanted) {
     if (config_.quota <= 0 || wanted.all() <= config_.quota) return wanted;
-    const std::vector<Pace> unthrottled = paces_;
-    const auto fits = [&](double running) {
-      paces_ = unthrottled;
-      return run_for(running, wanted).all() <= config_.quota * (1 + 1e-9);
-    };
-    double running = config_.quota / wanted.all();
-    if (!fits(running)) {
-      double too_long = std::exchange(running, std::min(1.0 * config_.quota / config_.cores, running));
+    Throttled more = run_for(config_.quota / wanted.all(), wanted);
+    if (more.used.all() > config_.quota * (1 + quota_precision)) {
+      Throttled less = run_for(std::min(1.0 * config_.quota / config_.cores, more.running), wanted);
       for (int halving = 0; halving < quota_halvings; ++halving) {
-        const double middle = std::sqrt(running * too_long);
-        (fits(middle) ? running : too_long) = middle;
+        Throttled middle = run_for(std::sqrt(less.running * more.running), wanted);
+        (middle.used.all() > config_.quota ? more : less) = std::move(middle);
       }
+      // The pace jumps where a step just fits a period. The cell then goes now at one pace, now at the other.
+      more.blend(less, std::min((more.used.all() - config_.quota) / std::abs(more.used.all() - less.used.all()), 1.0));
     }
-    paces_ = unthrottled;
-    return run_for(running, wanted);
+    paces_ = std::move(more.paces);
+    return more.used;
   }
 
-  /// Slows the workers to their pace in a cell that runs for this share of each period.
-  Usage run_for(double running, const Usage& wanted) {
+  Throttled run_for(double running, const Usage& wanted) {
+    std::vector<Pace> paces = paces_;
     Usage needed;
-    for (int worker = 0; worker < std::ssize(paces_); ++worker) {
-      Pace& pace = paces_[worker];
+    for (int worker = 0; worker < std::ssize(paces); ++worker) {
+      Pace& pace = paces[worker];
       const StepShape& step = shape_of(in_step() ? 0 : worker);
       const Micros part = pace.period / step.waits;
       const Micros away = std::min(step.away + step.asleep / step.waits, part);
@@ -290,11 +302,11 @@ class CellModel {
     const double fair = 1.0 * config_.own_threads() / (config_.own_threads() + config_.load);
     const double room = std::max(config_.cores * fair, config_.cores - wanted.load) * running;
     const double over = std::max(1.0, (needed.workers + needed.loaders) / room);
-    for (Pace& pace : paces_) pace.period *= over;
+    for (Pace& pace : paces) pace.period *= over;
     needed.loaders /= over;
     needed.workers = std::min(std::max(needed.workers / over, wanted.workers * running), room - needed.loaders);
     needed.load = std::clamp(config_.cores * running - needed.all(), 0.0, wanted.load * running);
-    return needed;
+    return {running, std::move(paces), needed};
   }
 
   const Config& config_;

@@ -114,7 +114,8 @@ Remedy best_remedy(const Scenario& scenario, Cause limit) {
   };
   weigh(limit);
   if (best_speed < scenario.speed() * least_useful_gain) {
-    for (const Cause other : {Cause::gpu, Cause::cores, Cause::loaders, Cause::peers, Cause::copies, Cause::launching})
+    for (const Cause other :
+         {Cause::gpu, Cause::quota, Cause::cores, Cause::loaders, Cause::peers, Cause::copies, Cause::launching})
       weigh(other);
   }
   return best.value_or(Remedy{});
@@ -135,7 +136,7 @@ std::string upgrade_text(const Scenario& scenario, Cause limit) {
                     gain_text(scenario, scenario.with(&Config::quota, config.quota + 1)));
   } else {
     parts.push_back("one more core buys " + gain_text(scenario, scenario.with_more_cores(1)));
-    if (const int lacking = cores_lacking(scenario); lacking > 1)
+    if (const int lacking = cores_lacking(scenario); lacking > 1 && config.pin != Pin::stacked)
       parts.back() +=
           fmt::format(", and {} more buy {}", lacking, gain_text(scenario, scenario.with_more_cores(lacking)));
   }
