@@ -18,7 +18,6 @@ constexpr int most_load_threads = 1024;
 constexpr int most_depth = 100'000;
 constexpr int most_waits = 10'000;
 constexpr int most_exchanges = 10'000;
-constexpr int most_loaders = 256;
 constexpr double most_cpu_speed = 100'000;
 constexpr double most_lock_slowdown = 10;
 constexpr double most_staging_speed = 1000;

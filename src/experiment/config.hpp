@@ -38,6 +38,8 @@ HOSTPACE_NAMED_ENUM(HostMemory, pinned, pageable)
 HOSTPACE_NAMED_ENUM(Interlock, off, rounds, python)
 
 inline constexpr int most_workers = 256;
+inline constexpr int most_loaders = 256;
+inline constexpr int most_loaders_in_all = 4096;
 inline constexpr int most_threads_per_gpu = 64;
 
 struct Config {

@@ -10,7 +10,6 @@ namespace {
 
 // A step must be short enough for a trial to hold several.
 constexpr Duration longest_step = 10min;
-constexpr int most_loaders_in_all = 4096;
 
 AxisValues with_defaults(AxisValues values) {
   const auto fall_back = [&](const char* name, const char* list) {

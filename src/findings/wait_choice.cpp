@@ -69,7 +69,8 @@ std::string equals_remark(std::span<const Candidate> candidates, const Choice& c
 
 bool hungrier(const Candidate& a, const Candidate& b) {
   // Yield takes less only of a CPU that something else is ready to take, and never lets one idle.
-  return b.wait != WaitMode::yield && clearly_above(a.cpu, b.cpu, least_cpu_difference) &&
+  return b.wait != WaitMode::yield &&
+         (clearly_above(a.cpu, b.cpu, least_cpu_difference) || (a.is_predicted && a.cpu.value > 2 * b.cpu.value)) &&
          a.cpu.value - b.cpu.value >= least_cpus_saved;
 }
 

@@ -120,7 +120,7 @@ class CellModel {
   /// paces meet, or where every loader that is not asleep on storage is at work.
   void settle() {
     const LoaderSupply supply{config_, batch_cpu()};
-    Micros batches = quickest_batches_ = supply.on_ample_cores();
+    Micros batches = supply.on_ample_cores();
     if (supply.lacks_cores()) {
       double enough = supply.loaders();
       double too_few = 0;
@@ -134,8 +134,6 @@ class CellModel {
       seating_.loaders_at_work = enough;
       pace_workers();
       batches = std::max(supply.of_those_at_work(enough, workers_cpu()), supply.of_the_slowest(workers_cpu()));
-      quickest_batches_ =
-          std::max(supply.of_those_at_work(supply.loaders(), workers_cpu()), supply.of_the_slowest(workers_cpu()));
     } else {
       pace_workers();
     }
@@ -280,6 +278,12 @@ class CellModel {
   }
 
   Throttled run_for(double running, const Usage& wanted) {
+    // To loaders that never rest, the cores are slower by that share. Their sleep goes on in the pauses.
+    const LoaderSupply supply{config_, batch_cpu() / running};
+    const Micros work = shape_of(0).cpu() * shape_of(0).waits * threads_ / config_.threads / running;
+    const Micros batches = supply.lacks_cores()
+                               ? std::max(supply.of_those_at_work(supply.loaders(), work), supply.of_the_slowest(work))
+                               : supply.on_ample_cores();
     std::vector<Pace> paces = paces_;
     Usage needed;
     for (int worker = 0; worker < std::ssize(paces); ++worker) {
@@ -294,12 +298,12 @@ class CellModel {
                                                   .trailing = std::min(step.trailing, away),
                                                   .spread = step.spread},
                                                  quota_period * running, quota_period * (1 - running));
-      pace.period = std::max(pace.period, quickest_batches_ * config_.threads / running);
+      pace.period = std::max(pace.period, batches * config_.threads);
       if (worker < threads_) needed.workers += step.cpu() * step.waits / pace.period;
       needed.loaders += batch_cpu() / pace.period;
     }
     // In that time the job has its fair share of the cores or all that the load leaves.
-    const double fair = 1.0 * config_.own_threads() / (config_.own_threads() + config_.load);
+    const double fair = config_.own_threads() / (config_.own_threads() + config_.load * load_weight(config_));
     const double room = std::max(config_.cores * fair, config_.cores - wanted.load) * running;
     const double over = std::max(1.0, (needed.workers + needed.loaders) / room);
     for (Pace& pace : paces) pace.period *= over;
@@ -319,7 +323,6 @@ class CellModel {
   Seating seating_{config_};
   std::vector<Micros> link_times_;
   std::vector<Pace> paces_;
-  Micros quickest_batches_ = 0;  ///< The time between two of a GPU's, from loaders that never rest.
   std::optional<Timings> last_timings_;
   StepShape last_shape_;
 };

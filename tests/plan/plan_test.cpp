@@ -134,9 +134,25 @@ TEST_CASE("under a quota, load keeps its share and a slower card is no faster") 
   }
 }
 
+TEST_CASE("a long kernel runs on in a quota's pauses, beside loaders that do little and load that gives way") {
+  const auto [arguments, rate] = GENERATE(table<std::string, double>({
+      {"--cores 1 --kernel 150ms --loaders 1 --loader-work 2ms --wait spin --quota 0.25", 5},
+      {"--cores 2 --pin none --kernel 150ms --loaders 1 --loader-work 2ms --loader-wait 100ms --wait spin --quota 0.25",
+       5},
+      {"--cores 1 --kernel 60ms --host-work 20ms --wait blocking --load 4 --load-priority nice --quota 0.5", 10},
+  }));
+  CAPTURE(arguments);
+  CHECK(planned("--gpus 1 " + arguments).cells.at(0)[Metric::steps_per_s].value == Approx(rate).epsilon(0.05));
+}
+
+TEST_CASE("overlapped copies are not credited with hiding the exchanges") {
+  CHECK_THAT(finding_of(planned("llm-serve --gpus 4 --upload 4KiB"), "upgrade"), !has("overlapped"));
+}
+
 TEST_CASE("a wait that is predicted to be much faster is advised, however wide the error bars") {
   const Result result = planned("llm-serve --gpus 4 --cores 6 --load 4 --quota 3 --wait auto,adaptive");
   CHECK_THAT(finding_of(result, "verdict"), has("Use the adaptive wait") && has("within the model's error"));
+  CHECK_THAT(finding_of(result, "verdict"), has("less CPU time"));
 }
 
 TEST_CASE("load takes the free cores first, and a result from before it did keeps its meaning") {

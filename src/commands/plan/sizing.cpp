@@ -90,9 +90,11 @@ std::string limiting_link(const Scenario& scenario) {
 
 std::string limit_text(const CellResult& cell, const Scenario& scenario) {
   const Cause cause = cause_of(cell);
-  const std::string text = fmt::format("with {}, the GPUs are {} busy, and the limit is {}", name_of(cell.config.wait),
-                                       percent(cell[Metric::gpu_busy].value), cause_text(cause));
+  std::string text = fmt::format("with {}, the GPUs are {} busy, and the limit is {}", name_of(cell.config.wait),
+                                 percent(cell[Metric::gpu_busy].value), cause_text(cause));
   if (cause == Cause::gpu) return text + ".";
+  const bool is_confined = cause == Cause::cores && cell.config.threads > 1 && cell.config.pins_to_cores();
+  if (is_confined) text += ", as each GPU's threads are pinned to one";
   return fmt::format("{}{}. That takes {} of their time.", text,
                      cause == Cause::copies ? limiting_link(scenario.with_ample_cores()) : "",
                      percent(cell.losses.at(cause)));

@@ -16,7 +16,7 @@ constexpr double least_useful_gain = 1.05;
 struct Remedy {
   std::string what;
   Scenario after;
-  bool is_cores_or_lanes = false;
+  bool is_always_named = false;
 };
 
 std::string gain_text(const Scenario& before, const Scenario& after) {
@@ -33,7 +33,7 @@ int cores_lacking(const Scenario& scenario) {
 
 Remedy more_cores(const Scenario& scenario) {
   const int more = std::max(cores_lacking(scenario), 1);
-  return {counted(more, "more core"), scenario.with_more_cores(more), true};
+  return {counted(more, "more core"), scenario.with_more_cores(more), scenario.config.quota == 0};
 }
 
 Remedy more_lanes(const Scenario& scenario) { return {"twice the lanes", scenario.widened(2, 2, 1), true}; }
@@ -58,13 +58,11 @@ std::vector<Remedy> for_launching(const Scenario& scenario) {
 std::vector<Remedy> for_loaders(const Scenario& scenario) {
   const Config& config = scenario.config;
   if (config.loader_work + config.loader_wait == Duration{}) return {};
-  const int loaders = std::max(2 * config.loaders, 2);
+  const int loaders = std::min({std::max(2 * config.loaders, 2), most_loaders, most_loaders_in_all / config.gpus});
   const Remedy more{fmt::format("{} loaders a GPU", loaders), scenario.with(&Config::loaders, loaders)};
   std::vector remedies{more, more_cores(scenario)};
-  if (!scenario.box.cpus && config.cores >= config.own_threads()) {
-    const int cores = config.gpus * (loaders - config.loaders);
+  if (const int cores = scenario.box.cpus ? 0 : cores_lacking(more.after); cores > 0)
     remedies.push_back({more.what + " and " + counted(cores, "more core"), more.after.with_more_cores(cores)});
-  }
   return remedies;
 }
 
@@ -87,11 +85,12 @@ std::vector<Remedy> remedies_for(const Scenario& scenario, Cause cause) {
     case Cause::copies:
       return {more_lanes(scenario),
               {"pinned memory", scenario.with(&Config::host_memory, HostMemory::pinned)},
-              {"overlapped copies", scenario.with(&Config::overlap, config.overlap || config.has_copies())}};
+              {"overlapped copies",
+               scenario.with(&Config::overlap, config.overlap || (config.has_copies() && !config.has_exchanges()))}};
     case Cause::quota: {
       if (config.quota == 0) return {};
       const int quota = least_quota(scenario, most_speed);
-      return {{fmt::format("a quota of {}", quota), scenario.with(&Config::quota, quota)}};
+      return {{fmt::format("a quota of {}", quota), scenario.with(&Config::quota, quota), quota == config.quota + 1}};
     }
     case Cause::cores:
     case Cause::neighbours:
@@ -141,7 +140,8 @@ std::string upgrade_text(const Scenario& scenario, Cause limit) {
           fmt::format(", and {} more buy {}", lacking, gain_text(scenario, scenario.with_more_cores(lacking)));
   }
   if (config.uses_links()) parts.push_back("double the lanes buys " + gain_text(scenario, scenario.widened(2, 2, 1)));
-  if (const Remedy remedy = best_remedy(scenario, limit); !remedy.is_cores_or_lanes)
+  const Remedy remedy = best_remedy(scenario, limit);
+  if (!remedy.is_always_named && remedy.after.speed() >= scenario.speed() * (1 + least_difference))
     parts.push_back(remedy.what + " would buy " + gain_text(scenario, remedy.after));
   return fmt::format("with {}, {}.", name_of(config.wait), fmt::join(parts, "; "));
 }
