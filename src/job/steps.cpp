@@ -36,6 +36,10 @@ constexpr int least_span_steps = 3;
 
 bool is_large(const Repetition& one) { return one.calls >= large_period_calls && one.period >= large_period; }
 
+Repetition best_of_period(std::span<const Repetition> regular, double calls) {
+  return *std::ranges::lower_bound(regular, calls, {}, &Repetition::calls);
+}
+
 /// They are sorted by period. One rare kernel may seem regular by chance, as where shapes vary.
 Repetition longest_of(std::span<const Repetition> regular) {
   const auto longest_first = regular | std::views::reverse;
@@ -43,7 +47,7 @@ Repetition longest_of(std::span<const Repetition> regular) {
     return (one.is_even || one.witnesses > 1) && (is_large(one) || one.calls == regular.back().calls);
   });
   const double calls = sure != longest_first.end() ? sure->calls : regular.back().calls;
-  return *std::ranges::lower_bound(regular, calls, {}, &Repetition::calls);
+  return best_of_period(regular, calls);
 }
 
 /// Whether `inner` is a stage or a layer of `outer`, and no step between two of its waits. An epoch's steps may vary as
@@ -63,13 +67,12 @@ Repetition step_among(const CallSequence& calls, std::span<const Repetition> reg
   const auto batch = std::ranges::find_if(marked, regular.end(), &Repetition::is_batch);
   const long stages =
       batch != regular.end() ? std::lround(calls.mean_calls(*batch) / std::max(calls.mean_calls(*marked), 1.0)) : 0;
-  if (stages > 1 && stages <= most_stages)
-    return *std::ranges::lower_bound(regular, batch->calls, {}, &Repetition::calls);
+  if (stages > 1 && stages <= most_stages) return best_of_period(regular, batch->calls);
   // The longer half of a step with kernels of its own is no period inside it.
   const double least_factor = own_kinds > most_logging_kinds ? 2 : same_period_factor;
   const auto longer = std::ranges::upper_bound(regular, marked->calls / least_factor, {}, &Repetition::calls);
   if (longer == regular.begin()) return *marked;
-  Repetition inner = *std::ranges::lower_bound(regular, std::prev(longer)->calls, {}, &Repetition::calls);
+  Repetition inner = best_of_period(regular, std::prev(longer)->calls);
   const bool only_logged = !marked->takes_batch && own_kinds <= most_logging_kinds &&
                            (inner.deed == Deed::graph || calls.kinds_in(inner) >= varied_period_kinds);
   if ((!is_large(inner) && !only_logged) || is_part_of_step(calls, inner, *marked, own_kinds)) return *marked;

@@ -120,7 +120,6 @@ class CellModel {
   /// paces meet, or where every loader that is not asleep on storage is at work.
   void settle() {
     const LoaderSupply supply{config_, batch_cpu()};
-    Micros batches = supply.on_ample_cores();
     if (supply.lacks_cores()) {
       double enough = supply.loaders();
       double too_few = 0;
@@ -132,11 +131,9 @@ class CellModel {
         (needs_more ? too_few : enough) = seating_.loaders_at_work;
       }
       seating_.loaders_at_work = enough;
-      pace_workers();
-      batches = std::max(supply.of_those_at_work(enough, workers_cpu()), supply.of_the_slowest(workers_cpu()));
-    } else {
-      pace_workers();
     }
+    pace_workers();
+    const Micros batches = supply.between_batches(seating_.loaders_at_work, workers_cpu());
     // A worker sleeps while it waits for a batch.
     for (Pace& pace : paces_) pace.period = std::max(pace.period, batches * config_.threads);
   }
@@ -281,9 +278,7 @@ class CellModel {
     // To loaders that never rest, the cores are slower by that share. Their sleep goes on in the pauses.
     const LoaderSupply supply{config_, batch_cpu() / running};
     const Micros work = shape_of(0).cpu() * shape_of(0).waits * threads_ / config_.threads / running;
-    const Micros batches = supply.lacks_cores()
-                               ? std::max(supply.of_those_at_work(supply.loaders(), work), supply.of_the_slowest(work))
-                               : supply.on_ample_cores();
+    const Micros batches = supply.between_batches(supply.loaders(), work);
     std::vector<Pace> paces = paces_;
     Usage needed;
     for (int worker = 0; worker < std::ssize(paces); ++worker) {

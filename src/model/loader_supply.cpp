@@ -35,8 +35,13 @@ double fullest_crowd(const LoaderSupply& supply, Micros workers_cpu) {
 
 bool LoaderSupply::lacks_cores() const { return batch_cpu > 0 && config.own_threads() + config.load > config.cores; }
 
-Micros LoaderSupply::on_ample_cores() const {
-  return config.loaders > 0 ? (batch_cpu + as_micros(config.loader_wait)) / config.loaders : 0;
+Micros LoaderSupply::between_batches(double at_work, Micros workers_cpu) const {
+  const auto in_crowd = [&](double crowd) {
+    return (batch_cpu * crowd + as_micros(config.loader_wait)) / config.loaders;
+  };
+  if (!lacks_cores()) return config.loaders > 0 ? in_crowd(1) : 0;
+  // Each step waits for one loader in its turn, so the one with the fullest core sets the pace.
+  return std::max(of_those_at_work(at_work, workers_cpu), in_crowd(fullest_crowd(*this, workers_cpu)));
 }
 
 Micros LoaderSupply::of_those_at_work(double at_work, Micros workers_cpu) const {
@@ -44,10 +49,6 @@ Micros LoaderSupply::of_those_at_work(double at_work, Micros workers_cpu) const 
   const Micros cpu = unhindered * (at_work + config.load * load_weight(config)) + workers_cpu;
   const double cores_each = config.load == 0 && config.cores > 1 ? 1.0 * config.cores / config.own_threads() : 0;
   return std::max(unhindered, cpu / config.cores * (1 + most_imbalance * cores_each * cores_each));
-}
-
-Micros LoaderSupply::of_the_slowest(Micros workers_cpu) const {
-  return (batch_cpu * fullest_crowd(*this, workers_cpu) + as_micros(config.loader_wait)) / config.loaders;
 }
 
 bool LoaderSupply::has_more_than(double at_work, Micros period) const {

@@ -14,11 +14,9 @@ struct LoaderSupply {
   [[nodiscard]] bool lacks_cores() const;
 
   // These give the time between two of a GPU's batches. `workers_cpu` is that of all GPUs' threads for a step of each.
-  [[nodiscard]] Micros on_ample_cores() const;
+  [[nodiscard]] Micros between_batches(double at_work, Micros workers_cpu) const;
   /// So many are at work on average, and share with the load what the workers leave.
   [[nodiscard]] Micros of_those_at_work(double at_work, Micros workers_cpu) const;
-  /// Each step waits for one loader in its turn, so the one with the fullest core sets the pace.
-  [[nodiscard]] Micros of_the_slowest(Micros workers_cpu) const;
 
   /// Whether any is left that is neither at work nor asleep on storage, with batches this far apart.
   [[nodiscard]] bool has_more_than(double at_work, Micros period) const;

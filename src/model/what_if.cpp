@@ -110,11 +110,10 @@ Scenario Scenario::with_faster_card(double factor) const {
 
 Losses predicted_losses(const Scenario& scenario) {
   const Config& step = scenario.config;
-  const int whole_cores = std::min(step.cores, scenario.box.whole_cores.value_or(step.cores));
   Lifting lifting{scenario};
   lifting.lift(Cause::quota, step.quota > 0, [](Scenario& now) { now.config.quota = 0; });
   lifting.lift(Cause::neighbours, step.load > 0, [](Scenario& now) { now.config.load = 0; });
-  const bool crowded = step.own_threads() > whole_cores || (step.threads > 1 && step.pins_to_cores());
+  const bool crowded = step.own_threads() > scenario.whole_cores() || (step.threads > 1 && step.pins_to_cores());
   lifting.lift(Cause::cores, crowded, [](Scenario& now) {
     if (now.config.threads > 1 && now.config.pins_to_cores()) now.config.pin = Pin::none;
     now = now.with_ample_cores();

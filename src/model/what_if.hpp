@@ -1,6 +1,7 @@
 // Asking the model about cells and boxes near to the one that was planned.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct Scenario {
 
   [[nodiscard]] Prediction prediction() const { return predict(config, box, costs); }
   [[nodiscard]] double speed() const { return prediction().steps_per_s; }
+  /// The cell's cores, without SMT siblings.
+  [[nodiscard]] int whole_cores() const { return std::min(config.cores, box.whole_cores.value_or(config.cores)); }
 
   template <class Value>
   [[nodiscard]] Scenario with(Value Config::* axis, std::type_identity_t<Value> value) const {

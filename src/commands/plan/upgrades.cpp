@@ -26,7 +26,7 @@ std::string gain_text(const Scenario& before, const Scenario& after) {
 }
 
 int cores_lacking(const Scenario& scenario) {
-  const int cores = std::min(scenario.config.cores, scenario.box.whole_cores.value_or(scenario.config.cores));
+  const int cores = scenario.whole_cores();
   if (scenario.on_whole_cores(cores).speed() >= scenario.with_ample_cores().speed() * most_speed) return 0;
   return fewest_cores(scenario, most_speed) - cores;
 }
@@ -114,8 +114,9 @@ Remedy best_remedy(const Scenario& scenario, Cause limit) {
   weigh(limit);
   if (best_speed < scenario.speed() * least_useful_gain) {
     for (const Cause other :
-         {Cause::gpu, Cause::quota, Cause::cores, Cause::loaders, Cause::peers, Cause::copies, Cause::launching})
-      weigh(other);
+         {Cause::gpu, Cause::quota, Cause::cores, Cause::loaders, Cause::peers, Cause::copies, Cause::launching}) {
+      if (other != limit) weigh(other);
+    }
   }
   return best.value_or(Remedy{});
 }
