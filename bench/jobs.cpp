@@ -42,6 +42,8 @@ std::vector<JobKind> job_kinds() {
   std::vector<JobKind> kinds{{"train_loaders.py", 4, 8, 8},
                              {.line = "train_ahead.py", .windows = 3, .learning = 3s},
                              {.line = "train_ahead.py --batch 336", .windows = 3, .learning = 3s},
+                             // Its launches alone set its pace, which shows what those cost the two above.
+                             {"train_ahead.py --batch 4", 2},
                              {"finetune.py", 2},
                              {"decode_eager.py"},
                              {"decode_graphed.py"},

@@ -8,6 +8,7 @@
 #include "preload/flags.hpp"
 #include "preload/process.hpp"
 #include "wait/in_driver.hpp"
+#include "wait/launch_queue.hpp"
 #include "wait/sites.hpp"
 
 namespace hostpace::preload {
@@ -31,6 +32,7 @@ constexpr unsigned no_situation = ~0U;
 /// What a thread has done since its last wait.
 struct Step {
   const void* signature = nullptr;
+  std::uint64_t kernels_in_a_row = 0;
   unsigned waits = 0;
   unsigned situation = 0;
   bool has_launched = false;
@@ -65,6 +67,9 @@ Launching::Launching(const void* work, std::uint64_t blocks) {
   const auto size = static_cast<std::uintptr_t>(std::bit_width(blocks));
   step.signature = wait::joined(wait::joined(step.signature, work), reinterpret_cast<const void*>(size));
   count(Counter::launches);
+  // Far fewer graphs may fill the queue.
+  step.kernels_in_a_row = blocks > 0 ? step.kernels_in_a_row + 1 : 0;
+  if (step.kernels_in_a_row == wait::many_launches) wait::note_running_ahead();
   const Mode mode = current_mode();
   if (!step.has_launched || step.mode != mode) flags_hold();
   step.has_launched = true;
@@ -85,6 +90,7 @@ Waiting::Waiting(const Call& call, const Copy& copy, bool waits) {
 
 void Waiting::begin(const Call& call, Counter kind, bool staged) {
   const void* site = site_of(call);
+  step.kernels_in_a_row = 0;
   const bool changed = flags_hold();
   const Mode mode = current_mode();
   follow_situation(mode);

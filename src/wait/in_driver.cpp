@@ -23,6 +23,7 @@ struct CurrentCall {
   std::uint64_t launches_at_pause = 0;
   BriefTurns turns;
   CallKind kind = CallKind::none;
+  bool runs_ahead = false;
   bool yielded = false;
   bool paused = false;
   bool pausing = false;
@@ -37,6 +38,7 @@ constinit std::atomic<bool> adapts_every_yield{false};
 constinit std::atomic<bool> yield_seen{false};
 
 bool sleep_for_room(Waiter& waiter) {
+  if (call.runs_ahead) waiter.launch_queue.presume_deep();
   const auto length = call.kind == CallKind::launch ? waiter.launch_queue.sleep_in(call.launches, now() - call.start)
                                                     : waiter.launch_queue.sleep_after(call.launches);
   if (length) LinuxThread{waiter.nudger}.sleep_until(now() + *length, Help::none, {});
@@ -170,6 +172,8 @@ void enter_situation(unsigned situation) {
   if (Waiter* waiter = own_waiter()) waiter->enter(situation);
   errno = found_errno;
 }
+
+void note_running_ahead() { call.runs_ahead = true; }
 
 void begin_driver_call(CallKind kind, const void* site) {
   call.kind = kind;

@@ -23,6 +23,9 @@ bool driver_yields();
 /// The calling thread learns about each numbered situation apart, and so need not learn again when one comes back.
 void enter_situation(unsigned situation);
 
+/// The calling thread has launched many kernels in a row, so a launch that waits may have found the queue full.
+void note_running_ahead();
+
 enum class CallKind : char {
   none,
   wait,    ///< It waits once, and returns at once.

@@ -6,11 +6,11 @@
 namespace hostpace::wait {
 namespace {
 
-// Of the 1022 places that driver 580 has.
 constexpr std::uint64_t few_launches = 192;
-constexpr std::uint64_t many_launches = 512;
 // By then sleeps have grown to their safe length, and a full queue would have let a second launch in.
 constexpr std::uint64_t most_waiting_in_a_row = 12;
+// Where each launch waits for its own kernel, one may still seem not to, if its thread loses the core.
+constexpr std::uint64_t most_fitted_by_chance = 2;
 
 constexpr Time first_queue_sleep = 50us;
 // No card runs a full queue in less.
@@ -33,7 +33,8 @@ constexpr Time slept_between_soundings = 5s;
 }  // namespace
 
 void LaunchQueue::record_fitted(std::uint64_t fitted) {
-  waiting_in_a_row_ = fitted == 1 ? waiting_in_a_row_ + 1 : 0;
+  const std::uint64_t most_without_room = waiting_in_a_row_ > most_waiting_in_a_row ? most_fitted_by_chance : 1;
+  waiting_in_a_row_ = fitted <= most_without_room ? waiting_in_a_row_ + 1 : 0;
   if (std::exchange(sounding_, false)) {
     low_at_ = std::min(static_cast<std::uint64_t>(static_cast<double>(fitted) * low_share), many_launches);
     return;
@@ -73,6 +74,12 @@ std::optional<Time> LaunchQueue::sleep_after(std::uint64_t launch) {
   last_waiting_ = launch;
   record_fitted(fitted);
   return sleep_ = std::min(sleep_, safe_queue_sleep + earned_);
+}
+
+void LaunchQueue::presume_deep() {
+  if (sleep_ > Time{}) return;
+  sleep_ = first_queue_sleep;
+  waiting_in_a_row_ = 0;
 }
 
 void LaunchQueue::note_wait() {

@@ -11,6 +11,9 @@
 
 namespace hostpace::wait {
 
+/// Of the 1022 places that driver 580 has.
+inline constexpr std::uint64_t many_launches = 512;
+
 class LaunchQueue {
  public:
   /// The thread's launch with this number has been waiting for `elapsed`. Unset if it is not known to be waiting for
@@ -19,6 +22,9 @@ class LaunchQueue {
   /// For an unknown call that waits after that launch. While the queue is nearly full, it may be a fill or a record
   /// that wants room too. It gets one sleep, which even a call that waits for the whole queue cannot be late from.
   std::optional<Time> sleep_after(std::uint64_t launch);
+  /// Sleeps otherwise begin only once many launches in a row have fitted. A thread never sees that if it shares the
+  /// queue with another, or if the queue was full before it had the adaptive wait.
+  void presume_deep();
   /// One of the program's own waits may have emptied the queue.
   void note_wait();
 

@@ -16,6 +16,7 @@ namespace {
 struct SimulatedQueue {
   int places;
   Time launch;
+  bool starts_full = false;
 
   struct Phase {
     Time kernel;
@@ -34,6 +35,8 @@ struct SimulatedQueue {
     std::uint64_t launches = 0;
     std::size_t taken = 0;
     int sleep_count = 0;
+    if (starts_full) sleeps.presume_deep();
+    while (starts_full && taken < ends.size()) ends[++taken % places] = card_free += phases.front().kernel;
     while (clock < length) {
       for (const Phase& phase : phases) {
         for (int count = 0; count < phase.launches; ++count) {
@@ -99,5 +102,18 @@ TEST_CASE("launches that each wait are not taken for a full queue") {
   // A capture makes many launches that do not wait.
   int sleeps = 0;
   for (std::uint64_t launch = 1000; launch < 1500; ++launch) sleeps += queue.sleep_in(launch, {}) ? 1 : 0;
+  // So does a thread that loses its core, one at a time.
+  for (std::uint64_t launch = 1500; launch < 9000; ++launch) {
+    if (launch % 100 == 0) continue;
+    queue.presume_deep();
+    sleeps += queue.sleep_in(launch, {}) ? 1 : 0;
+  }
   CHECK(sleeps < 20);
+}
+
+TEST_CASE("a thread that finds the queue full from its first launch learns to sleep in it") {
+  const SimulatedQueue queue{.places = 1022, .launch = 10us, .starts_full = true};
+  const auto outcome = queue.run({{150us, 1}}, 5s);
+  CHECK(outcome.idle < 0.01);
+  CHECK(outcome.mean_sleep > 2ms);
 }

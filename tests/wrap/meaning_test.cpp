@@ -25,7 +25,11 @@ Words wrapped_in(const std::string& mode, const std::string& line) {
 }
 
 void check_rests(const Environment& environment) {
-  const auto output = [&](const Words& command) { return Running{command, environment}.finish().out; };
+  const auto output = [&](const Words& command) {
+    const Outcome outcome = Running{command, environment}.finish();
+    UNSCOPED_INFO(outcome.err);
+    return outcome.out;
+  };
   CHECK(output(subject("dlsym legacy rests-in-wait")) == "rests-in-wait 0\n");
   CHECK(output(subject("library legacy rests-in-wait flags")) == "rests-in-wait 1\nflags 0\n");
   CHECK(output(wrapped_in("adaptive", "library legacy rests-in-wait")) == "rests-in-wait 1\n");
@@ -33,6 +37,7 @@ void check_rests(const Environment& environment) {
                           "linked legacy ask-blocking rests-in-free rests-in-wait rests-in-copy "
                           "rests-in-queue rests-in-own-yields")) ==
         "ask-blocking 0\nrests-in-free 1\nrests-in-wait 1\nrests-in-copy 1\nrests-in-queue 1\nrests-in-own-yields 0\n");
+  CHECK(output(wrapped_in("adaptive", "linked legacy rests-in-queue-of-another")) == "rests-in-queue-of-another 1\n");
 }
 
 bool has_card() { return !NvmlCard::all().empty(); }

@@ -135,6 +135,8 @@ int rests(Action action) {
   const auto [start, cpu_before, sleeps_before] = usage();
   action();
   const auto [end, cpu, sleeps] = usage();
+  std::fprintf(stderr, "%ld sleeps, and %ld of %ld ms on the CPU\n", sleeps - sleeps_before, (cpu - cpu_before) / 1ms,
+               (end - start) / 1ms);
   return sleeps > sleeps_before && (cpu - cpu_before) * 4 < end - start ? 1 : 0;
 }
 
@@ -150,6 +152,23 @@ int rests_in_full_queue(const Stage& stage) {
   const int rested = rests([&] {
     for (int launch = 0; launch < 2000; ++launch) stage.launch(short_ns / 8, stream);
   });
+  must(stage.cuda.call(stream_sync, stream));
+  return rested;
+}
+
+/// The thread that rests never sees room in the queue.
+int rests_in_queue_of_another(const Stage& stage) {
+  CUstream stream = stage.new_stream();
+  const auto fill = [&] {
+    for (int launch = 0; launch < 1000; ++launch) stage.launch(short_ns / 8, stream);
+  };
+  const auto go_on = [&] {
+    must(stage.cuda.call({"cuCtxSetCurrent", 4000}, stage.context));
+    fill();
+    return rests(fill);
+  };
+  fill();
+  const int rested = std::async(std::launch::async, go_on).get();
   must(stage.cuda.call(stream_sync, stream));
   return rested;
 }
@@ -188,6 +207,7 @@ Scenes meaning_scenes_on(Stage& stage) {
          return rests([&] { must(cuda.call(download, stage.pinned, stage.device, buffer_bytes)); });
        }},
       {"rests-in-queue", [&] { return rests_in_full_queue(stage); }},
+      {"rests-in-queue-of-another", [&] { return rests_in_queue_of_another(stage); }},
       {"rests-in-own-yields", rests_in_own_yields},
       {"for-ever",
        [&, synchronize]() -> int {
