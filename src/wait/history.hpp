@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <optional>
 
+#include "wait/sleep_cost.hpp"
 #include "wait/time.hpp"
 
 namespace hostpace::wait {
@@ -53,6 +54,8 @@ class History {
   [[nodiscard]] Time host_time() const { return host_time_; }
   void record_host_time(Time length);
 
+  SleepCost& sleep_cost() { return sleep_cost_; }
+
  private:
   struct Sample {
     Time length{};
@@ -64,6 +67,7 @@ class History {
   std::array<Time, history_length> sorted_{};     ///< Their lengths, ascending.
   std::size_t count_ = 0;
   Time host_time_{};
+  SleepCost sleep_cost_;
 };
 
 }  // namespace hostpace::wait

@@ -38,6 +38,13 @@ struct Company {
   Time until{};
 };
 
+/// A wait that was long enough to sleep in, on a free core.
+struct Rest {
+  SleepCost* cost = nullptr;
+  Time end{};
+  bool slept = false;
+};
+
 /// What one thread has learned of its surroundings, whatever it waits for.
 struct Experience {
   Oversleep oversleep;
@@ -46,6 +53,7 @@ struct Experience {
   FreeSpin free_spin;
   Time last_end{};
   History* last_site = nullptr;
+  Rest last_rest;
 };
 
 template <Thread T>
@@ -76,12 +84,12 @@ class Wait {
     if (elapsed_ < polls_until_ && sight_ != Sight::stalled) return poll(polling_);
 
     if (!window_ || window_->closes() <= elapsed_) window_ = history_.window_after(elapsed_);
-    const Move move = next_move(
-        {elapsed_, host_time_, allowance_, thread_.waiters(), window_, experience_.oversleep, experience_.neighbours});
-    const bool sleeps = move.kind == Move::Kind::nap || move.kind == Move::Kind::leap;
+    Move move = next_move({elapsed_, host_time_, allowance_, thread_.waiters(), window_, history_.sleep_cost(),
+                           experience_.oversleep, experience_.neighbours});
+    if (move.sleeps() && sleep_costs_too_much(move)) move = {Move::Kind::spin, move.aim};
     polling_ = move.kind;
-    polls_until_ = sleeps ? Time{} : elapsed_ + move.length;
-    if (sleeps) return sleep(move);
+    polls_until_ = move.sleeps() ? Time{} : elapsed_ + move.length;
+    if (move.sleeps()) return sleep(move);
     if (move.aim > experience_.oversleep.wake_cost()) experience_.oversleep.record_declined(move.aim);
     thread_.settle();
     poll(move.kind);
@@ -112,6 +120,7 @@ class Wait {
     experience_.free_spin.spend(std::min(unstalled, free_spin_));
     const Time waited = sight_ != Sight::watching && window_ ? std::min(window_->quantile(0.5), elapsed_) : unstalled;
     experience_.last_end = last_look();
+    if (sleepless_until_) experience_.last_rest = {&history_.sleep_cost(), last_look(), slept_};
     experience_.neighbours.record_step({.ended = experience_.last_end,
                                         .length = between_ + elapsed_,
                                         .needed = std::min(between_, host_time_) + waited,
@@ -213,7 +222,20 @@ class Wait {
     return after;
   }
 
+  /// It is decided at the first sleep, for as long as the wait is then expected to last.
+  bool sleep_costs_too_much(const Move& move) {
+    if (!experience_.neighbours.leave_core_free()) return false;
+    if (!sleepless_until_) {
+      if (const Rest& rest = experience_.last_rest; rest.cost != nullptr)
+        rest.cost->record(start_ - rest.end, rest.slept);
+      const Time length = window_ ? window_->closes() : elapsed_ + move.aim;
+      sleepless_until_ = history_.sleep_cost().prefers_polling(length, allowance_) ? 2 * length : Time{};
+    }
+    return elapsed_ < *sleepless_until_;
+  }
+
   void sleep(const Move& move) {
+    slept_ = true;
     const Time due = elapsed_ + move.length;
     const Time run = history_.host_time() + (window_ ? window_->width() / 2 : Time{});
     const Time wake_cost = experience_.oversleep.wake_cost();
@@ -245,10 +267,12 @@ class Wait {
   Time handed_over_{};
   Time polls_until_{};
   Time free_spin_{};
+  std::optional<Time> sleepless_until_;
   int waiters_ = 0;
   Move::Kind polling_ = Move::Kind::spin;
   Sight sight_ = Sight::watching;
   bool paused_ = false;
+  bool slept_ = false;
   bool expects_brief_ = false;
   bool adapts_ = false;  ///< The free spin is over.
 };

@@ -16,6 +16,9 @@ class Neighbours {
   [[nodiscard]] double cpu_price() const;
   /// Whether real work shares the core, or wake-ups lose it often enough to be worth the cost of helping them.
   [[nodiscard]] bool contended() const { return help_left_ > Time{} && !yielding_.crowded(); }
+  /// Whether nobody else keeps the core busy while this thread sleeps.
+  [[nodiscard]] bool let_core_idle() const { return yielding_.allowed() && !yielding_.crowded(); }
+  [[nodiscard]] bool leave_core_free() const { return let_core_idle() && !contended(); }
   /// Whether waits have lately been a negligible share of the thread's time.
   [[nodiscard]] bool hardly_waits() const;
   /// The most help that this thread's steps are long enough to pay for, before it runs for `run`.

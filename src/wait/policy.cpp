@@ -17,11 +17,8 @@ constexpr double least_planned_share = 0.15;
 // Where wake-ups are so dear that keeping a core warm would take more of it than this, it is left to idle.
 constexpr double most_cpu_for_warmth = 0.12;
 
-// Code also runs slower on a core that has only just woken from a short sleep: a PyTorch step by up to this. Being
-// awake for some time before the usual end, in proportion to the code that follows, takes about half of that away.
-constexpr Time fresh_core_cost = 15us;
-constexpr Time longest_warm_up = 30us;
-constexpr double warm_up_of_host_time = 0.4;
+// Where a sleep slows the code after it, being awake this long before the usual end won back up to 3 µs.
+constexpr Time warm_up = 20us;
 
 // A timer nearer than this has expired before the thread is off the core.
 constexpr Time shortest_sleep = 5us;
@@ -131,23 +128,16 @@ Time aim_towards(const Situation& situation, Time opens, double miss_chance) {
                   stale ? std::min(elapsed * stale_sleep_of_elapsed, longest_sleep(elapsed)) : longest_sleep(elapsed));
 }
 
-/// Whether nobody else keeps the core busy while this thread sleeps.
-bool core_idles(const Situation& situation) {
-  const Yielding& yielding = situation.neighbours.yielding();
-  return yielding.allowed() && !yielding.crowded();
-}
-
 /// Cuts a sleep into equal parts that keep the core warm, unless the budget covers a cold one.
 Time keeping_warm(const Situation& situation, Time aim, Time budget) {
   const bool too_dear = situation.oversleep.wake_cost() > longest_warm_sleep * most_cpu_for_warmth;
-  if (budget >= cold_core_cost || too_dear || !core_idles(situation)) return aim;
+  if (budget >= cold_core_cost || too_dear || !situation.neighbours.let_core_idle()) return aim;
   return aim / std::ceil(aim / longest_warm_sleep);
 }
 
 /// When to be awake, for a watch that would begin at `opens`.
 Time warming_up(const Situation& situation, Time opens, Time budget) {
-  if (budget >= fresh_core_cost || !core_idles(situation) || situation.neighbours.contended()) return opens;
-  const Time warm_up = std::min(situation.host_time * warm_up_of_host_time, longest_warm_up);
+  if (!situation.sleep_cost.is_felt(budget) || !situation.neighbours.leave_core_free()) return opens;
   return std::min(opens, situation.window->quantile(0.5) - warm_up);
 }
 

@@ -33,6 +33,8 @@ struct Move {
   Time length{};
   /// How far ahead the next look was wanted. Polling with an aim means that a sleep would have woken too late.
   Time aim{};
+
+  [[nodiscard]] bool sleeps() const { return kind == Kind::nap || kind == Kind::leap; }
 };
 
 struct Situation {
@@ -41,6 +43,7 @@ struct Situation {
   double allowance;
   int waiters;  ///< The threads of this process that are waiting on this core, this one included.
   const std::optional<Window>& window;
+  const SleepCost& sleep_cost;
   const Oversleep& oversleep;
   const Neighbours& neighbours;
 };

@@ -138,15 +138,33 @@ TEST_CASE("a core is kept out of deep idle, unless the wait is long enough to af
   CHECK(deep_sleeps(20ms) > 10);
 }
 
-TEST_CASE("on an idle core it is awake well before much host work, unless the allowance covers a slow start") {
-  const auto awake = [](Time host_work, double allowance) {
+TEST_CASE("on an idle core it is awake well before code that a sleep slows, unless the allowance covers that") {
+  const auto awake = [](Time sleep_cost, double allowance) {
     SimulatedThread thread;
-    thread.host_work = host_work;
+    thread.host_work = 70us;
+    thread.sleep_cost = sleep_cost;
     thread.allowance = allowance;
-    return settled(thread, {330us}, 0.01).cpu / 300;
+    return settled(thread, {430us}, 0.01).cpu / 300;
   };
-  CHECK(awake(70us, 0.01) > awake(5us, 0.01) + 15us);
-  CHECK(awake(70us, 0.1) < awake(5us, 0.01));
+  CHECK(awake(5us, 0.01) > awake(0us, 0.01) + 12us);
+  CHECK(awake(5us, 0.1) < awake(0us, 0.01));
+}
+
+TEST_CASE(
+    "a short step that a sleep slows polls, but not beside real work, with a larger allowance, or in a long wait") {
+  SimulatedThread thread;
+  thread.host_work = 50us;
+  thread.sleep_cost = 9us;
+  REQUIRE(settled(thread, {150us}).sleeps < 10);
+  SECTION("real work") {
+    thread.surroundings.yield = 4ms;
+    CHECK(settled(thread, {150us}).sleeps > 250);
+  }
+  SECTION("allowance") {
+    thread.allowance = 0.05;
+    CHECK(settled(thread, {150us}).sleeps > 250);
+  }
+  SECTION("a long wait") { CHECK(thread.step(50ms).cpu < 5ms); }
 }
 
 TEST_CASE("a core is not kept warm where wake-ups are dear") {

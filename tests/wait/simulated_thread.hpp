@@ -43,12 +43,14 @@ class SimulatedThread {
   Surroundings surroundings;
   double allowance = wait::default_allowance;
   Time host_work = 10us;
-  Time asleep{};  ///< Between two waits, besides the host work.
+  Time asleep{};      ///< Between two waits, besides the host work.
+  Time sleep_cost{};  ///< More host work, after a wait that has slept.
 
   /// Host work, then one wait for work of this length.
   Outcome step(Time length) {
-    clock_ += host_work + asleep;
-    cpu_time_ += host_work;
+    const Time work = host_work + (outcome_.sleeps.empty() ? Time{} : sleep_cost);
+    clock_ += work + asleep;
+    cpu_time_ += work;
     start_ = clock_;
     outcome_ = {};
     auto done = [&] { return clock_ >= start_ + length; };
