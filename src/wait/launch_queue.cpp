@@ -9,8 +9,9 @@ namespace {
 constexpr std::uint64_t few_launches = 192;
 // By then sleeps have grown to their safe length, and a full queue would have let a second launch in.
 constexpr std::uint64_t most_waiting_in_a_row = 12;
-// Where each launch waits for its own kernel, one may still seem not to, if its thread loses the core.
-constexpr std::uint64_t most_fitted_by_chance = 2;
+// Where each launch waits for its own kernel, a few may still seem not to, as when their thread loses the core.
+constexpr std::uint64_t most_fitted_by_chance = 7;
+constexpr std::uint64_t presuming_interval_growth = 8;
 
 constexpr Time first_queue_sleep = 50us;
 // No card runs a full queue in less.
@@ -33,8 +34,9 @@ constexpr Time slept_between_soundings = 5s;
 }  // namespace
 
 void LaunchQueue::record_fitted(std::uint64_t fitted) {
-  const std::uint64_t most_without_room = waiting_in_a_row_ > most_waiting_in_a_row ? most_fitted_by_chance : 1;
-  waiting_in_a_row_ = fitted <= most_without_room ? waiting_in_a_row_ + 1 : 0;
+  if (fitted > most_fitted_by_chance && sleep_ > first_queue_sleep) is_presumed_ = false;
+  waiting_in_a_row_ = fitted == 1 || is_presumed_ ? waiting_in_a_row_ + 1 : 0;
+  if (waiting_in_a_row_ > most_waiting_in_a_row && std::exchange(is_presumed_, false)) sleep_ = {};
   if (std::exchange(sounding_, false)) {
     low_at_ = std::min(static_cast<std::uint64_t>(static_cast<double>(fitted) * low_share), many_launches);
     return;
@@ -77,7 +79,9 @@ std::optional<Time> LaunchQueue::sleep_after(std::uint64_t launch) {
 }
 
 void LaunchQueue::presume_deep() {
-  if (sleep_ > Time{}) return;
+  if (sleep_ > Time{} || last_waiting_ < presumes_from_) return;
+  presumes_from_ = std::max(last_waiting_, many_launches) * presuming_interval_growth;
+  is_presumed_ = true;
   sleep_ = first_queue_sleep;
   waiting_in_a_row_ = 0;
 }

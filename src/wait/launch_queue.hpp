@@ -23,7 +23,8 @@ class LaunchQueue {
   /// that wants room too. It gets one sleep, which even a call that waits for the whole queue cannot be late from.
   std::optional<Time> sleep_after(std::uint64_t launch);
   /// Sleeps otherwise begin only once many launches in a row have fitted. A thread never sees that if it shares the
-  /// queue with another, or if the queue was full before it had the adaptive wait.
+  /// queue with another, or if the queue was full before it had the adaptive wait. This tries a few sleeps, ever more
+  /// seldom, and they go on if they make room.
   void presume_deep();
   /// One of the program's own waits may have emptied the queue.
   void note_wait();
@@ -39,6 +40,8 @@ class LaunchQueue {
   Time earned_{};  ///< How far a sleep may pass the safe length.
   Time until_sounding_ = slept_before_sounding;
   std::uint64_t low_at_ = 0;
+  std::uint64_t presumes_from_ = 0;
+  bool is_presumed_ = false;
   bool sounding_ = false;
   bool nearly_full_ = false;
 };

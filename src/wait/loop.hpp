@@ -38,13 +38,6 @@ struct Company {
   Time until{};
 };
 
-/// A wait that was long enough to sleep in, on a free core.
-struct Rest {
-  SleepCost* cost = nullptr;
-  Time end{};
-  bool slept = false;
-};
-
 /// What one thread has learned of its surroundings, whatever it waits for.
 struct Experience {
   Oversleep oversleep;
@@ -53,7 +46,7 @@ struct Experience {
   FreeSpin free_spin;
   Time last_end{};
   History* last_site = nullptr;
-  Rest last_rest;
+  Rests rests;
 };
 
 template <Thread T>
@@ -120,7 +113,7 @@ class Wait {
     experience_.free_spin.spend(std::min(unstalled, free_spin_));
     const Time waited = sight_ != Sight::watching && window_ ? std::min(window_->quantile(0.5), elapsed_) : unstalled;
     experience_.last_end = last_look();
-    if (sleepless_until_) experience_.last_rest = {&history_.sleep_cost(), last_look(), slept_};
+    if (sleepless_until_) experience_.rests.end(last_look());
     experience_.neighbours.record_step({.ended = experience_.last_end,
                                         .length = between_ + elapsed_,
                                         .needed = std::min(between_, host_time_) + waited,
@@ -224,18 +217,19 @@ class Wait {
 
   /// It is decided at the first sleep, for as long as the wait is then expected to last.
   bool sleep_costs_too_much(const Move& move) {
-    if (!experience_.neighbours.leave_core_free()) return false;
+    if (waiters_ > 1 || !experience_.neighbours.leave_core_free()) {
+      experience_.rests.interrupt(last_look());
+      return false;
+    }
     if (!sleepless_until_) {
-      if (const Rest& rest = experience_.last_rest; rest.cost != nullptr)
-        rest.cost->record(start_ - rest.end, rest.slept);
       const Time length = window_ ? window_->closes() : elapsed_ + move.aim;
-      sleepless_until_ = history_.sleep_cost().prefers_polling(length, allowance_) ? 2 * length : Time{};
+      const bool polls = experience_.rests.begin(history_.sleep_cost(), start_, length, allowance_);
+      sleepless_until_ = polls ? 2 * length : Time{};
     }
     return elapsed_ < *sleepless_until_;
   }
 
   void sleep(const Move& move) {
-    slept_ = true;
     const Time due = elapsed_ + move.length;
     const Time run = history_.host_time() + (window_ ? window_->width() / 2 : Time{});
     const Time wake_cost = experience_.oversleep.wake_cost();
@@ -272,7 +266,6 @@ class Wait {
   Move::Kind polling_ = Move::Kind::spin;
   Sight sight_ = Sight::watching;
   bool paused_ = false;
-  bool slept_ = false;
   bool expects_brief_ = false;
   bool adapts_ = false;  ///< The free spin is over.
 };

@@ -101,14 +101,21 @@ TEST_CASE("launches that each wait are not taken for a full queue") {
   for (std::uint64_t launch = 1; launch < 500; ++launch) REQUIRE_FALSE(queue.sleep_in(launch, 1ms));
   // A capture makes many launches that do not wait.
   int sleeps = 0;
-  for (std::uint64_t launch = 1000; launch < 1500; ++launch) sleeps += queue.sleep_in(launch, {}) ? 1 : 0;
-  // So does a thread that loses its core, one at a time.
-  for (std::uint64_t launch = 1500; launch < 9000; ++launch) {
-    if (launch % 100 == 0) continue;
-    queue.presume_deep();
+  for (std::uint64_t launch = 1100; launch < 1500; ++launch) sleeps += queue.sleep_in(launch, {}) ? 1 : 0;
+  CHECK((sleeps > 0 && sleeps < 20));
+}
+
+TEST_CASE("launches that each wait are seldom slept in, though some seem not to wait") {
+  const int every = GENERATE(5, 13, 100, 1000);
+  const int in_a_row = GENERATE(1, 3);
+  LaunchQueue queue;
+  int sleeps = 0;
+  for (int launch = 1; launch < 30'000; ++launch) {
+    if (launch % every < in_a_row) continue;
+    if (launch >= 512) queue.presume_deep();
     sleeps += queue.sleep_in(launch, {}) ? 1 : 0;
   }
-  CHECK(sleeps < 20);
+  CHECK(sleeps < 40);
 }
 
 TEST_CASE("a thread that finds the queue full from its first launch learns to sleep in it") {

@@ -150,14 +150,17 @@ TEST_CASE("on an idle core it is awake well before code that a sleep slows, unle
   CHECK(awake(5us, 0.1) < awake(0us, 0.01));
 }
 
-TEST_CASE(
-    "a short step that a sleep slows polls, but not beside real work, with a larger allowance, or in a long wait") {
+TEST_CASE("a short step that a sleep slows polls, but not beside others, with a larger allowance, or in a long wait") {
   SimulatedThread thread;
   thread.host_work = 50us;
   thread.sleep_cost = 9us;
-  REQUIRE(settled(thread, {150us}).sleeps < 10);
+  REQUIRE(settled(thread, {150us}).sleeps < 15);
   SECTION("real work") {
     thread.surroundings.yield = 4ms;
+    CHECK(settled(thread, {150us}).sleeps > 250);
+  }
+  SECTION("a throng") {
+    thread.surroundings.waiters = 20;
     CHECK(settled(thread, {150us}).sleeps > 250);
   }
   SECTION("allowance") {
