@@ -22,9 +22,9 @@ alter = transforms.Compose(
 )
 
 
-class Pairs(torch.utils.data.Dataset):
+class Pairs:
     def __len__(self) -> int:
-        return chosen.pictures
+        return int(chosen.pictures)
 
     def __getitem__(self, index: int) -> tuple[Any, Any]:
         picture = images.fromarray(stored[index % len(stored)])

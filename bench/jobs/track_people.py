@@ -17,7 +17,6 @@ looks = random.standard_normal((chosen.tracks, 256), dtype="float32") / 16
 places = random.uniform(0, 720, (chosen.tracks, 2))
 
 
-@torch.inference_mode()
 def step() -> Any:
     frame, people = frames[random.integers(len(frames))], int(random.integers(chosen.fewest, chosen.most + 1))
     corners = random.integers((720 - HEIGHT, 1280 - WIDTH), size=(people, 2))
@@ -38,4 +37,4 @@ def step() -> Any:
     return matches
 
 
-repeat(step, chosen)
+repeat(torch.inference_mode()(step), chosen)
