@@ -76,7 +76,8 @@ TEST_CASE("polling is put off for ever longer where it keeps losing the core, as
     const bool polls = rests.begin(site, now, 150us, 0.01);
     rests.end(now += 150us);
     now += polls ? 50us : 59us;
-    if (polls && (polled += 200us) > 50ms) {
+    if (polls) polled += 200us;
+    if (polls && polled > 50ms) {
       rests.interrupt(now);
       polled = {};
       ++interruptions;
