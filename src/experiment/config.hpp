@@ -105,6 +105,10 @@ struct Config {
   }
   [[nodiscard]] bool has_load() const { return load > 0 || !load_command.empty(); }
   [[nodiscard]] bool has_copies() const { return upload.count + download.count > 0; }
+  /// Whether it has pageable copies, and records how quick a CPU made them.
+  [[nodiscard]] bool has_timed_staging() const {
+    return host_memory == HostMemory::pageable && (staging_speed > 0 || cpu_speed > 0);
+  }
   [[nodiscard]] bool has_exchanges() const { return all_reduce.count > 0 && gpus > 1; }
   [[nodiscard]] bool uses_links() const { return has_copies() || has_exchanges(); }
   /// A cell of the user's own job has conditions, and no step of a stand-in.

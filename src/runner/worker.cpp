@@ -34,9 +34,10 @@ struct Driven {
 /// What a pageable copy of `size` would take longer on the CPU that the step was timed on. The lane's time is for both
 /// of the step's copies.
 Duration slower_staging(const Config& config, const Lane& lane, Bytes size) {
-  if (config.host_memory != HostMemory::pageable || config.staging_speed <= 0 || size == Bytes{}) return {};
+  if (!config.has_timed_staging() || size == Bytes{}) return {};
   const auto both = static_cast<double>(config.upload.count + config.download.count);
-  const Seconds missing = std::max(Seconds{both / (config.staging_speed * 1e9)} - lane.copy_time(), Seconds{});
+  const Microseconds as_timed{both / CudaCosts{}.staging_rate(config, config.cpu_speed)};
+  const Seconds missing = std::max(Seconds{as_timed} - lane.copy_time(), Seconds{});
   return std::chrono::round<Duration>(std::min<Seconds>(missing, longest_staging) * static_cast<double>(size.count) /
                                       both);
 }

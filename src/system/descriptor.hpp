@@ -43,13 +43,19 @@ inline Descriptor memory_file(const char* name) {
   return Descriptor{checked(memfd_create(name, MFD_CLOEXEC), "make shared memory")};
 }
 
+/// Until the pointer goes.
+template <class Start>
+std::shared_ptr<Start> map_memory(std::size_t size, int access, int kind, int file = -1) {
+  void* memory = mmap(nullptr, size, access, kind, file, 0);
+  checked(memory == MAP_FAILED ? -1 : 0, "map memory");
+  return {static_cast<Start*>(memory), [memory, size](Start*) { munmap(memory, size); }};
+}
+
 /// Gives the file this size, and maps it until the pointer goes. Only the pages that are written take memory.
 template <class Start>
 std::shared_ptr<Start> map_shared(const Descriptor& file, std::size_t size) {
   checked(ftruncate(file.number(), static_cast<off_t>(size)), "size shared memory");
-  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
-  checked(memory == MAP_FAILED ? -1 : 0, "map shared memory");
-  return {static_cast<Start*>(memory), [size](Start* start) { munmap(start, size); }};
+  return map_memory<Start>(size, PROT_READ | PROT_WRITE, MAP_SHARED, file.number());
 }
 
 }  // namespace hostpace

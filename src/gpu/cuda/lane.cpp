@@ -8,6 +8,7 @@
 
 #include "gpu/burn.hpp"
 #include "gpu/costs.hpp"
+#include "system/descriptor.hpp"
 
 namespace hostpace::cuda {
 namespace {
@@ -84,6 +85,8 @@ void CudaLane::prepare_copies() {
     host_ = pageable_;
   }
   std::ranges::fill(host_, std::byte{1});
+  if (config_.has_timed_staging())
+    zeros_ = map_memory<const std::byte>(size.count, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS);
   // Pageable copies may be slower than any link.
   const bool pinned = config_.host_memory == HostMemory::pinned;
   if (config_.upload > Bytes{}) copy_time_ += calibrate(&CudaLane::upload, config_.upload, upload_hold_, pinned);
@@ -141,7 +144,8 @@ Owned<CUgraphExec> CudaLane::capture(int kernels, bool counts) {
 void CudaLane::upload() {
   bind();
   has_queued_ |= !config_.overlap;
-  HOSTPACE_CUDA_CALL(device_, cuMemcpyHtoDAsync, on_card_.get(), host_.data(), config_.upload.count, copies_);
+  HOSTPACE_CUDA_CALL(device_, cuMemcpyHtoDAsync, on_card_.get(), zeros_ ? zeros_.get() : host_.data(),
+                     config_.upload.count, copies_);
   if (upload_hold_ == Duration{}) return;
   if (pageable_.empty() || config_.upload <= CudaCosts::staging_buffer) return card_.launch_hold(copies_, upload_hold_);
   // The driver polls until the link has emptied its buffers, so no launch can overlap such a copy.

@@ -77,6 +77,9 @@ class CudaLane final : public Lane {
   /// Aligned as frameworks align theirs, since the driver copies other memory more slowly.
   std::vector<std::byte, boost::alignment::aligned_allocator<std::byte, 64>> pageable_;
   std::span<std::byte> host_;
+  /// Uploads come from this, where the runner makes up their time. Its pages are all one, and so stay in the cache.
+  /// That makes the real copy as quick in a step as when it was timed.
+  std::shared_ptr<const std::byte> zeros_;
   Owned<CUdeviceptr> on_card_;
   Duration upload_hold_{};
   Duration download_hold_{};
