@@ -46,6 +46,16 @@ TEST_CASE("short waits poll for as long as sleeping slows their code by more tha
   }));
 }
 
+TEST_CASE("a sleep may take the allowance, and no more") {
+  const auto polled = [](Time cost) {
+    Loop loop{.wait = 450us, .unsteadiness = 3us};
+    loop.share_that_polls(2000, cost);
+    return loop.share_that_polls(2000, cost);
+  };
+  CHECK(polled(3us) < 0.1);
+  CHECK(polled(7us) > 0.9);
+}
+
 TEST_CASE("what a sleep costs is known within a hundred waits") {
   Loop loop{.wait = 120us, .unsteadiness = 2us};
   loop.share_that_polls(100, 8us);
@@ -53,7 +63,7 @@ TEST_CASE("what a sleep costs is known within a hundred waits") {
 }
 
 TEST_CASE("no wait polls where no sleep could cost too much") {
-  CHECK(Loop{.wait = 1ms}.share_that_polls(1000, 15us) == 0);
+  CHECK(Loop{.wait = 1500us}.share_that_polls(1000, 15us) == 0);
   CHECK(Loop{.wait = 30us, .host_time = 5us}.share_that_polls(1000, 1500ns) == 0);
 }
 
