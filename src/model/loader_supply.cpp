@@ -11,6 +11,8 @@ namespace {
 // Where threads only just outnumber the cores, loaders stand in each other's way while a core idles. With nearly a core
 // for each, batches came this much later than their CPU time accounts for.
 constexpr double most_imbalance = 0.18;
+// Linux keeps moving threads, so a loader is on the fullest core for only this share of a batch.
+constexpr double time_on_fullest_core = 0.5;
 
 /// The busy threads on the slowest loader's core. Linux shares the time out as soon as a core goes idle. One with load
 /// never does, so there it evens out whole threads at best.
@@ -27,7 +29,8 @@ double fullest_crowd(const LoaderSupply& supply, Micros workers_cpu) {
   const double worker_asleep = std::max(1 - config.loaders * workers_cpu / threads / supply.batch_cpu, 0.0);
   const int fellows = (supply.loaders() - 1) / config.cores;
   const Micros asleep = as_micros(config.loader_wait);
-  return std::max(most - workers * worker_asleep - fellows * asleep / (asleep + supply.batch_cpu * most),
+  const double met = std::lerp(1.0 * all / config.cores, most, time_on_fullest_core);
+  return std::max(met - workers * worker_asleep - fellows * asleep / (asleep + supply.batch_cpu * most),
                   1 + least_load_on_a_core(config));
 }
 
