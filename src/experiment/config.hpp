@@ -74,6 +74,7 @@ struct Config {
   Duration thread_wait{};  ///< Asleep in each step, for the GPU's other threads.
   Interlock interlock = Interlock::off;
   double lock_slowdown = 1;  ///< Of their work, when each has a core of its own.
+  double cold_slowdown = 0;  ///< The share that is added to a thread's work for each neighbour on its core.
   /// Of the step's kernels, for each of its last waits. The earlier waits share the rest evenly.
   std::vector<double> wait_shares;
   int loaders = 0;         ///< For each GPU. With none, its thread prepares each batch itself.
@@ -100,9 +101,7 @@ struct Config {
   /// In each step. A graph is one.
   [[nodiscard]] int launches() const { return graphs ? std::max(waits, 1) : depth; }
   /// The program's own CPU time in each step, without the driver's.
-  [[nodiscard]] Duration thread_work() const {
-    return slowed_by_lock(host_work + launch_work * launches() + hidden_work);
-  }
+  [[nodiscard]] Duration thread_work() const { return slowed(host_work + launch_work * launches() + hidden_work); }
   [[nodiscard]] bool has_load() const { return load > 0 || !load_command.empty(); }
   [[nodiscard]] bool has_copies() const { return upload.count + download.count > 0; }
   /// Whether it has pageable copies, and records how quick a CPU made them.
@@ -136,12 +135,23 @@ struct Config {
     return spreads_threads() ? std::min((cores - avoided + gpus - 1) / gpus, threads) : 1;
   }
   /// A lock that passes between so many cores stays on the same for one pass in as many.
-  [[nodiscard]] Duration slowed_by_lock(Duration time) const {
+  [[nodiscard]] double lock_factor() const {
     // Threads that gather on one of several cores still stray from it.
     constexpr double least_crossing = 0.3;
-    if (!spreads_threads()) return time;
+    if (!spreads_threads()) return 1;
     const double crossing = std::max((1 - 1.0 / cores_passing_lock()) / (1 - 1.0 / threads), least_crossing);
-    return std::chrono::round<Duration>(time * std::lerp(1.0, lock_slowdown, crossing));
+    return std::lerp(1.0, lock_slowdown, crossing);
+  }
+  /// A thread's caches cool while load and other GPUs' threads have their turns on its core.
+  [[nodiscard]] double cold_factor() const {
+    // No job was measured beside more, and caches can only get so cold.
+    constexpr int most_neighbours = 4;
+    const int others = driving_threads() - 1 + (load_priority == LoadPriority::normal ? load : 0);
+    return 1 + cold_slowdown * std::min(others / cores, most_neighbours);
+  }
+  /// How long so much of the thread's work takes in this cell.
+  [[nodiscard]] Duration slowed(Duration time) const {
+    return std::chrono::round<Duration>(time * lock_factor() * cold_factor());
   }
   /// Whether `thread_wait` acts.
   [[nodiscard]] bool sleeps_for_threads() const { return passes_lock() ? cores_passing_lock() > 1 : threads > 1; }

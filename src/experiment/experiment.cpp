@@ -41,7 +41,7 @@ void check_together(const Config& config) {
     throw InputError("{} kernels of {} make a step longer than {}; lower --depth or --kernel", config.depth,
                      to_text(std::max(config.kernel, config.other_kernel)), to_text(longest_step));
   }
-  const Duration launch_work = config.slowed_by_lock(config.launch_work);
+  const Duration launch_work = config.slowed(config.launch_work);
   if (launch_work * config.depth > longest_step && !config.graphs) {
     throw InputError("{} launches with {} of work each make a step longer than {}; lower --depth or --launch-work",
                      config.depth, to_text(launch_work), to_text(longest_step));

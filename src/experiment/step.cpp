@@ -37,7 +37,7 @@ bool fetches(const Config& config) {
 
 /// An exchange follows the kernels that make its data. Overlapped, it runs beside those that make the next one's.
 void add_launches(std::vector<Operation>& step, const Config& config, int kernels, int exchanges) {
-  Duration work = config.slowed_by_lock(config.launch_work);
+  Duration work = config.slowed(config.launch_work);
   for (int piece = 0; piece < std::max(exchanges, 1); ++piece) {
     if (exchanges > 0 && config.overlap) step.push_back({Operation::Kind::exchange});
     if (const int count = even_part(kernels, std::max(exchanges, 1), piece); count > 0)
@@ -54,7 +54,7 @@ std::vector<Operation> operations_of(const Config& config) {
   const auto add_if = [&](bool wanted, Kind kind) {
     if (wanted) step.push_back({kind});
   };
-  const Duration hidden = config.slowed_by_lock(config.hidden_work);
+  const Duration hidden = config.slowed(config.hidden_work);
   const bool uploads = config.upload > Bytes{};
   const bool downloads = config.download > Bytes{} && !fetches(config);
   // A pageable copy holds the thread, so it can overlap only kernels that are queued already.
@@ -68,8 +68,7 @@ std::vector<Operation> operations_of(const Config& config) {
   for (int part = 0; part < parts; ++part) {
     const bool first = part == 0;
     const bool last = part == parts - 1;
-    if (config.host_work > Duration{})
-      step.push_back({Kind::host_work, config.slowed_by_lock(config.host_work) / parts});
+    if (config.host_work > Duration{}) step.push_back({Kind::host_work, config.slowed(config.host_work) / parts});
     add_if(first && uploads && !uploads_last, Kind::upload);
     add_if(first && downloads && downloads_first, Kind::download);
     add_launches(step, config, kernels[part], config.has_exchanges() ? even_part(config.exchanges, parts, part) : 0);

@@ -56,8 +56,8 @@ IdleTime idle_time_of(const CellResult& cell, std::optional<double> quota) {
   double left = std::max(1 - cell[Metric::gpu_busy].value, 0.0);
 
   IdleTime idle = withheld_cores(cell, quota);
-  idle.host_work = take_from(left, Seconds{config.slowed_by_lock(config.host_work)}.count() * config.gpus_per_thread() /
-                                       config.threads * steps_per_s);
+  idle.host_work = take_from(
+      left, Seconds{config.slowed(config.host_work)}.count() * config.gpus_per_thread() / config.threads * steps_per_s);
   idle.copies = take_from(left, copy_gbps > 0 && !config.overlap ? bytes / (copy_gbps * 1e9) * steps_per_s : 0);
   // A kernel that is in flight runs on without its thread, so the GPU may lose less than the thread does.
   const double withheld = idle.too_few_cores + idle.quota + idle.own_load + idle.outside_load;

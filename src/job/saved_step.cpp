@@ -35,6 +35,8 @@ constexpr int most_saved_shares = 4;
 constexpr double link_sets_pace_from = 0.75;
 // A wait that is on a CPU for less of its time blocks.
 constexpr double blocking_cpu_below = 0.5;
+// Idle cores cannot show it. It is fitted to real jobs on several hosts, whose own values went from 0 to 0.1.
+constexpr double usual_cold_slowdown = 0.04;
 
 double three_digits(double number) {
   const double unit = std::pow(10, std::floor(std::log10(std::max(number, 1.0))) - 2);
@@ -187,8 +189,9 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
   Box box = box_for(card.name);
   box.timed_cpu_speed = cpu_speed;
   const Microseconds staging{counts.staged_in_waits / costs_in({}, step, cpu_speed).staged_bytes_per_us};
+  const double cpu_in_waits = time.waiting * time.waiting_cpu * counts.loops;
   const double working = (profile.was_brief ? (1 - time.waiting) * counts.loops : time.working_cores) +
-                         std::min(staging / counts.length, time.waiting * counts.loops);
+                         std::min(staging / counts.length, cpu_in_waits);
   // Time that the thread was kept from a CPU is no part of its work, or of the step on ample cores.
   const double kept = value_in(time.losses, Cause::cores) + value_in(time.losses, Cause::quota) +
                       value_in(time.losses, Cause::neighbours);
@@ -217,6 +220,7 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
 std::string saved_step_text(const JobProfile& profile, const Host& host, const std::string& program) {
   Config step = step_of(profile, std::round(measured_cpu_speed()));
   step.cpu = host.cpu_model();
+  step.cold_slowdown = usual_cold_slowdown;
   std::vector<const Axis*> shown;
   for (const Axis& axis : axes()) {
     const bool always = axis.name == "gpus" || axis.name == "wait";

@@ -217,7 +217,7 @@ Seconds expected_trial_time(const Config& config, Duration window) {
   const std::uint64_t exchanged = ring_copies(config).total().count * config.exchanges;
   const Seconds copies =
       copy_time(config.link.value_or(Link{}), {config.upload.count + config.download.count + exchanged});
-  const Duration host_work = config.slowed_by_lock(config.host_work);
+  const Duration host_work = config.slowed(config.host_work);
   const Seconds launching = (config.thread_work() - host_work) * sharing;
   const Seconds batch = std::max<Seconds>((config.loader_work + config.loader_wait) / std::max(config.loaders, 1),
                                           config.loader_work * config.gpus / config.cores);

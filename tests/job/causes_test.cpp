@@ -340,6 +340,14 @@ TEST_CASE("brief steps lose their time to the waits, and pageable batches to cop
     scene.profile.around.cards.begin()->second.link = link;
     CHECK(step_of(scene.profile).staging_speed == (link.lanes == 16 ? 6 : 0));
   }
+  SECTION("staging and work together are no more than the CPU time that was used") {
+    rank.counts.uploaded = rank.counts.pageable = rank.counts.staged_in_waits = 10 * 900e6;
+    rank.counts.waited = 0.75s;
+    rank.counts.waiting_cpu = 0.8;
+    rank.counts.threads.insert(101);
+    scene.cause();
+    CHECK(Seconds{step_of(scene.profile).thread_work()}.count() < 0.026);
+  }
   SECTION("staging is work, though it is done inside a call that waits") {
     rank.counts.uploaded = rank.counts.pageable = rank.counts.staged_in_waits = 10 * 240e6;
     rank.counts.waited = 0.5s;

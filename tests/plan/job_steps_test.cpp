@@ -88,6 +88,21 @@ TEST_CASE("a lock slows its threads' work the more, the more cores with the leas
   CHECK(cpu_ms("cores=4 load=3") == near_to(3.9));
 }
 
+TEST_CASE("work slows for each neighbour that has turns on its core, up to four") {
+  const auto [axes, factor] = GENERATE(table<std::string, double>({
+      {"cores=1", 1},
+      {"cores=4 load=3", 1},
+      {"cores=1 load=1", 1.1},
+      {"cores=2 load=5 pin=none", 1.2},
+      {"cores=1 gpus=4", 1.3},
+      {"cores=1 load=9", 1.4},
+      {"cores=1 load=2 load-priority=idle", 1},
+  }));
+  const std::string job = "kernel=1us host-work=300ms " + axes;
+  CAPTURE(axes);
+  CHECK(step_ms(job + " cold-slowdown=0.1") / step_ms(job) == Approx(factor).epsilon(0.02));
+}
+
 TEST_CASE("a Python server is fitted with all the CPU time that was seen, and its lock's part grows with its sleeps") {
   const auto own_work_ms = [](double sleeps, Duration asleep) {
     const Config fitted =

@@ -109,7 +109,7 @@ class Limits {
 
   void step_itself() {
     add("host-work", idle_.host_work, "the step's host work",
-        fmt::format("the GPU waits {} in each step for it.", rounded(step_.slowed_by_lock(step_.host_work))),
+        fmt::format("the GPU waits {} in each step for it.", rounded(step_.slowed(step_.host_work))),
         overlap_host_work_fix(Language::cuda));
     if (usual_.has(Metric::copy_gbps)) {
       add("copies", idle_.copies, "copies",
