@@ -209,7 +209,8 @@ std::vector<Axis> declare_axes() {
       modelled(number_axis(
           "lock-slowdown", "The factor on their work when each has a core, as a lock passes between them",
           &Config::lock_slowdown, [](std::string_view typed) { return parse_number(typed, 1, most_lock_slowdown); })),
-      modelled(number_axis("cold-slowdown", "The share added to a thread's work for each busy thread on its core",
+      modelled(number_axis("cold-slowdown",
+                           "The share added to a worker's work for each load thread or worker beside it",
                            &Config::cold_slowdown, [](std::string_view typed) { return parse_number(typed, 0, 1); })),
       modelled(count_axis("depth", "Kernels in each step", &Config::depth, 1, most_depth)),
       modelled(count_axis("waits", "Waits in each step; with 0 the thread runs ahead of its GPU", &Config::waits, 0,

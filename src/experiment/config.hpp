@@ -142,12 +142,20 @@ struct Config {
     const double crossing = std::max((1 - 1.0 / cores_passing_lock()) / (1 - 1.0 / threads), least_crossing);
     return std::lerp(1.0, lock_slowdown, crossing);
   }
-  /// A thread's caches cool while load and other GPUs' threads have their turns on its core.
+  /// How many load threads and other workers take turns on a worker's core, on average.
+  [[nodiscard]] double neighbours() const {
+    const int workers = driving_threads();
+    // Stacked load is dealt as if the workers had filled every core.
+    const int dealt =
+        (pin == Pin::stacked ? std::max(workers, cores) : workers) + (load_priority == LoadPriority::normal ? load : 0);
+    const int on_each = dealt / cores;
+    return on_each - 1 + std::min(1.0 * (dealt % cores) / std::min(workers, cores), 1.0);
+  }
+  /// A thread's caches cool while its neighbours have their turns.
   [[nodiscard]] double cold_factor() const {
     // No job was measured beside more, and caches can only get so cold.
-    constexpr int most_neighbours = 4;
-    const int others = driving_threads() - 1 + (load_priority == LoadPriority::normal ? load : 0);
-    return 1 + cold_slowdown * std::min(others / cores, most_neighbours);
+    constexpr double most_neighbours = 4;
+    return 1 + cold_slowdown * std::min(neighbours(), most_neighbours);
   }
   /// How long so much of the thread's work takes in this cell.
   [[nodiscard]] Duration slowed(Duration time) const {

@@ -90,6 +90,7 @@ void check_effective(const AxisValues& values, std::span<const Config> configs) 
           [](const Config& config) { return config.loader_work + config.loader_wait > Duration{}; });
   for (const char* axis : {"thread-wait", "interlock", "lock-slowdown"})
     require(axis, "two --threads or more", [](const Config& config) { return config.threads > 1; });
+  require("cold-slowdown", "load or another worker on a worker's core", &Config::neighbours);
   require("host-memory", "--upload or --download", &Config::has_copies);
   require("load-priority", "--load or --load-command", &Config::has_load);
   require("load-kind", "--load", &Config::load);

@@ -45,9 +45,12 @@ struct CudaCosts {
   }
   /// The factor by which they do on a CPU of this speed, if that is known.
   [[nodiscard]] double slower_on(double speed) const { return cpu_speed > 0 && speed > 0 ? cpu_speed / speed : 1; }
-  /// How many bytes of pageable memory the step's CPU copies in a microsecond.
-  [[nodiscard]] double staging_rate(const Config& config, double speed) const {
-    return config.staging_speed > 0 ? config.staging_speed * 1e3 : staged_bytes_per_us / slower_on(speed);
+  /// How many bytes of pageable memory the step's CPU copies in a microsecond. Its `speed` may be known though the step
+  /// records none. Calibration does not change it.
+  static double staging_rate(const Config& config, double speed = 0) {
+    if (config.staging_speed > 0) return config.staging_speed * 1e3;
+    const CudaCosts usual;
+    return usual.staged_bytes_per_us / usual.slower_on(speed > 0 ? speed : config.cpu_speed);
   }
   /// CPU time of the first call after a wait for `on_card` of work.
   [[nodiscard]] Micros first_call(Micros on_card) const { return launch + cold_launch * coldness(on_card); }

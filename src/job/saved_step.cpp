@@ -188,7 +188,7 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
 
   Box box = box_for(card.name);
   box.timed_cpu_speed = cpu_speed;
-  const Microseconds staging{counts.staged_in_waits / costs_in({}, step, cpu_speed).staged_bytes_per_us};
+  const Microseconds staging{counts.staged_in_waits / CudaCosts::staging_rate(step)};
   const double cpu_in_waits = time.waiting * time.waiting_cpu * counts.loops;
   const double working = (profile.was_brief ? (1 - time.waiting) * counts.loops : time.working_cores) +
                          std::min(staging / counts.length, cpu_in_waits);

@@ -7,7 +7,7 @@ namespace hostpace {
 HostCosts costs_in(HostCosts costs, const Config& config, double cpu_speed) {
   const double slower = costs.slower_on(cpu_speed);
   for (Micros* cost : {&costs.launch, &costs.queued_launch, &costs.synchronize, &costs.cold_launch}) *cost *= slower;
-  costs.staged_bytes_per_us = costs.staging_rate(config, cpu_speed);
+  costs.staged_bytes_per_us = CudaCosts::staging_rate(config, cpu_speed);
   const double factor = costs.contended(config);
   for (Micros* cost : {&costs.launch, &costs.queued_launch, &costs.synchronize, &costs.cold_launch, &costs.blocking_cpu,
                        &costs.sleep_cpu, &costs.nudge_cpu})

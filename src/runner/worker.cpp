@@ -36,7 +36,7 @@ struct Driven {
 Duration slower_staging(const Config& config, const Lane& lane, Bytes size) {
   if (!config.has_timed_staging() || size == Bytes{}) return {};
   const auto both = static_cast<double>(config.upload.count + config.download.count);
-  const Microseconds as_timed{both / CudaCosts{}.staging_rate(config, config.cpu_speed)};
+  const Microseconds as_timed{both / CudaCosts::staging_rate(config)};
   const Seconds missing = std::max(Seconds{as_timed} - lane.copy_time(), Seconds{});
   return std::chrono::round<Duration>(std::min<Seconds>(missing, longest_staging) * static_cast<double>(size.count) /
                                       both);

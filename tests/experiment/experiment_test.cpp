@@ -131,6 +131,7 @@ TEST_CASE("a fault in a file is placed by its line") {
       {"link = ['gen3x1', 'gen3x16']", "--link changes nothing without --upload"},
       {"waits = 3", "3 waits need a kernel each"},
       {"loaders = [1, 2]", "--loaders changes nothing without --loader-work"},
+      {"gpus = 1\nload = 0\ncold_slowdown = [0, 0.1]", "--cold-slowdown changes nothing without load"},
       {"wait_shares = '0.6:0.5'", "add up to 1 at most"},
       {"wait_shares = 0.6", "does not fit 1 wait"},
       {"depth = 9\nwaits = 2\nwait_shares = '0.3:0.6:0.1'", "does not fit 2 waits"},

@@ -95,6 +95,8 @@ TEST_CASE("work slows for each neighbour that has turns on its core, up to four"
       {"cores=1 load=1", 1.1},
       {"cores=2 load=5 pin=none", 1.2},
       {"cores=1 gpus=4", 1.3},
+      {"cores=4 load=1 pin=stacked", 1.1},
+      {"cores=2 gpus=2 load=1", 1.05},
       {"cores=1 load=9", 1.4},
       {"cores=1 load=2 load-priority=idle", 1},
   }));
@@ -118,6 +120,13 @@ TEST_CASE("a Python server is fitted with all the CPU time that was seen, and it
   CHECK(own_work_ms(20, 4ms) == near_to(all - 0.6));
   CHECK(own_work_ms(20, 300us) == near_to(all - 0.3));
   CHECK(own_work_ms(2000, 4ms) == near_to(all - 1.6));
+}
+
+TEST_CASE("staging follows the speed that a step records, on a calibrated host too") {
+  const Config step = step_with("kernel=1us upload=120MB host-memory=pageable cpu-speed=850");
+  HostCosts calibrated;
+  calibrated.cpu_speed = 0;
+  CHECK(1000 / predict(step, {}, calibrated).steps_per_s == near_to(20));
 }
 
 TEST_CASE("the driver's calls and its staging take longer on the slower CPU that a step was timed on") {

@@ -23,6 +23,12 @@ constexpr Duration copy_overhead = 10us;
 constexpr double imitation_tolerance = 1.15;
 constexpr Duration imitation_slack = 20us;
 
+/// Whether the cell asks how quick the host's memory is, so that its copies must really read it.
+bool tests_memory(const Config& config) {
+  return config.pin == Pin::near || config.pin == Pin::far || config.load_kind == LoadKind::memory ||
+         !config.load_command.empty();
+}
+
 }  // namespace
 
 std::size_t streams_per_lane(const Config& config) {
@@ -85,7 +91,7 @@ void CudaLane::prepare_copies() {
     host_ = pageable_;
   }
   std::ranges::fill(host_, std::byte{1});
-  if (config_.has_timed_staging())
+  if (config_.has_timed_staging() && !tests_memory(config_))
     zeros_ = map_memory<const std::byte>(size.count, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS);
   // Pageable copies may be slower than any link.
   const bool pinned = config_.host_memory == HostMemory::pinned;
