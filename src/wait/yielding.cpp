@@ -15,6 +15,10 @@ constexpr double loss_share_in_crowd = 0.03;
 // together, and none meets another still spinning.
 constexpr Time retry_period = 1s;
 constexpr Time retry_credit = 1ms;
+// A thread that had its core to itself for this long has most likely met a passing job. Its sleeps would leave the core
+// to cool until the next period, so it also tries once after this pause.
+constexpr Time long_alone = 500ms;
+constexpr Time passing_job = 100ms;
 
 constexpr double handed_over_gain = 1.0 / 16;
 constexpr double crowded_share = 0.1;
@@ -85,6 +89,8 @@ void Yielding::record_step(const Step& step) {
     if (allowed() && !trusted && handed_over_ > surely_among_waiters) tries_left_ = tries_among_waiters;
     trust_left_ = allowed() ? trust_left_ - step.length : Time{};
     if (!allowed()) without_yields_ = {};
+    if (!allowed()) early_retry_at_ = alone_for_ >= long_alone ? std::optional{step.ended + passing_job} : std::nullopt;
+    alone_for_ = allowed() && !crowded() ? alone_for_ + step.length : Time{};
   } else {
     if (!step.follows_pause) without_yields_.add(step.length);
     consider_yielding_again(step);
@@ -93,6 +99,11 @@ void Yielding::record_step(const Step& step) {
 }
 
 void Yielding::consider_yielding_again(const Step& step) {
+  if (early_retry_at_ && step.ended >= *early_retry_at_) {
+    throttled_ = false;
+    credit_ = retry_credit;
+    return;
+  }
   if (throttled_) {
     throttled_ = !step.passes_multiple_of(retry_period);
     return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "wait/time.hpp"
 
@@ -63,6 +64,8 @@ class Yielding {
   Time credit_ = most_credit;
   /// For so long, yielding is judged by the pace that it keeps and not by how long each yield takes.
   Time trust_left_{};
+  Time alone_for_{};
+  std::optional<Time> early_retry_at_;
   Pace with_yields_;
   Pace without_yields_;  ///< In the latest spell.
   Time pace_before_try_{};

@@ -310,6 +310,32 @@ TEST_CASE("it takes turns with waiters that have much host work, but not with re
   CHECK(yields_per_step(20us, 4ms, 1) < 0.02);
 }
 
+TEST_CASE("a passing job leaves a free core to cool for only a moment, and one that stays is asked just once more") {
+  SimulatedThread thread;
+  const auto outcomes_for = [&](Time time) {
+    std::vector<SimulatedThread::Outcome> outcomes;
+    for (const Time end = thread.now() + time; thread.now() < end;) outcomes.push_back(thread.step(1300us));
+    return outcomes;
+  };
+  const auto keeps_warm = [](const SimulatedThread::Outcome& outcome) {
+    return std::ranges::all_of(outcome.sleeps, [](const auto& sleep) { return sleep.length < 200us; });
+  };
+  outcomes_for(1100ms);
+  SECTION("it passes, as a neighbour or as a pause of the whole machine") {
+    thread.surroundings.yield = GENERATE(Time{4ms}, Time{30ms});
+    outcomes_for(10ms);
+    thread.surroundings.yield = 250ns;
+    CHECK_FALSE(keeps_warm(thread.step(1300us)));
+    outcomes_for(150ms);
+    CHECK(std::ranges::all_of(outcomes_for(100ms), keeps_warm));
+  }
+  SECTION("it stays") {
+    thread.surroundings.yield = 4ms;
+    outcomes_for(20ms);
+    CHECK(std::ranges::count_if(outcomes_for(800ms), &SimulatedThread::Outcome::yields) == 1);
+  }
+}
+
 TEST_CASE("a thread that its own work keeps busy loses under 0.5% to yields beside real work") {
   CHECK(rc::check([] {
     SimulatedThread thread;
