@@ -90,7 +90,7 @@ class MeasuredJob {
     const auto kernels = about_.contains("profile") && !looks_.empty() ? job_.process().kernel_time() : std::nullopt;
     if (!kernels) return;
     Reading& saved = looks_.front().reading;
-    saved["gpu_busy"] = figure(kernels->count() * std::stod(saved.at("steps_per_s")));
+    saved["gpu_busy"] = figure(kernels->count() * std::stod(saved.at("steps_per_s")) / job_.requests());
     write();
   }
 

@@ -25,6 +25,8 @@ class VisitedJob {
   /// Each step that `command` prints is so many `requests`.
   VisitedJob(const Host& host, const std::string& stem, const std::string& command, double requests);
 
+  [[nodiscard]] double requests() const { return requests_; }
+
   [[nodiscard]] const ExaminedJob& process() const { return job_; }
 
   /// Opens the gate, and surveys the job as `wrap --save` does. This comes before all else.
