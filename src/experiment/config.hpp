@@ -142,7 +142,7 @@ struct Config {
     const double crossing = std::max((1 - 1.0 / cores_passing_lock()) / (1 - 1.0 / threads), least_crossing);
     return std::lerp(1.0, lock_slowdown, crossing);
   }
-  /// How many load threads and other workers take turns on a worker's core, on average.
+  /// How many load threads and other workers take turns with a worker, on average over the workers' cores.
   [[nodiscard]] double neighbours() const {
     const int workers = driving_threads();
     // Stacked load is dealt as if the workers had filled every core.

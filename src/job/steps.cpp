@@ -28,9 +28,6 @@ constexpr long most_stages = 4;
 // A network's stages differ a little in size, and alike in every step. Of steps between two waits, half or more agree.
 constexpr double most_sameness_of_layers = 0.45;
 constexpr double least_sameness_of_steps = 0.75;
-// An optimiser that runs once in several batches has more kernels of its own than logging has, and runs more often.
-constexpr long least_optimiser_kinds = 6;
-constexpr long most_accumulated = 8;
 
 constexpr std::size_t least_steady_steps = 6;
 constexpr double steady_tolerance = 0.08;
@@ -83,25 +80,11 @@ Repetition step_among(const CallSequence& calls, std::span<const Repetition> reg
   return inner;
 }
 
-/// Training may add up the gradients of several batches, and its step is then the optimiser's.
-Repetition with_accumulation(const CallSequence& calls, std::span<const Repetition> regular, const Repetition& batch) {
-  const auto optimiser = std::ranges::find_if(regular, [&](const Repetition& outer) {
-    const long batches = std::lround(calls.mean_calls(outer) / calls.mean_calls(batch));
-    const auto is_own = [&](const Repetition& one) { return one.deed == Deed::launch && one.calls == outer.calls; };
-    return batches > 1 && batches <= most_accumulated && outer.is_even &&
-           std::ranges::count_if(regular, is_own) >= least_optimiser_kinds &&
-           calls.sameness(outer) > least_sameness_of_steps;
-  });
-  return optimiser != regular.end() ? best_of_period(regular, optimiser->calls) : batch;
-}
-
 std::optional<Repetition> step_of(const CallSequence& calls, const CallSequence& process) {
   std::vector<Repetition> regular = calls.regular_calls(process);
   if (regular.empty()) return std::nullopt;
   sort_by_period(regular);
   Repetition step = step_among(calls, regular);
-  // The backward pass has a thread of its own.
-  if (step.takes_batch && process.calls() > calls.calls()) step = with_accumulation(calls, regular, step);
   const auto drain = std::ranges::find_if(
       regular, [](const Repetition& one) { return one.deed == Deed::wait || one.deed == Deed::download; });
   if (drain != regular.end() && step.calls < least_calls_to_fill_queue) {

@@ -156,28 +156,6 @@ TEST_CASE("training that runs ahead has one step for both its threads, however s
   CHECK(counts.loops == 1);
 }
 
-TEST_CASE("accumulated batches make one step, but those between two logs do not") {
-  const auto [batches, own_kinds, in_step] =
-      GENERATE(table<int, int, int>({{2, 12, 2}, {3, 6, 3}, {4, 12, 4}, {8, 12, 8}, {4, 4, 1}, {10, 12, 1}}));
-  const bool reads_each_loss = GENERATE(false, true);
-  Script script;
-  for (int batch = 1; batch <= 12 * batches; ++batch) {
-    script.call(Deed::upload, 1).amount = 1 << 20;
-    script.kernels(100, 20, 4);
-    script.thread = 2;
-    script.kernels(200, 30, 4);
-    script.thread = 1;
-    script.kernels(2, 1);
-    if (batch % batches == 0) script.kernels(10, own_kinds);
-    if (batch % batches == 0 || reads_each_loss) script.wait();
-  }
-  script.events.erase(script.events.begin(), script.events.begin() + GENERATE(0, 150, 300));
-  const StepCounts counts = script.counts();
-  CAPTURE(batches, own_kinds, reads_each_loss);
-  CHECK(counts.uploaded / counts.steps == in_step << 20);
-  CHECK(counts.loops == 1);
-}
-
 TEST_CASE("a kernel that both passes launch once does not halve the step") {
   Script script;
   for (int step = 0; step < 20; ++step) {
