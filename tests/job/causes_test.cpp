@@ -1,65 +1,9 @@
-#include "findings/job_findings.hpp"
 #include "findings/job_needs.hpp"
 #include "job/saved_step.hpp"
-#include "model/planner.hpp"
-#include "system/nvml.hpp"
+#include "tests/job/scene.hpp"
 #include "tests/support/check.hpp"
 
 namespace hostpace::test {
-namespace {
-
-/// One second of a job on 16 CPUs. Each rank makes ten steps, spins while it waits, and has a card of its own.
-struct Scene {
-  JobProfile profile{.was_steady = true};
-  Observation& seen = profile.usual.seen;
-
-  explicit Scene(int cpus = 16) {
-    for (int cpu = 0; cpu < cpus; ++cpu) seen.allowed.insert(cpu);
-    profile.around.allotment.allowed = profile.around.allotment.cpuset = profile.around.allotment.online = seen.allowed;
-  }
-
-  void process(pid_t id, pid_t parent, double ran, double queued) {
-    const Activity activity{.id = id, .cpu_cores = ran, .queued = queued, .allowed = seen.allowed};
-    seen.processes.push_back({activity, parent, 1, {{activity}}});
-  }
-
-  /// Shares of the time.
-  Rank& rank(double busy, double waiting, double ran = 1, double queued = 0) {
-    const auto id = static_cast<pid_t>(100 * (profile.usual.ranks.size() + 1));
-    process(id, 1, ran, queued);
-    const std::string bus_id = std::to_string(id);
-    profile.around.cards[bus_id];
-    return profile.usual.ranks.emplace_back(
-        Rank{{.process = id,
-              .length = 1s,
-              .steps = 10,
-              .launches = 1000,
-              .waits = 10,
-              .waited = waiting * 1s,
-              .waiting_cpu = ran / (ran + queued),
-              .threads = {id}},
-             {{bus_id, {.method = BusyMethod::trace, .kernels = busy * 0.1s, .kernel_count = 100}}}});
-  }
-
-  void loaders(int count, double ran, double queued) {
-    const pid_t rank = profile.usual.ranks.back().counts.process;
-    for (int loader = 1; loader <= count; ++loader) process(rank + loader, rank, ran, queued);
-  }
-
-  std::string cause() {
-    profile.time = job_time(profile.usual);
-    return name_of(cause_of(profile));
-  }
-
-  std::string advice() {
-    cause();
-    std::string text;
-    for (const Finding& finding : job_advice(profile, {})) text += finding.text + " " + finding.fix + "\n";
-    return text;
-  }
-};
-
-}  // namespace
 
 TEST_CASE("a GPU that is kept busy has no limit on the host, whatever its thread lacks") {
   Scene scene{1};
@@ -205,13 +149,6 @@ TEST_CASE("a job that binds itself is given no taskset to put in front of it") {
   CHECK_THAT(scene.advice(), has("binds itself to CPUs 0") && !has("taskset -c"));
 }
 
-TEST_CASE("NVML's samples count by how much of a window they cover") {
-  const UseSamples samples{{1s, 1}, {2s, 0.2}, {3s, 0.8}, {4s, 1}};
-  CHECK(mean_use(samples, 1.5s, 3s).value_or(0) == Approx(0.6));
-  CHECK(mean_use(samples, 0s, 2s).value_or(0) == Approx(0.2));
-  CHECK_FALSE(mean_use(samples, 4s, 5s));
-}
-
 TEST_CASE("the time that NVML counts for copies is not taken for kernels") {
   Scene scene;
   Rank& rank = scene.rank(0, 0.95);
@@ -230,93 +167,6 @@ TEST_CASE("the time that NVML counts for copies is not taken for kernels") {
   CHECK_THAT(scene.advice(), has("busy at most 98%") && has("hide its kernels"));
 }
 
-TEST_CASE("work between events loses what the events took, and the time in which an idle stream waited for a call") {
-  // In each millisecond, a call of 10 us hands over a kernel of 40, and one of 20 is queued behind it.
-  const std::int64_t event = GENERATE(1300, 7500);
-  const bool shares_card = GENERATE(false, true);
-  std::vector<preload::Event> timed;
-  std::vector<Duration> times;
-  for (std::int64_t at = 0; at < 20'000'000; at += 1'000'000) {
-    preload::Event span{at, 51'700, event, 1, 0, 0, preload::Deed::kernel_ran};
-    span.cpu = 10'000;
-    timed.push_back(span);
-    span.start = span.end() + 2 * event;
-    span.length = 21'700 + event + (shares_card && at % 4'000'000 == 0 ? 500'000 : 0);
-    span.signature = 3;
-    timed.push_back(span);
-    times.emplace_back(at);
-  }
-  const GpuTime time = gpu_time_from_events(timed, times, {.anchor = 1}, shares_card).at(0);
-  CHECK(Microseconds{time.kernels}.count() == Approx(60).margin(1));
-  CHECK(Microseconds{within_use(time, 50us).kernels}.count() == Approx(48).margin(1));
-}
-
-TEST_CASE("a job that sleeps until the driver calls it back is saved as one that blocks") {
-  Scene scene;
-  const bool is_called_back = GENERATE(true, false);
-  scene.rank(0.9, is_called_back ? 0 : 0.9, is_called_back ? 0.1 : 1).counts.waits = is_called_back ? 0 : 10;
-  scene.cause();
-  const Config step = step_of(scene.profile);
-  CHECK(step.wait == (is_called_back ? WaitMode::blocking : WaitMode::automatic));
-  CHECK(step.waits == 1);
-}
-
-TEST_CASE("threads that make steps side by side are saved as threads, or as a thread for each card") {
-  Scene scene;
-  const int cards = GENERATE(1, 4);
-  Rank& rank = scene.rank(cards == 1 ? 0.99 : 0.8, 3.6, 4);
-  rank.counts.loops = 4;
-  rank.counts.threads = {100, 101, 102, 103};
-  rank.counts.waiting_cpu = 1;
-  rank.cards.begin()->second.kernel_count /= cards;
-  for (int card = 1; card < cards; ++card) rank.cards[std::to_string(100 + card)] = rank.cards.begin()->second;
-  scene.cause();
-  const Config step = step_of(scene.profile);
-  CHECK(step.gpus == cards);
-  CHECK(step.threads == 4 / cards);
-  CHECK(step.depth == 100);
-  CHECK(predict(step).steps_per_s == Approx(10).epsilon(0.02));
-}
-
-TEST_CASE("waits that stand out are saved with their shares of the kernels") {
-  using Numbers = std::vector<double>;
-  const auto [lengths, shares] = GENERATE(table<Numbers, Numbers>({
-      {{0, 80}, {1}},
-      {{42, 38}, {}},
-      {{0, 24, 0, 56}, {0.3, 0.7}},
-      {{40, 5, 5, 5, 5, 5, 5, 5, 5}, {0.5}},
-  }));
-  Scene scene;
-  StepCounts& counts = scene.rank(0.8, 0.8).counts;
-  for (int step = 0; step < counts.steps; ++step)
-    append(counts.awaited, mapped(lengths, [](double length) { return Seconds{length / 1000}; }));
-  counts.waits = static_cast<double>(counts.awaited.size());
-  scene.cause();
-  CHECK(step_of(scene.profile).wait_shares == shares);
-}
-
-TEST_CASE("a pool whose threads take turns is saved as one") {
-  Scene scene;
-  scene.rank(0.8, 0.8).counts.loops = 8;
-  scene.cause();
-  CHECK(step_of(scene.profile).threads == 1);
-}
-
-TEST_CASE("Python's threads that sleep for its lock in their steps are saved as threads, with what that costs") {
-  Scene scene;
-  StepCounts& counts = scene.rank(0.1, 0.02, 1.1).counts;
-  counts.loops = 3;
-  counts.loops_at_work = 2.7;
-  scene.seen.processes.back().threads.front().sleeps_per_s = 10'000;
-  scene.profile.around.language = Language::pytorch;
-  scene.cause();
-  const Config step = step_of(scene.profile);
-  CHECK(step.threads == 3);
-  // A thousand sleeps account for 30 ms of the 108 in a step.
-  CHECK(step.lock_slowdown == Approx(108.0 / 78).epsilon(0.02));
-  CHECK(predict(step).steps_per_s == Approx(10).epsilon(0.02));
-}
-
 TEST_CASE("brief steps lose their time to the waits, and pageable batches to copies") {
   Scene scene;
   Rank& rank = scene.rank(0.6, 0.85);
@@ -331,29 +181,6 @@ TEST_CASE("brief steps lose their time to the waits, and pageable batches to cop
     CHECK_THAT(scene.advice(), has("Pinned memory"));
     CHECK(step_of(scene.profile).upload == Bytes{32 << 20});
     CHECK(step_of(scene.profile).host_memory == HostMemory::pageable);
-  }
-  SECTION("the speed of staging is saved, unless it may be the link's") {
-    rank.counts.uploaded = rank.counts.pageable = rank.counts.staged_alone = 10 * 60e6;
-    rank.counts.staging_alone = 0.1s;
-    scene.cause();
-    const Link link = GENERATE(Link{4, 16}, Link{3, 8});
-    scene.profile.around.cards.begin()->second.link = link;
-    CHECK(step_of(scene.profile).staging_speed == (link.lanes == 16 ? 6 : 0));
-  }
-  SECTION("staging and work together are no more than the CPU time that was used") {
-    rank.counts.uploaded = rank.counts.pageable = rank.counts.staged_in_waits = 10 * 900e6;
-    rank.counts.waited = 0.75s;
-    rank.counts.waiting_cpu = 0.8;
-    rank.counts.threads.insert(101);
-    scene.cause();
-    CHECK(Seconds{step_of(scene.profile).thread_work()}.count() < 0.026);
-  }
-  SECTION("staging is work, though it is done inside a call that waits") {
-    rank.counts.uploaded = rank.counts.pageable = rank.counts.staged_in_waits = 10 * 240e6;
-    rank.counts.waited = 0.5s;
-    scene.cause();
-    const Config step = step_of(scene.profile);
-    CHECK(Seconds{step.thread_work()}.count() == Approx(0.05).epsilon(0.03));
   }
 }
 

@@ -1,0 +1,103 @@
+#include "job/saved_step.hpp"
+
+#include "model/planner.hpp"
+#include "tests/job/scene.hpp"
+#include "tests/support/check.hpp"
+
+namespace hostpace::test {
+
+TEST_CASE("a job that sleeps until the driver calls it back is saved as one that blocks") {
+  Scene scene;
+  const bool is_called_back = GENERATE(true, false);
+  scene.rank(0.9, is_called_back ? 0 : 0.9, is_called_back ? 0.1 : 1).counts.waits = is_called_back ? 0 : 10;
+  scene.cause();
+  const Config step = step_of(scene.profile);
+  CHECK(step.wait == (is_called_back ? WaitMode::blocking : WaitMode::automatic));
+  CHECK(step.waits == 1);
+}
+
+TEST_CASE("threads that make steps side by side are saved as threads, or as a thread for each card") {
+  Scene scene;
+  const int cards = GENERATE(1, 4);
+  Rank& rank = scene.rank(cards == 1 ? 0.99 : 0.8, 3.6, 4);
+  rank.counts.loops = 4;
+  rank.counts.threads = {100, 101, 102, 103};
+  rank.counts.waiting_cpu = 1;
+  rank.cards.begin()->second.kernel_count /= cards;
+  for (int card = 1; card < cards; ++card) rank.cards[std::to_string(100 + card)] = rank.cards.begin()->second;
+  scene.cause();
+  const Config step = step_of(scene.profile);
+  CHECK(step.gpus == cards);
+  CHECK(step.threads == 4 / cards);
+  CHECK(step.depth == 100);
+  CHECK(predict(step).steps_per_s == Approx(10).epsilon(0.02));
+}
+
+TEST_CASE("waits that stand out are saved with their shares of the kernels") {
+  using Numbers = std::vector<double>;
+  const auto [lengths, shares] = GENERATE(table<Numbers, Numbers>({
+      {{0, 80}, {1}},
+      {{42, 38}, {}},
+      {{0, 24, 0, 56}, {0.3, 0.7}},
+      {{40, 5, 5, 5, 5, 5, 5, 5, 5}, {0.5}},
+  }));
+  Scene scene;
+  StepCounts& counts = scene.rank(0.8, 0.8).counts;
+  for (int step = 0; step < counts.steps; ++step)
+    append(counts.awaited, mapped(lengths, [](double length) { return Seconds{length / 1000}; }));
+  counts.waits = static_cast<double>(counts.awaited.size());
+  scene.cause();
+  CHECK(step_of(scene.profile).wait_shares == shares);
+}
+
+TEST_CASE("a pool whose threads take turns is saved as one") {
+  Scene scene;
+  scene.rank(0.8, 0.8).counts.loops = 8;
+  scene.cause();
+  CHECK(step_of(scene.profile).threads == 1);
+}
+
+TEST_CASE("Python's threads that sleep for its lock in their steps are saved as threads, with what that costs") {
+  Scene scene;
+  StepCounts& counts = scene.rank(0.1, 0.02, 1.1).counts;
+  counts.loops = 3;
+  counts.loops_at_work = 2.7;
+  scene.seen.processes.back().threads.front().sleeps_per_s = 10'000;
+  scene.profile.around.language = Language::pytorch;
+  scene.cause();
+  const Config step = step_of(scene.profile);
+  CHECK(step.threads == 3);
+  // A thousand sleeps account for 30 ms of the 108 in a step.
+  CHECK(step.lock_slowdown == Approx(108.0 / 78).epsilon(0.02));
+  CHECK(predict(step).steps_per_s == Approx(10).epsilon(0.02));
+}
+
+TEST_CASE("pageable copies are saved with their speed and their CPU time") {
+  Scene scene;
+  Rank& rank = scene.rank(0.6, 0.85);
+  SECTION("the speed of staging is saved, unless it may be the link's") {
+    rank.counts.uploaded = rank.counts.pageable = rank.counts.staged_alone = 10 * 60e6;
+    rank.counts.staging_alone = 0.1s;
+    scene.cause();
+    const Link link = GENERATE(Link{4, 16}, Link{3, 8});
+    scene.profile.around.cards.begin()->second.link = link;
+    CHECK(step_of(scene.profile).staging_speed == (link.lanes == 16 ? 6 : 0));
+  }
+  SECTION("staging and work together are no more than the CPU time that was used") {
+    rank.counts.uploaded = rank.counts.pageable = rank.counts.staged_in_waits = 10 * 900e6;
+    rank.counts.waited = 0.75s;
+    rank.counts.waiting_cpu = 0.8;
+    rank.counts.threads.insert(101);
+    scene.cause();
+    CHECK(Seconds{step_of(scene.profile).thread_work()}.count() < 0.026);
+  }
+  SECTION("staging is work, though it is done inside a call that waits") {
+    rank.counts.uploaded = rank.counts.pageable = rank.counts.staged_in_waits = 10 * 240e6;
+    rank.counts.waited = 0.5s;
+    scene.cause();
+    const Config step = step_of(scene.profile);
+    CHECK(Seconds{step.thread_work()}.count() == Approx(0.05).epsilon(0.03));
+  }
+}
+
+}  // namespace hostpace::test
