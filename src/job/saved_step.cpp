@@ -35,7 +35,8 @@ constexpr int most_saved_shares = 4;
 constexpr double link_sets_pace_from = 0.75;
 // A wait that is on a CPU for less of its time blocks.
 constexpr double blocking_cpu_below = 0.5;
-// Idle cores cannot show it. It is fitted to real jobs on several hosts, whose own values went from 0 to 0.1.
+// Idle cores cannot show it. It is fitted to real jobs on several hosts, whose own values went from 0 to 0.1. Jobs
+// with a backward pass showed none: its two threads get a little more of a shared core than one would.
 constexpr double usual_cold_slowdown = 0.04;
 
 double three_digits(double number) {
@@ -149,9 +150,13 @@ void add_loaders(Config& step, const RankTime& time, Seconds period, int cards) 
   step.loader_wait = short_time(period * asleep / cards);
 }
 
-/// How many of the threads of one of its cards work or wait for it, on average.
+/// How many of the threads of one of its cards wait for it, on average.
+double threads_waiting(const Rank& rank, const RankTime& time) {
+  return time.waiting * rank.counts.loops / cards_of(rank);
+}
+
 double threads_awake(const Rank& rank, const RankTime& time) {
-  return (time.working_cores + time.waiting * rank.counts.loops) / cards_of(rank);
+  return time.working_cores / cards_of(rank) + threads_waiting(rank, time);
 }
 
 void add_threads(Config& step, const Rank& rank, const RankTime& time) {
@@ -203,7 +208,8 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
                 .is_interpreted = profile.around.language != Language::cuda,
                 .sleeps = std::max(
                     time.sleeps_per_s * period.count() / cards_of(rank) - step.waits * (1 - time.waiting_cpu), 0.0),
-                .asleep = short_time(period * (step.threads - threads_awake(rank, time)))},
+                .asleep = short_time(period * (step.threads - threads_awake(rank, time))),
+                .waiting = threads_waiting(rank, time)},
                box);
   for (Duration* fitted : {&step.kernel, &step.host_work, &step.launch_work, &step.hidden_work, &step.thread_wait,
                            &step.loader_work, &step.loader_wait})
@@ -220,13 +226,13 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
 std::string saved_step_text(const JobProfile& profile, const Host& host, const std::string& program) {
   Config step = step_of(profile, std::round(measured_cpu_speed()));
   step.cpu = host.cpu_model();
-  step.cold_slowdown = usual_cold_slowdown;
+  const Rank& first = profile.usual.ranks.front();
+  step.cold_slowdown = first.counts.hands_over() ? 0 : usual_cold_slowdown;
   std::vector<const Axis*> shown;
   for (const Axis& axis : axes()) {
     const bool always = axis.name == "gpus" || axis.name == "wait";
     if (axis.name != "cores" && (always || axis.field(step) != axis.field({}))) shown.push_back(&axis);
   }
-  const Rank& first = profile.usual.ranks.front();
   const std::string merged =
       first.counts.loops / cards_of(first) > step.threads && (step.in_lockstep() || step.waits == 0)
           ? fmt::format(". Its {} launching threads are saved as one for each GPU, which gets less of a shared core",

@@ -16,6 +16,8 @@ struct ObservedPace {
   /// Of several such threads in a step, outside CUDA's waits.
   double sleeps = 0;
   Duration asleep{};
+  /// How many of them are in CUDA's waits, on average.
+  double waiting = 0;
 };
 
 /// Shares the thread's work between `host_work`, `launch_work` and `hidden_work`, so that on idle and ample cores the

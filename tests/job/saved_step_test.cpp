@@ -1,6 +1,7 @@
 #include "job/saved_step.hpp"
 
 #include "model/planner.hpp"
+#include "system/host.hpp"
 #include "tests/job/scene.hpp"
 #include "tests/support/check.hpp"
 
@@ -70,6 +71,16 @@ TEST_CASE("Python's threads that sleep for its lock in their steps are saved as 
   // A thousand sleeps account for 30 ms of the 108 in a step.
   CHECK(step.lock_slowdown == Approx(108.0 / 78).epsilon(0.02));
   CHECK(predict(step).steps_per_s == Approx(10).epsilon(0.02));
+}
+
+TEST_CASE("a job is saved with a cold slowdown, unless a second thread makes some of its launches") {
+  Scene scene;
+  const bool has_backward_pass = GENERATE(true, false);
+  StepCounts& counts = scene.rank(0.5, 0.1).counts;
+  if (has_backward_pass) counts.threads.insert(101);
+  scene.cause();
+  const std::string text = saved_step_text(scene.profile, Host{}, "train.py");
+  CHECK((text.find("cold_slowdown") == std::string::npos) == has_backward_pass);
 }
 
 TEST_CASE("pageable copies are saved with their speed and their CPU time") {

@@ -122,6 +122,18 @@ TEST_CASE("a Python server is fitted with all the CPU time that was seen, and it
   CHECK(own_work_ms(2000, 4ms) == near_to(all - 1.6));
 }
 
+TEST_CASE("Python threads that wait for their card together, and yet leave it idle, go in rounds") {
+  const auto [period, waiting, interlock] = GENERATE(table<Duration, double, Interlock>({
+      {460us, 1.7, Interlock::rounds},
+      {460us, 0.2, Interlock::python},
+      {365us, 1.7, Interlock::python},
+  }));
+  const Config fitted = fit_step(step_with("kernel=113us depth=3 threads=4 cores=4 pin=none"),
+                                 {.period = period, .thread_work = 300us, .is_interpreted = true, .waiting = waiting});
+  CHECK(fitted.interlock == interlock);
+  CHECK(step_ms(fitted) == Approx(Seconds{period} / 1ms).epsilon(0.03));
+}
+
 TEST_CASE("staging follows the speed that a step records, on a calibrated host too") {
   const Config step = step_with("kernel=1us upload=120MB host-memory=pageable cpu-speed=850");
   HostCosts calibrated;
