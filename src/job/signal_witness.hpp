@@ -2,8 +2,10 @@
 //
 // A witness is a child in the same group, to which nobody has reason to send a signal of its own. What it gets, the
 // rest of the group has got too. That also holds for a scheduler that signals each process of a job in turn.
+// If the command leaves the group, so does the witness, and it then gets only such a scheduler's signals.
 #pragma once
 
+#include <csignal>
 #include <optional>
 
 #include "system/role.hpp"
@@ -12,13 +14,15 @@ namespace hostpace {
 
 extern const Role witness_role;
 
+sigset_t set_of(int signal);
+
 class SignalWitness {
  public:
   /// The witness carries the command in its own line, so that a signal sent by a pattern for the one reaches both.
   /// Call with every signal blocked, which it inherits.
-  explicit SignalWitness(const std::vector<std::string>& command);
+  SignalWitness(pid_t id, std::vector<std::string> command);
 
-  /// Whether the witness has got this signal too, or does within a few milliseconds. A signal handler may call it.
+  /// Whether the command has got this signal too, or does within a few milliseconds. A signal handler may call it.
   [[nodiscard]] bool saw(int signal) const;
 
  private:

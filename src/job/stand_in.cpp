@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "job/signal_witness.hpp"
+#include "system/system_files.hpp"
 
 namespace hostpace {
 namespace {
@@ -18,77 +19,101 @@ constinit std::atomic<const SignalWitness*> group_witness{nullptr};
 /// How often each signal came before there was a command.
 constinit std::array<std::atomic<int>, NSIG> early_signals{};
 
-/// Stopping and continuing reach the command through the process group, and a fault is this process's own.
+/// A terminal stops the whole group for its input and output, and a fault is this process's own.
 bool is_passed_on(int signal) {
-  constexpr std::array kept{SIGKILL, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT,
-                            SIGCHLD, SIGSEGV, SIGBUS,  SIGILL,  SIGFPE};
+  constexpr std::array kept{SIGKILL, SIGSTOP, SIGTTIN, SIGTTOU, SIGCHLD, SIGSEGV, SIGBUS, SIGILL, SIGFPE};
   return std::ranges::count(kept, signal) == 0;
 }
 
 /// `timeout` signals its child and at once the whole group. A command gets those two as one, so the second, which is by
 /// now pending here, is dropped. Real-time signals are never merged.
 void drop_repeat(int signal, const SignalWitness& witness) {
-  sigset_t same;
-  sigemptyset(&same);
-  sigaddset(&same, signal);
+  const sigset_t same = set_of(signal);
   constexpr timespec at_once{};
   // If the witness has the repeat too, it must not keep it for a later signal.
   if (signal < SIGRTMIN && sigtimedwait(&same, nullptr, &at_once) == signal) std::ignore = witness.saw(signal);
+}
+
+bool is_to_continue() {
+  sigset_t pending;
+  return sigpending(&pending) == 0 && sigismember(&pending, SIGCONT) == 1;
+}
+
+/// From the signal's own handler, so that a shell sees its job stop.
+void stop_by(int signal) {
+  const struct sigaction stopping{};
+  struct sigaction found{};
+  const sigset_t same = set_of(signal);
+  sigaction(signal, &stopping, &found);
+  std::raise(signal);
+  pthread_sigmask(SIG_UNBLOCK, &same, nullptr);
+  sigaction(signal, &found, nullptr);
 }
 
 void pass_on(int signal, siginfo_t* info, void* /*context*/) {
   const int found_errno = errno;
   const SignalWitness* witness = group_witness;
   const pid_t command = command_pid;
-  const bool has_it = witness != nullptr && witness->saw(signal) && getpgid(command) == getpgrp();
+  // SIGCONT and SIGTSTP cancel each other, so the witness may hold a stale one. A second SIGCONT does no harm.
+  const bool has_it = witness != nullptr && signal != SIGCONT && witness->saw(signal);
   if (has_it) drop_repeat(signal, *witness);
+  // Stopping would cancel a SIGCONT that has come meanwhile.
+  const bool is_overtaken = signal == SIGTSTP && is_to_continue();
   if (command == 0) {
     ++early_signals[static_cast<std::size_t>(signal)];
-  } else if (command > 0 && !has_it && info->si_pid != command && info->si_pid != getpid()) {
+  } else if (command > 0 && !has_it && !is_overtaken && info->si_pid != command && info->si_pid != getpid()) {
     info->si_code == SI_QUEUE ? sigqueue(command, signal, info->si_value) : kill(command, signal);
   }
+  if (signal == SIGTSTP && !is_overtaken) stop_by(signal);
   errno = found_errno;
 }
 
-void catch_signals() {
+enum class Ignored { left, caught };
+
+void catch_signals(Ignored ignored) {
   struct sigaction passing{};
   passing.sa_sigaction = pass_on;
   passing.sa_flags = SA_SIGINFO | SA_RESTART;
   sigfillset(&passing.sa_mask);
   for (int signal = 1; signal < NSIG; ++signal) {
-    // The command inherits what is ignored, as under nohup, only if it stays so here.
     struct sigaction found{};
-    if (is_passed_on(signal) && sigaction(signal, nullptr, &found) == 0 && found.sa_handler != SIG_IGN) {
+    if (!is_passed_on(signal) || sigaction(signal, nullptr, &found) != 0) continue;
+    // Whoever ignores SIGTSTP here wants the job never to stop.
+    if (found.sa_handler != SIG_IGN || (ignored == Ignored::caught && signal != SIGTSTP))
       sigaction(signal, &passing, nullptr);
-    }
   }
 }
 
 /// So that the other end of a pipe sees it close when the command closes it.
-void let_go_of_streams() {
+void let_go_of_inherited(bool keeps_extras) {
   const Descriptor nothing{open("/dev/null", O_RDWR | O_CLOEXEC)};
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) {
-    // With a stream closed from the start, its number may by now be a file of ours.
-    if (fcntl(stream, F_GETFD) == 0) dup2(nothing.number(), stream);
+  for (const std::string& name : SystemFiles{}.list("/proc/self/fd")) {
+    const int number = std::stoi(name);
+    // Our own files close on exec, even one that has the number of a stream which was closed from the start.
+    if (number == STDERR_FILENO || fcntl(number, F_GETFD) != 0) continue;
+    if (number < STDERR_FILENO) dup2(nothing.number(), number);
+    if (number > STDERR_FILENO && !keeps_extras) close(number);
   }
 }
 
 }  // namespace
 
-Ending stand_in_for(Launch launch) {
+Ending stand_in_for(Launch launch, bool keeps_extra_descriptors) {
   launch.own_group = false;
-  catch_signals();
+  // The command inherits what is ignored, as under nohup, only if it stays so here. It may then handle that itself.
+  catch_signals(Ignored::left);
   const Child child{launch};
   command_pid = child.pid();
+  catch_signals(Ignored::caught);
   for (int signal = 1; signal < NSIG; ++signal) {
     for (int times = early_signals.at(static_cast<std::size_t>(signal)); times > 0; --times) kill(child.pid(), signal);
   }
-  let_go_of_streams();
+  let_go_of_inherited(keeps_extra_descriptors);
   sigset_t all;
   sigset_t found;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &found);
-  const SignalWitness witness{launch.arguments};
+  const SignalWitness witness{child.pid(), launch.arguments};
   group_witness = &witness;
   pthread_sigmask(SIG_SETMASK, &found, nullptr);
   const Ending ending = child.wait();

@@ -9,7 +9,8 @@ if(HOSTPACE_CUDA)
   target_compile_options(hostpace-wrap PRIVATE -O2 -foptimize-sibling-calls -fno-sanitize=all -fno-exceptions -fno-rtti
     -ftls-model=initial-exec -U_GLIBCXX_ASSERTIONS)
   target_link_libraries(hostpace-wrap PRIVATE hostpace::wait)
+  # Binding a function at its first call would take kilobytes of the waiting thread's stack.
   target_link_options(hostpace-wrap PRIVATE
-    LINKER:--as-needed,-Bsymbolic-functions,-z,nodelete,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+    LINKER:--as-needed,-Bsymbolic-functions,-z,nodelete,-z,now,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   install(TARGETS hostpace-wrap DESTINATION lib)
 endif()

@@ -21,6 +21,8 @@ constexpr std::size_t largest_unstaged_copy = 64 << 10;
 
 // A driver that yields does so within microseconds.
 constexpr Duration silent_wait_length = 200us;
+// It may first stage a copy. This is far slower than any host does that, with its page faults.
+constexpr Duration slowest_staging_of_byte = 10ns;
 
 // Reading the CPU's clock makes the scheduler choose again, which on a shared core often costs the thread its turn. So
 // after a thread's first waits it is read for one in so many, a prime that no cycle of waits is likely to share.
@@ -85,10 +87,11 @@ Launching::~Launching() {
 }
 
 Waiting::Waiting(const Call& call, const Copy& copy, bool waits) {
-  if (waits) begin(call, Counter::copy_waits, copy.bytes > largest_unstaged_copy);
+  if (waits) begin(call, Counter::copy_waits, copy.bytes);
 }
 
-void Waiting::begin(const Call& call, Counter kind, bool staged) {
+void Waiting::begin(const Call& call, Counter kind, std::size_t bytes) {
+  const bool staged = bytes > largest_unstaged_copy;
   const void* site = site_of(call);
   step.kernels_in_a_row = 0;
   const bool changed = flags_hold();
@@ -96,7 +99,10 @@ void Waiting::begin(const Call& call, Counter kind, bool staged) {
   follow_situation(mode);
   adaptive_ = changed && mode == WaitMode::adaptive;
   if (!changed) count(Counter::unchanged_waits);
-  if (adaptive_ && !staged && !wait::driver_yields()) sleeps_at_start_ = sleeps_so_far();
+  if (adaptive_ && !wait::driver_yields()) {
+    sleeps_at_start_ = sleeps_so_far();
+    silent_from_ = silent_wait_length + slowest_staging_of_byte * static_cast<Duration::rep>(bytes);
+  }
   if (sheet_ = own_sheet(); sheet_ != nullptr) {
     count(kind);
     ++step.waits;
@@ -111,8 +117,8 @@ Waiting::~Waiting() {
   if (!adaptive_ && start_ == Duration{}) return;
   const Duration length =
       adaptive_ ? std::chrono::duration_cast<Duration>(wait::end_driver_call()) : read_clock(CLOCK_MONOTONIC) - start_;
-  if (sleeps_at_start_ && length > silent_wait_length && sleeps_at_start_ == sleeps_so_far()) note_silent_wait();
-  if (sleeps_at_start_ && length <= silent_wait_length) note_quick_wait();
+  if (sleeps_at_start_ && length > silent_from_ && sleeps_at_start_ == sleeps_so_far()) note_silent_wait();
+  if (sleeps_at_start_ && length <= silent_from_) note_quick_wait();
   if (sheet_ != nullptr) record(length);
 }
 

@@ -32,7 +32,7 @@ class Launching {
 /// Lives across one of CUDA's waits: has the driver wait as the user chose, and counts the wait.
 class Waiting {
  public:
-  Waiting(const Call& call, Counter kind) { begin(call, kind, false); }
+  Waiting(const Call& call, Counter kind) { begin(call, kind, 0); }
   /// Does nothing unless the copy `waits`.
   Waiting(const Call& call, const Copy& copy, bool waits);
   Waiting(const Waiting&) = delete;
@@ -40,7 +40,7 @@ class Waiting {
   ~Waiting();
 
  private:
-  void begin(const Call& call, Counter kind, bool staged);
+  void begin(const Call& call, Counter kind, std::size_t bytes);
   void record(Duration length);
 
   Sheet* sheet_ = nullptr;
@@ -48,6 +48,7 @@ class Waiting {
   Duration start_{};  ///< The adaptive wait keeps its own.
   std::optional<Duration> cpu_at_start_;
   std::optional<long> sleeps_at_start_;  ///< Only until the driver has been seen to yield.
+  Duration silent_from_{};
 };
 
 }  // namespace hostpace::preload

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -54,6 +55,10 @@ std::shared_ptr<Start> map_memory(std::size_t size, int access, int kind, int fi
 /// Gives the file this size, and maps it until the pointer goes. Only the pages that are written take memory.
 template <class Start>
 std::shared_ptr<Start> map_shared(const Descriptor& file, std::size_t size) {
+  // The kernel would end the process for that.
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+    throw std::system_error(EFBIG, std::generic_category(),
+                            "cannot make " + std::to_string(size >> 10) + " KiB of shared memory under `ulimit -f`");
   checked(ftruncate(file.number(), static_cast<off_t>(size)), "size shared memory");
   return map_memory<Start>(size, PROT_READ | PROT_WRITE, MAP_SHARED, file.number());
 }

@@ -14,6 +14,7 @@
 #include <ctime>
 #include <optional>
 #include <span>
+#include <utility>
 
 namespace hostpace::wait {
 namespace {
@@ -23,28 +24,36 @@ pthread_rwlock_t listing = PTHREAD_RWLOCK_INITIALIZER;
 /// Set while this thread has that to itself. Other libraries' fork handlers may call dlsym then.
 constinit thread_local bool forking = false;
 
-[[gnu::constructor]] void keep_forks_from_listing() {
-  pthread_atfork([] { forking = pthread_rwlock_wrlock(&listing) == 0; },
-                 [] { forking = false, pthread_rwlock_unlock(&listing); },
-                 [] { forking = false, pthread_rwlock_init(&listing, nullptr); });
-}
+/// A signal handler that forks in this thread cannot wait for it.
+constinit thread_local volatile bool lists = false;
 
-/// It gives up on a fork that takes long, as one of that fork's other handlers may be waiting for this thread.
-bool hold_off_forks() {
-  if (forking) return false;
+/// It gives up after a second, as one of a fork's other handlers may be waiting for the thread that lists.
+bool lock_listing(int (*lock)(pthread_rwlock_t*, const timespec*)) {
   timespec limit{};
   clock_gettime(CLOCK_REALTIME, &limit);
   ++limit.tv_sec;
-  return pthread_rwlock_timedrdlock(&listing, &limit) == 0;
+  return lock(&listing, &limit) == 0;
+}
+
+[[gnu::constructor]] void keep_forks_from_listing() {
+  pthread_atfork([] { forking = !lists && lock_listing(pthread_rwlock_timedwrlock); },
+                 [] {
+                   if (std::exchange(forking, false)) pthread_rwlock_unlock(&listing);
+                 },
+                 [] {
+                   if (std::exchange(forking, false)) pthread_rwlock_init(&listing, nullptr);
+                 });
 }
 
 /// One thread at a time is in here, and no library is unloaded meanwhile. The loader's other calls must not be made.
 template <class Visit>
 void each_library(Visit visit) {
-  const bool locked = hold_off_forks();
+  lists = true;
+  const bool locked = !forking && lock_listing(pthread_rwlock_timedrdlock);
   dl_iterate_phdr(
       [](dl_phdr_info* info, std::size_t, void* data) { return (*static_cast<Visit*>(data))(*info) ? 0 : 1; }, &visit);
   if (locked) pthread_rwlock_unlock(&listing);
+  lists = false;
 }
 
 struct Slot {

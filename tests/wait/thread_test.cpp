@@ -12,6 +12,7 @@
 #include <latch>
 #include <thread>
 
+#include "system/cpu_set.hpp"
 #include "system/system_files.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/program.hpp"
@@ -107,6 +108,27 @@ TEST_CASE("helpers are few, take no descriptor, and end with their threads") {
   counted.count_down();
   all.clear();
   CHECK(hostpace::test::eventually([&] { return count_in("/proc/self/task") <= threads; }));
+}
+
+TEST_CASE("the threads that wait on one core count each other") {
+  constexpr int waiters = 20;
+  const int cpu = sched_getcpu();
+  std::latch waiting{waiters};
+  std::latch counted{waiters};
+  std::atomic<int> sum{0};
+  std::vector<std::jthread> all(waiters);
+  for (std::jthread& one : all) {
+    one = std::jthread{[&] {
+      hostpace::set_affinity(0, {cpu});
+      hostpace::wait::LinuxThread thread{hostpace::wait::own_waiter()->nudger};
+      thread.waiters();
+      waiting.arrive_and_wait();
+      sum += thread.waiters();
+      counted.arrive_and_wait();
+    }};
+  }
+  all.clear();
+  CHECK(sum == waiters * waiters);
 }
 
 TEST_CASE("a helper wakes when it is due") {

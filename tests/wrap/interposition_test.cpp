@@ -75,6 +75,15 @@ TEST_CASE("a driver that does not yield through libc gets the program's flag bac
   CHECK_THAT(wrapped.err, has("stayed CUDA's own"));
 }
 
+TEST_CASE("a driver that does not yield through libc is noticed where a program waits only in large copies") {
+  SKIP_UNLESS_WRAPPING();
+  const Played wrapped = play_wrapped("",
+                                      "runtime12 legacy ask-blocking rests-in-copy rests-in-copy rests-in-copy "
+                                      "rests-in-copy",
+                                      {{"FAKE_CUDA_RAW_YIELD", "1"}});
+  CHECK(wrapped.out.ends_with("rests-in-copy 1\n"));
+}
+
 TEST_CASE("a launcher can change the wait of a running program, and change it back") {
   SKIP_UNLESS_WRAPPING();
   const Scratch scratch;
@@ -168,6 +177,11 @@ TEST_CASE("the child of a fork can use the loader, though another thread was in 
   CHECK(run_hostpace("wrap --", subject("--forks 150")).status == 0);
 }
 
+TEST_CASE("a signal handler can fork while its thread is in dlsym") {
+  SKIP_UNLESS_WRAPPING();
+  CHECK(run_hostpace("wrap --", subject("--handler-forks 50")).status == 0);
+}
+
 TEST_CASE("waits that find nothing to wait for do not turn the cure off, though some lose the core") {
   SKIP_UNLESS_WRAPPING();
   const Outcome outcome = run_hostpace("wrap --", subject("dlsym legacy held-up-waits"), with_fake_cuda());
@@ -178,6 +192,7 @@ TEST_CASE("waits that find nothing to wait for do not turn the cure off, though 
 TEST_CASE("a thread with the smallest stack can still use most of it") {
   SKIP_UNLESS_WRAPPING();
   CHECK(run_hostpace("wrap --", subject("--stack 9000")).status == 0);
+  CHECK(run_hostpace("wrap --", subject("dlsym legacy small-stack"), with_fake_cuda()).out == "small-stack 0\n");
 }
 
 TEST_CASE("a misspelt wait is reported by a program that uses CUDA, and the cure stays on") {

@@ -103,6 +103,66 @@ TEST_CASE("a signal to the launcher and at once to its group, as from timeout, r
   CHECK(running.finish().out == "1 signals, then 77\n");
 }
 
+TEST_CASE("a signal reaches a command once after it has left the launcher's group") {
+  SKIP_UNLESS_WRAPPING();
+  Running running{hostpace_command("wrap --", subject(fmt::format("--count-signals {} leaving", SIGRTMIN)))};
+  const std::vector<TaskStat> tree = tree_once_witnessed(running, "counting");
+  const pid_t witness = std::ranges::find(tree, "hp-witness", &TaskStat::name)->id;
+  REQUIRE(eventually([&] { return getpgid(witness) != running.pid(); }));
+  kill(-running.pid(), SIGRTMIN);
+  for (const TaskStat& process : tree) kill(process.id, SIGRTMIN);
+  sigqueue(running.pid(), SIGRTMIN + 1, {.sival_int = 77});
+  CHECK(running.finish().out == "2 signals, then 77\n");
+}
+
+TEST_CASE("a signal that was ignored at the start stays so for the command, and reaches it if it listens") {
+  SKIP_UNLESS_WRAPPING();
+  const auto ignoring = [](const Words& command) {
+    Words whole{"sh", "-c", R"(trap '' HUP; exec "$@")", "sh"};
+    append(whole, hostpace_command("wrap --", command));
+    return whole;
+  };
+  CHECK(Running{ignoring({"sh", "-c", "kill -HUP $$; echo alive"})}.finish().out == "alive\n");
+  Running running{ignoring(subject("--count-signals " + std::to_string(SIGHUP)))};
+  tree_once_witnessed(running, "counting");
+  kill(running.pid(), SIGHUP);
+  sigqueue(running.pid(), SIGHUP + 1, {.sival_int = 77});
+  CHECK(running.finish().out == "1 signals, then 77\n");
+}
+
+TEST_CASE("stopping and continuing the launcher, or its group, does the same to the command") {
+  SKIP_UNLESS_WRAPPING();
+  const Running running{hostpace_command("wrap -- sleep 100")};
+  const std::vector<TaskStat> tree = tree_once_witnessed(running, "sleep");
+  const pid_t command = std::ranges::find(tree, "sleep", &TaskStat::name)->id;
+  const auto both_are = [&](char state) {
+    return std::ranges::all_of(std::array{running.pid(), command},
+                               [&](pid_t pid) { return task_stat({}, fmt::format("/proc/{}", pid))->state == state; });
+  };
+  for (const pid_t target : {running.pid(), -running.pid(), running.pid()}) {
+    kill(target, SIGTSTP);
+    CHECK(eventually([&] { return both_are('T'); }));
+    kill(target, SIGCONT);
+    CHECK(eventually([&] { return both_are('S'); }));
+  }
+}
+
+TEST_CASE("a pipe that the command closes is closed, though the launcher inherited it too") {
+  Pipe ready;
+  const Child launcher{{.arguments = hostpace_command("wrap -- sh -c", {"exec sleep 100 7>&-"}),
+                        .descriptors = {{7, ready.writer.number()}}}};
+  ready.writer = Descriptor{};
+  char letter = 0;
+  CHECK(read(ready.reader.number(), &letter, 1) == 0);
+  CHECK_FALSE(launcher.ending());
+}
+
+TEST_CASE("a limit on files that is too small for the summary's memory is named") {
+  Words command{"sh", "-c", R"(ulimit -f 100; exec "$@")", "sh"};
+  append(command, hostpace_command("wrap -- true"));
+  CHECK_THAT(Running{command}.finish().err, has("ulimit -f"));
+}
+
 TEST_CASE("the summary covers a command that becomes another user, and names a cleared environment") {
   SKIP_UNLESS_WRAPPING();
   CHECK_THAT(run_hostpace("wrap -- env -i true").err, has("cleared"));
@@ -136,6 +196,7 @@ TEST_CASE("a command that cannot start gets a shell's status, and bad options ar
       {"wrap --wait spinn -- echo ran", "did you mean 'spin'"},
       {"wrap --save /no/such/folder/x.toml -- echo ran", "--save"},
       {"wrap --save - -- echo ran", "standard output is the command's"},
+      {"wrap --save /dev/stdout -- echo ran", "standard output is the command's"},
       {"wrap --pinn -- echo ran", "did you mean '--pin'"},
       {"wrap", "COMMAND"},
   }));

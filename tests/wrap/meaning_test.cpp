@@ -46,17 +46,19 @@ bool has_card() { return !NvmlCard::all().empty(); }
 
 TEST_CASE("whatever another thread does meanwhile, a wait means what CUDA's means") {
   SKIP_UNLESS_WRAPPING();
-  check_meanings(GENERATE(subject("dlsym legacy"), subject("library legacy"),
-                          wrapped_in("adaptive", "runtime12 legacy"), wrapped_in("blocking-event", "linked legacy")),
-                 with_fake_cuda());
+  check_meanings(
+      GENERATE(subject("dlsym legacy"), subject("library legacy"), wrapped_in("adaptive", "runtime12 legacy"),
+               wrapped_in("blocking-event", "linked legacy"), wrapped_in("yield", "dlsym legacy")),
+      with_fake_cuda());
 }
 
 TEST_CASE("on a real card, whatever another thread does meanwhile, a wait means what CUDA's means", "[gpu]") {
   SKIP_UNLESS_WRAPPING();
   SKIP_UNLESS(has_card(), "needs a GPU");
-  check_meanings(GENERATE(subject("dlsym legacy"), subject("library legacy"),
-                          wrapped_in("adaptive", "runtime12 legacy"), wrapped_in("blocking-event", "linked legacy")),
-                 {});
+  check_meanings(
+      GENERATE(subject("dlsym legacy"), subject("library legacy"), wrapped_in("adaptive", "runtime12 legacy"),
+               wrapped_in("blocking-event", "linked legacy"), wrapped_in("yield", "dlsym legacy")),
+      {});
 }
 
 TEST_CASE("the thread sleeps in each of the driver's waits, and not in yields of its own") {

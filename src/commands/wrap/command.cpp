@@ -21,8 +21,8 @@ class WrapCommand {
 
   [[nodiscard]] int run() const {
     const Wrapping wrapping{at_place("--wait", [&] { return parse_mode(wait_); }), pin_};
-    if (save_ == "-") throw InputError("--save: standard output is the command's; give a file");
     const auto file = save_ ? std::optional{at_place("--save", [&] { return OutputFile{*save_}; })} : std::nullopt;
+    if (file && file->is_stdout()) throw InputError("--save: standard output is the command's; give a file");
     if (file) at_place("--save", [&] { require_own_kind(*file, "save"); });
     return run_wrapped(command_->results(), wrapping, file);
   }

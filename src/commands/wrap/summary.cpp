@@ -68,8 +68,8 @@ std::optional<std::string> why_no_waits(const WaitsSeen& seen) {
   }
   if (seen.cuda_processes == 0) {
     return "no process that reported here launched CUDA work or waited for it. One with a cleared environment (env -i, "
-           "sudo) loses the library and keeps CUDA's wait. One on another machine, or under another hostpace command, "
-           "does not report here";
+           "sudo) loses the library and keeps CUDA's wait. One on another machine or under another hostpace command "
+           "does not report here, nor does another user's that has closed its descriptors";
   }
   return fmt::format("the program made {} launches, {}, but none of CUDA's waits", seen[Counter::launches],
                      own_waits(seen));

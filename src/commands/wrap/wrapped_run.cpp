@@ -27,7 +27,8 @@ int run_wrapped(const std::vector<std::string>& command, const Wrapping& wrappin
   const auto start = std::chrono::steady_clock::now();
   Ending ending;
   try {
-    ending = stand_in_for(launch);
+    // The step may be saved to one of them.
+    ending = stand_in_for(launch, shape_file.has_value());
   } catch (const std::system_error& error) {
     std::fprintf(stderr, "hostpace: %s\n", terminal_text(error.what()).c_str());
     return error.code() == std::errc::no_such_file_or_directory ? exit_not_found : exit_cannot_run;

@@ -1,5 +1,6 @@
 // A CUDA program to wrap: subject [PLUG-IN] ROUTE STREAMS SCENE...
-// Without CUDA: subject --find SYMBOL, --weak reference, --stack BYTES, --forks COUNT, or --count-signals NUMBER.
+// Without CUDA: subject --find SYMBOL, --weak reference, --stack BYTES, --forks COUNT, --handler-forks COUNT,
+// or --count-signals NUMBER [leaving].
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/wait.h>
@@ -52,8 +53,24 @@ int fork_during_lookups(int count) {
   return status != 0;
 }
 
+int fork_in_handler_during_lookups(int count) {
+  static volatile std::sig_atomic_t forks = 0;
+  void* libc = dlopen("libc.so.6", RTLD_LAZY);
+  std::signal(SIGALRM, [](int) {
+    if (fork() == 0) _exit(0);
+    wait(nullptr);
+    forks = forks + 1;
+  });
+  ualarm(2000, 2000);
+  while (forks < count) {
+    if (dlsym(libc, "puts") == nullptr) return 1;
+  }
+  return 0;
+}
+
 /// Until the signal after it comes, whose value it prints.
-int count_signals(int signal) {
+int count_signals(int signal, bool leaves_group) {
+  if (leaves_group) setpgid(0, 0);
   sigset_t both;
   sigemptyset(&both);
   sigaddset(&both, signal);
@@ -76,7 +93,8 @@ int main(int argc, char** argv) {
     return 0;
   }
   if (first == "--weak") return std::puts(weak_wait != nullptr ? "found" : "absent") < 0;
-  if (first == "--count-signals") return count_signals(std::atoi(argv[2]));
+  if (first == "--count-signals") return count_signals(std::atoi(argv[2]), argc > 3);
+  if (first == "--handler-forks") return fork_in_handler_during_lookups(std::atoi(argv[2]));
   if (first == "--forks") return fork_during_lookups(std::atoi(argv[2]));
   if (first == "--stack") return start_small_thread(std::strtoul(argv[2], nullptr, 10));
   if (!first.ends_with(".so")) return play(argc - 1, argv + 1);

@@ -1,6 +1,8 @@
 // Scenes for a fake or a real driver. Each prints what a program could observe, which wrapping must not change.
 #include <sched.h>
 
+#include <algorithm>
+#include <climits>
 #include <csignal>
 
 #include "tests/wrap/subject/stage.hpp"
@@ -32,6 +34,27 @@ int wait_while_held_up(const Stage& stage) {
     while (delays == before) failures += synchronize(nullptr);
   }
   return failures;
+}
+
+/// The process's first wait is made in a thread that has used half of the least stack that libc allows.
+int wait_on_small_stack(Stage& stage) {
+  static const auto synchronize = reinterpret_cast<CUresult (*)(CUstream)>(stage.cuda.find(stream_sync));
+  static CUstream stream = stage.new_stream();
+  static CUresult result = CUDA_ERROR_UNKNOWN;
+  stage.launch(10 * short_ns, stream);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN);
+  const auto wait = [](void* staged) -> void* {
+    const Stage& own = *static_cast<Stage*>(staged);
+    must(own.cuda.call({"cuCtxSetCurrent", 4000}, own.context));
+    constexpr std::size_t used = 7500;
+    std::fill_n(static_cast<volatile char*>(alloca(used)), used, 1);
+    result = synchronize(stream);
+    return nullptr;
+  };
+  pthread_t thread{};
+  return pthread_create(&thread, &attributes, wait, &stage) != 0 || pthread_join(thread, nullptr) != 0 ? -1 : result;
 }
 
 /// Each follows a kernel, and is followed by a look at whether that has finished.
@@ -73,6 +96,7 @@ Scenes other_scenes_on(Stage& stage) {
       {"other-card", [&] { return stage.wait_for_other_card(); }},
       {"fed-stream", [&] { return stage.wait_for_fed_stream(); }},
       {"held-up-waits", [&] { return wait_while_held_up(stage); }},
+      {"small-stack", [&] { return wait_on_small_stack(stage); }},
       {"fork", [&] { return stage.fork_and_exit(); }},
       {"cpus", [] { return allowed_cpu_count(); }},
       {"second-card", [&] { return stage.open(1) == nullptr; }},
