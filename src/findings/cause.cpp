@@ -34,7 +34,8 @@ Cause remaining_cause(const CellResult& cell, Seconds period) {
 
 }  // namespace
 
-Cause main_cause(const Losses& losses) {
+Cause main_cause(Losses losses) {
+  losses.erase(Cause::gpu);
   const auto largest = std::ranges::max_element(losses, {}, &Losses::value_type::second);
   return largest != losses.end() && largest->second >= least_limit ? largest->first : Cause::gpu;
 }

@@ -11,7 +11,7 @@ inline constexpr double least_limit = 0.05;
 inline constexpr double nearly_always_busy = 0.85;
 
 /// The largest, or `gpu` if none is large enough to be called a limit.
-Cause main_cause(const Losses& losses);
+Cause main_cause(Losses losses);
 /// The same for a real job. Every program loses a few percent to launching and waiting, and twice that on a slow host,
 /// so those two are not called the limit of a GPU that is nearly always busy. A shortage is, as it may set the pace.
 Cause job_cause(Losses losses);

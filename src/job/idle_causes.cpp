@@ -140,7 +140,7 @@ Losses rank_losses(const Observation& seen, const Rank& rank, const RankTime& ti
   losses[Cause::copies] = copies - dragged + take_from(idle, staging);
   idle += dragged;
 
-  const bool hands_over = rank.counts.hands_over() && !time.loaders.saturated && !seen.is_throttled();
+  const bool hands_over = rank.counts.helpers() > 0 && !time.loaders.saturated && !seen.is_throttled();
   const double hand_overs = std::min(Seconds{longest_hand_overs}.count() * time.rate, RankTime::telling_share);
   const double asleep = std::max(time.asleep - (hands_over ? hand_overs : 0), 0.0);
   // The thread's own work overlaps the kernels ahead of it, so its lost time is the first to blame.

@@ -60,6 +60,11 @@ int whole(double count, double least, double most) {
 
 int cards_of(const Rank& rank) { return static_cast<int>(rank.cards.size()); }
 
+/// It has one thread for each card.
+bool has_backward_pass(const Rank& rank) {
+  return rank.counts.helpers() > 0 && rank.counts.helpers() <= cards_of(rank);
+}
+
 /// How many of the steps that were counted make one on each of the rank's cards.
 int steps_side_by_side(const Rank& rank) { return std::min(rank.counts.loops, cards_of(rank)); }
 
@@ -227,7 +232,7 @@ std::string saved_step_text(const JobProfile& profile, const Host& host, const s
   Config step = step_of(profile, std::round(measured_cpu_speed()));
   step.cpu = host.cpu_model();
   const Rank& first = profile.usual.ranks.front();
-  step.cold_slowdown = first.counts.hands_over() ? 0 : usual_cold_slowdown;
+  step.cold_slowdown = has_backward_pass(first) ? 0 : usual_cold_slowdown;
   std::vector<const Axis*> shown;
   for (const Axis& axis : axes()) {
     const bool always = axis.name == "gpus" || axis.name == "wait";

@@ -52,8 +52,8 @@ struct StepCounts {
   [[nodiscard]] double rate() const { return steps / length.count(); }
   /// Whether most steps have no wait, so that their launches queue up.
   [[nodiscard]] bool runs_ahead() const { return waits < steps / 2.0; }
-  /// Whether a loop leaves some of its launches to another thread, as for a backward pass.
-  [[nodiscard]] bool hands_over() const { return std::ssize(threads) > loops; }
+  /// Those that launch for a loop, as in a backward pass, or that come and go with requests.
+  [[nodiscard]] int helpers() const { return static_cast<int>(threads.size()) - loops; }
   [[nodiscard]] double copied() const { return uploaded + downloaded; }
 };
 

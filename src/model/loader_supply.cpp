@@ -11,8 +11,10 @@ namespace {
 // Where threads only just outnumber the cores, loaders stand in each other's way while a core idles. With nearly a core
 // for each, batches came this much later than their CPU time accounts for.
 constexpr double most_imbalance = 0.18;
-// Linux keeps moving threads, so a loader is on the fullest core for only this share of a batch.
+// Linux keeps moving threads, so a loader is on the fullest core for only this share of a batch. Where few cores are
+// that full, the slowest loader is on one for at most this many times as long as the mean thread.
 constexpr double time_on_fullest_core = 0.5;
+constexpr double most_bad_luck = 2;
 
 /// The busy threads on the slowest loader's core. Linux shares the time out as soon as a core goes idle. One with load
 /// never does, so there it evens out whole threads at best.
@@ -29,7 +31,8 @@ double fullest_crowd(const LoaderSupply& supply, Micros workers_cpu) {
   const double worker_asleep = std::max(1 - config.loaders * workers_cpu / threads / supply.batch_cpu, 0.0);
   const int fellows = (supply.loaders() - 1) / config.cores;
   const Micros asleep = as_micros(config.loader_wait);
-  const double met = std::lerp(1.0 * all / config.cores, most, time_on_fullest_core);
+  const double on_fullest = std::min(time_on_fullest_core, most_bad_luck * fullest_cores * most / all);
+  const double met = std::lerp(1.0 * all / config.cores, most, on_fullest);
   return std::max(met - workers * worker_asleep - fellows * asleep / (asleep + supply.batch_cpu * most),
                   1 + least_load_on_a_core(config));
 }

@@ -45,19 +45,26 @@ class Lifting {
 
 }  // namespace
 
+int Scenario::cpus_of(int cores) const {
+  return box.whole_cores && box.cpus && config.cores == box.cpus ? cores * *box.cpus / *box.whole_cores : cores;
+}
+
 Scenario Scenario::on_whole_cores(int cores) const {
-  Scenario changed = with(&Config::cores, cores);
+  Scenario changed = with_ample_cores().with(&Config::cores, cpus_of(cores));
+  changed.box.whole_cores = cores;
+  return changed;
+}
+
+Scenario Scenario::with_ample_cores() const {
+  Scenario changed = with(&Config::cores, ample_cores(config));
   changed.config.quota = 0;
   if (config.pin == Pin::stacked) changed.config.pin = Pin::core;
   changed.box.cpus = changed.box.whole_cores = std::nullopt;
   return changed;
 }
 
-Scenario Scenario::with_ample_cores() const { return on_whole_cores(ample_cores(config)); }
-
 Scenario Scenario::with_more_cores(int more) const {
-  const bool has_all = box.whole_cores && config.cores == box.cpus;
-  const int cpus = has_all ? more * *box.cpus / *box.whole_cores : more;
+  const int cpus = cpus_of(more);
   Scenario changed = with(&Config::cores, config.cores + cpus);
   if (box.cpus) *changed.box.cpus += cpus;
   if (box.whole_cores) *changed.box.whole_cores += more;

@@ -26,10 +26,11 @@ struct Scenario {
     changed.config.*axis = std::move(value);
     return changed;
   }
-  /// With no quota, and with load that takes the free cores first.
+  /// Cores bring their SMT siblings if the cell has all of the box's CPUs.
+  [[nodiscard]] int cpus_of(int cores) const;
+  /// These two have no quota, and load that takes the free cores first.
   [[nodiscard]] Scenario on_whole_cores(int cores) const;
   [[nodiscard]] Scenario with_ample_cores() const;
-  /// Each with as many threads as the box's own.
   [[nodiscard]] Scenario with_more_cores(int more) const;
   /// Each card's own link times `own`, and each uplink times `uplinks`; memory and sockets times `others`.
   [[nodiscard]] Scenario widened(double own, double uplinks, double others) const;

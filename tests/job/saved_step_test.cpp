@@ -75,12 +75,12 @@ TEST_CASE("Python's threads that sleep for its lock in their steps are saved as 
 
 TEST_CASE("a job is saved with a cold slowdown, unless a second thread makes some of its launches") {
   Scene scene;
-  const bool has_backward_pass = GENERATE(true, false);
+  const int helpers = GENERATE(0, 1, 10);
   StepCounts& counts = scene.rank(0.5, 0.1).counts;
-  if (has_backward_pass) counts.threads.insert(101);
+  for (int helper = 1; helper <= helpers; ++helper) counts.threads.insert(100 + helper);
   scene.cause();
   const std::string text = saved_step_text(scene.profile, Host{}, "train.py");
-  CHECK((text.find("cold_slowdown") == std::string::npos) == has_backward_pass);
+  CHECK((text.find("cold_slowdown") == std::string::npos) == (helpers == 1));
 }
 
 TEST_CASE("pageable copies are saved with their speed and their CPU time") {

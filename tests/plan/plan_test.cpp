@@ -1,5 +1,6 @@
 // The plan command, and its findings.
 #include "experiment/file.hpp"
+#include "findings/cause.hpp"
 #include "input/files.hpp"
 #include "model/what_if.hpp"
 #include "results/json.hpp"
@@ -251,6 +252,31 @@ TEST_CASE("exchanges without peer access get a wide range, and several jobs each
       run_hostpace("plan --gpus 4 --machine am5-x670e,trx50", {serve, train, "--json", scratch / "p.json"});
   CHECK_THAT(both.out, has("serve, 4 GPUs, wait auto: the job's own steps") && has("train, 4 GPUs"));
   CHECK(run_hostpace("report " + (scratch / "p.json")).out == both.out);
+}
+
+TEST_CASE("doubt about exchanges does not hide a lead that comes from cores") {
+  const Result result = planned("resnet-train --card 4090 --machine am5-x670e --cpu 7950x,7600");
+  CHECK_THAT(finding_of(result, "verdict"), has("too few cores") && !has("within the model's error"));
+}
+
+TEST_CASE("a box that is at full speed lacks no cores, as their SMT siblings count") {
+  Scenario scenario{{.gpus = 4, .cores = 4, .wait = WaitMode::spin, .kernel = 1ms}, {.cpus = 4, .whole_cores = 2}};
+  CHECK(fewest_cores(scenario, 0.95) == 2);
+  scenario.config.cores = 2;
+  CHECK(fewest_cores(scenario, 0.95) == 4);
+}
+
+TEST_CASE("a ranking's needs are a quota under a quota, and its upgrade may be a card with the cores for it") {
+  const auto table = [](const std::string& more) {
+    return run_hostpace("plan resnet-train --card 4090 --machine trx50,epyc-sp5 " + more).out;
+  };
+  CHECK_THAT(table("--quota 8"), !has(" cores, gen"));
+  CHECK_THAT(table("--load 16"), has("a 25% faster card and "));
+}
+
+TEST_CASE("the gaps between kernels do not hide a limit on the host") {
+  CHECK(main_cause({{Cause::gpu, 0.2}, {Cause::launching, 0.1}}) == Cause::launching);
+  CHECK(main_cause({{Cause::gpu, 0.2}, {Cause::launching, 0.01}}) == Cause::gpu);
 }
 
 TEST_CASE("a lead is said to be within the model's error only if it is") {

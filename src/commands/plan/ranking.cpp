@@ -56,7 +56,8 @@ std::string row_name(const Plan& plan, const Situation& situation, const CellRes
 
 std::string needs_of(const Plan& plan, const CellResult& cell) {
   const Scenario scenario = plan.scenario_of(cell);
-  const std::string cores = counted(fewest_cores(scenario, most_speed), "core");
+  const std::string cores = cell.config.quota > 0 ? fmt::format("a quota of {}", least_quota(scenario, most_speed))
+                                                  : counted(fewest_cores(scenario, most_speed), "core");
   return cores + ", " + (cell.config.uses_links() ? to_text(lanes_needed(plan, cell)) : "any link");
 }
 
@@ -204,6 +205,18 @@ const Situation& furthest_behind(std::size_t build, std::size_t best, std::span<
   });
 }
 
+/// Doubt that two builds share moves both alike, and so says nothing against the lead of one.
+bool is_sure_lead(const Plan& plan, const CellResult& ahead, const CellResult& behind) {
+  const Build& own = build_of(plan, &ahead);
+  const Build& other = build_of(plan, &behind);
+  const bool rests_on_exchanges = cause_of(ahead) == Cause::peers || cause_of(behind) == Cause::peers;
+  if (rests_on_exchanges && own.box.name != other.box.name) return ahead[Metric::steps_per_s].low > speed_of(&behind);
+  Box box = plan.scenario_of(ahead).box;
+  if (own.card != other.card) box.kernel_stretch.value = box.kernel_stretch.high;
+  if (own.cpu != other.cpu) box.host_stretch.value = box.host_stretch.high;
+  return predicted_cell(ahead.config, box, plan.costs)[Metric::steps_per_s].low > speed_of(&behind);
+}
+
 }  // namespace
 
 Ranking ranking_of(const Plan& plan, std::span<const Situation> situations) {
@@ -249,7 +262,7 @@ std::vector<Finding> ranking_findings(const Plan& plan, std::span<const Situatio
     const auto overlaps = [&](const Situation& situation) {
       const CellResult* ahead = situation.on_build[best];
       const CellResult* behind = situation.on_build[second];
-      return ahead == nullptr || behind == nullptr || speed_of(behind) >= (*ahead)[Metric::steps_per_s].low;
+      return ahead == nullptr || behind == nullptr || !is_sure_lead(plan, *ahead, *behind);
     };
     if (std::ranges::all_of(situations, overlaps)) {
       verdict.text += fmt::format(" The lead over {} is within the model's error.", plan.builds[second].name);

@@ -43,7 +43,8 @@ std::string cores_text(const CellGroup& cells, const Plan& plan) {
       "95% of full speed takes {}.{}{}", fmt::join(for_gpus, "; "),
       for_load.empty() ? "" : fmt::format(" For the load to keep 95% too, it takes {}.", fmt::join(for_load, "; ")),
       box.whole_cores && box.cpus > box.whole_cores
-          ? fmt::format(" These are whole cores, of which the box has {}.", *box.whole_cores)
+          ? fmt::format(" These are whole cores, {} their SMT siblings, and the box has {}.",
+                        cells.front()->config.cores == box.cpus ? "with" : "without", *box.whole_cores)
           : "");
 }
 

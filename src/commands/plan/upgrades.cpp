@@ -42,6 +42,17 @@ Remedy with_pin(const Scenario& scenario, Pin pin) {
   return {"--pin " + name_of(pin), scenario.with(&Config::pin, pin)};
 }
 
+Remedy faster_card(const Scenario& scenario) {
+  return {fmt::format("a {} faster card", percent(better_part - 1)), scenario.with_faster_card(better_part)};
+}
+
+/// Unset if the remedy lacks none.
+std::optional<Remedy> with_its_cores(const Remedy& remedy) {
+  const int cores = cores_lacking(remedy.after);
+  if (cores <= 0) return std::nullopt;
+  return Remedy{remedy.what + " and " + counted(cores, "more core"), remedy.after.with_more_cores(cores)};
+}
+
 std::vector<Remedy> for_launching(const Scenario& scenario) {
   const Config& config = scenario.config;
   std::vector<Remedy> remedies{
@@ -61,8 +72,7 @@ std::vector<Remedy> for_loaders(const Scenario& scenario) {
   const int loaders = std::min({std::max(2 * config.loaders, 2), most_loaders, most_loaders_in_all / config.gpus});
   const Remedy more{fmt::format("{} loaders a GPU", loaders), scenario.with(&Config::loaders, loaders)};
   std::vector remedies{more, more_cores(scenario)};
-  if (const int cores = scenario.box.cpus ? 0 : cores_lacking(more.after); cores > 0)
-    remedies.push_back({more.what + " and " + counted(cores, "more core"), more.after.with_more_cores(cores)});
+  if (const auto both = scenario.box.cpus ? std::nullopt : with_its_cores(more)) remedies.push_back(*both);
   return remedies;
 }
 
@@ -97,7 +107,7 @@ std::vector<Remedy> remedies_for(const Scenario& scenario, Cause cause) {
       if (!config.pins_to_cores()) return {more_cores(scenario)};
       return {more_cores(scenario), with_pin(scenario, config.threads > 1 ? Pin::none : Pin::core)};
   }
-  return {{fmt::format("a {} faster card", percent(better_part - 1)), scenario.with_faster_card(better_part)}};
+  return {faster_card(scenario)};
 }
 
 Remedy best_remedy(const Scenario& scenario, Cause limit) {
@@ -117,6 +127,11 @@ Remedy best_remedy(const Scenario& scenario, Cause limit) {
          {Cause::gpu, Cause::quota, Cause::cores, Cause::loaders, Cause::peers, Cause::copies, Cause::launching}) {
       if (other != limit) weigh(other);
     }
+  }
+  // The card and the cores may both be at their limit.
+  if (best_speed < scenario.speed() * least_useful_gain) {
+    const auto both = with_its_cores(faster_card(scenario));
+    if (both && both->after.speed() > scenario.speed() * least_useful_gain) return *both;
   }
   return best.value_or(Remedy{});
 }
