@@ -59,6 +59,10 @@ SignalWitness::SignalWitness(pid_t id, std::vector<std::string> command) {
   }
 }
 
+void SignalWitness::resume() const {
+  if (player_) kill(player_->child().pid(), SIGCONT);
+}
+
 bool SignalWitness::saw(int signal) const {
   bool seen = false;
   return send(socket_.number(), &signal, sizeof signal, MSG_NOSIGNAL) == sizeof signal &&

@@ -24,6 +24,8 @@ class SignalWitness {
 
   /// Whether the command has got this signal too, or does within a few milliseconds. A signal handler may call it.
   [[nodiscard]] bool saw(int signal) const;
+  /// In case it was stopped with the group. A signal handler may call it.
+  void resume() const;
 
  private:
   Descriptor socket_;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -18,6 +19,8 @@ constinit std::atomic<pid_t> command_pid{0};
 constinit std::atomic<const SignalWitness*> group_witness{nullptr};
 /// How often each signal came before there was a command.
 constinit std::array<std::atomic<int>, NSIG> early_signals{};
+/// These may have been meant for the group, so a command that has left it is spared them.
+constinit sigset_t ignored_at_start{};
 
 /// A terminal stops the whole group for its input and output, and a fault is this process's own.
 bool is_passed_on(int signal) {
@@ -50,6 +53,21 @@ void stop_by(int signal) {
   sigaction(signal, &found, nullptr);
 }
 
+bool shares_group(pid_t command) { return getpgid(command) == getpgrp(); }
+
+/// A command that leads a group of its own, as `timeout` does, has its workload there.
+void signal_job(pid_t command, int signal) { kill(getpgid(command) == command ? -command : command, signal); }
+
+void stop_with(pid_t command, bool is_stopped) {
+  // Stopping would cancel a SIGCONT that has come meanwhile.
+  if (is_to_continue()) return;
+  const bool stops_it = command > 0 && !is_stopped;
+  if (stops_it) signal_job(command, SIGTSTP);
+  stop_by(SIGTSTP);
+  // Where no shell could continue this process, the kernel has not stopped it.
+  if (stops_it) signal_job(command, SIGCONT);
+}
+
 void pass_on(int signal, siginfo_t* info, void* /*context*/) {
   const int found_errno = errno;
   const SignalWitness* witness = group_witness;
@@ -57,14 +75,17 @@ void pass_on(int signal, siginfo_t* info, void* /*context*/) {
   // SIGCONT and SIGTSTP cancel each other, so the witness may hold a stale one. A second SIGCONT does no harm.
   const bool has_it = witness != nullptr && signal != SIGCONT && witness->saw(signal);
   if (has_it) drop_repeat(signal, *witness);
-  // Stopping would cancel a SIGCONT that has come meanwhile.
-  const bool is_overtaken = signal == SIGTSTP && is_to_continue();
-  if (command == 0) {
+  if (signal == SIGTSTP) {
+    stop_with(command, has_it);
+  } else if (command == 0) {
     ++early_signals[static_cast<std::size_t>(signal)];
-  } else if (command > 0 && !has_it && !is_overtaken && info->si_pid != command && info->si_pid != getpid()) {
+  } else if (command > 0 && signal == SIGCONT) {
+    signal_job(command, signal);
+    if (witness != nullptr) witness->resume();
+  } else if (command > 0 && !has_it && info->si_pid != command && info->si_pid != getpid() &&
+             (sigismember(&ignored_at_start, signal) == 0 || shares_group(command))) {
     info->si_code == SI_QUEUE ? sigqueue(command, signal, info->si_value) : kill(command, signal);
   }
-  if (signal == SIGTSTP && !is_overtaken) stop_by(signal);
   errno = found_errno;
 }
 
@@ -78,6 +99,7 @@ void catch_signals(Ignored ignored) {
   for (int signal = 1; signal < NSIG; ++signal) {
     struct sigaction found{};
     if (!is_passed_on(signal) || sigaction(signal, nullptr, &found) != 0) continue;
+    if (found.sa_handler == SIG_IGN) sigaddset(&ignored_at_start, signal);
     // Whoever ignores SIGTSTP here wants the job never to stop.
     if (found.sa_handler != SIG_IGN || (ignored == Ignored::caught && signal != SIGTSTP))
       sigaction(signal, &passing, nullptr);
@@ -92,7 +114,10 @@ void let_go_of_inherited(bool keeps_extras) {
     // Our own files close on exec, even one that has the number of a stream which was closed from the start.
     if (number == STDERR_FILENO || fcntl(number, F_GETFD) != 0) continue;
     if (number < STDERR_FILENO) dup2(nothing.number(), number);
-    if (number > STDERR_FILENO && !keeps_extras) close(number);
+    // Closing a file would release the locks on it that this process was started with.
+    struct stat status{};
+    const bool has_other_end = fstat(number, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+    if (number > STDERR_FILENO && has_other_end && !keeps_extras) close(number);
   }
 }
 

@@ -271,6 +271,7 @@ TEST_CASE("a ranking's needs are a quota under a quota, and its upgrade may be a
     return run_hostpace("plan resnet-train --card 4090 --machine trx50,epyc-sp5 " + more).out;
   };
   CHECK_THAT(table("--quota 8"), !has(" cores, gen"));
+  CHECK_THAT(table("--quota 16 --cores 8"), has(" cores, gen"));
   CHECK_THAT(table("--load 16"), has("a 25% faster card and "));
 }
 
@@ -282,6 +283,7 @@ TEST_CASE("the gaps between kernels do not hide a limit on the host") {
 TEST_CASE("a lead is said to be within the model's error only if it is") {
   const auto verdict = [](const std::string& line) { return planned(line).findings.front().text; };
   CHECK_THAT(verdict("llm-serve --gpus 4 --card 4090 --machine am5-x670e,trx50"), has("within the model's error"));
+  CHECK_THAT(verdict("llm-serve --gpus 4 --card l40s,4090 --machine trx50"), has("within the model's error"));
   CHECK_THAT(verdict("llm-finetune --gpus 1 --card t4,4090 --machine trx50"), !has("within the model's error"));
   // The desktop's GPUs idle most while it decodes, but it is the quicker there.
   CHECK_THAT(verdict("llm-finetune llm-decode --gpus 4 --card 5090 --machine intel-z790,wrx90"),

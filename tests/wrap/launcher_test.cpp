@@ -132,19 +132,23 @@ TEST_CASE("a signal that was ignored at the start stays so for the command, and 
 
 TEST_CASE("stopping and continuing the launcher, or its group, does the same to the command") {
   SKIP_UNLESS_WRAPPING();
-  const Running running{hostpace_command("wrap -- sleep 100")};
+  Running running{hostpace_command(GENERATE("wrap -- sleep 100", "wrap -- timeout 100 sleep 100"))};
   const std::vector<TaskStat> tree = tree_once_witnessed(running, "sleep");
   const pid_t command = std::ranges::find(tree, "sleep", &TaskStat::name)->id;
   const auto both_are = [&](char state) {
     return std::ranges::all_of(std::array{running.pid(), command},
                                [&](pid_t pid) { return task_stat({}, fmt::format("/proc/{}", pid))->state == state; });
   };
+  const pid_t witness = std::ranges::find(tree, "hp-witness", &TaskStat::name)->id;
+  REQUIRE(eventually([&] { return (getpgid(witness) == running.pid()) == (getpgid(command) == running.pid()); }));
   for (const pid_t target : {running.pid(), -running.pid(), running.pid()}) {
     kill(target, SIGTSTP);
     CHECK(eventually([&] { return both_are('T'); }));
     kill(target, SIGCONT);
     CHECK(eventually([&] { return both_are('S'); }));
   }
+  kill(running.pid(), SIGTERM);
+  CHECK(running.finish().status == 128 + SIGTERM);
 }
 
 TEST_CASE("a pipe that the command closes is closed, though the launcher inherited it too") {

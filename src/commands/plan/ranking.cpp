@@ -56,8 +56,9 @@ std::string row_name(const Plan& plan, const Situation& situation, const CellRes
 
 std::string needs_of(const Plan& plan, const CellResult& cell) {
   const Scenario scenario = plan.scenario_of(cell);
-  const std::string cores = cell.config.quota > 0 ? fmt::format("a quota of {}", least_quota(scenario, most_speed))
-                                                  : counted(fewest_cores(scenario, most_speed), "core");
+  const std::string cores = cause_of(cell) == Cause::quota
+                                ? fmt::format("a quota of {}", least_quota(scenario, most_speed))
+                                : counted(fewest_cores(scenario, most_speed), "core");
   return cores + ", " + (cell.config.uses_links() ? to_text(lanes_needed(plan, cell)) : "any link");
 }
 
@@ -210,8 +211,11 @@ bool is_sure_lead(const Plan& plan, const CellResult& ahead, const CellResult& b
   const Build& own = build_of(plan, &ahead);
   const Build& other = build_of(plan, &behind);
   const bool rests_on_exchanges = cause_of(ahead) == Cause::peers || cause_of(behind) == Cause::peers;
-  if (rests_on_exchanges && own.box.name != other.box.name) return ahead[Metric::steps_per_s].low > speed_of(&behind);
   Box box = plan.scenario_of(ahead).box;
+  const bool exchange_alike =
+      own.box.name == other.box.name &&
+      ring_in(box, ahead.config).path == ring_in(plan.scenario_of(behind).box, behind.config).path;
+  if (rests_on_exchanges && !exchange_alike) return ahead[Metric::steps_per_s].low > speed_of(&behind);
   if (own.card != other.card) box.kernel_stretch.value = box.kernel_stretch.high;
   if (own.cpu != other.cpu) box.host_stretch.value = box.host_stretch.high;
   return predicted_cell(ahead.config, box, plan.costs)[Metric::steps_per_s].low > speed_of(&behind);

@@ -7,6 +7,7 @@
 #include "commands/probe/probe.hpp"
 #include "gpu/cuda/workloads.hpp"
 #include "system/host.hpp"
+#include "system/nvml.hpp"
 
 namespace hostpace::probe {
 
