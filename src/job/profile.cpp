@@ -96,6 +96,11 @@ void complete_profile(JobProfile& profile, JobObserver& observer, bool may_trace
   profile.time = job_time(profile.usual);
 }
 
+bool may_have_pool(const JobProfile& profile) {
+  const Loaders& loaders = profile.time.ranks.front().loaders;
+  return profile.around.uses_openmp && loaders.count > 1 && !loaders.are_processes;
+}
+
 int loader_cycle(const JobWindow& window) {
   const StepCounts& first = window.ranks.front().counts;
   return std::max(loaders_of(window.seen, first.process, window.rank_ids(), first.threads).count, 1);

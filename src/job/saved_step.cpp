@@ -174,6 +174,22 @@ void add_threads(Config& step, const Rank& rank, const RankTime& time) {
   step.overlap = step.has_copies();
 }
 
+/// What the step is known to get wrong.
+std::string remarks_on(const Config& step, const JobProfile& profile) {
+  const Rank& first = profile.usual.ranks.front();
+  std::string remarks;
+  if (first.counts.loops / cards_of(first) > step.threads && (step.in_lockstep() || step.waits == 0)) {
+    remarks += fmt::format(". Its {} launching threads are saved as one for each GPU, which gets less of a shared core",
+                           first.counts.loops);
+  }
+  if (step.loaders > 1 && may_have_pool(profile)) {
+    remarks +=
+        ". Its loaders are threads. If they are OpenMP's, most of their work may be spinning: save it again "
+        "with OMP_NUM_THREADS=1";
+  }
+  return remarks;
+}
+
 }  // namespace
 
 Config step_of(const JobProfile& profile, double cpu_speed) {
@@ -231,21 +247,15 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
 std::string saved_step_text(const JobProfile& profile, const Host& host, const std::string& program) {
   Config step = step_of(profile, std::round(measured_cpu_speed()));
   step.cpu = host.cpu_model();
-  const Rank& first = profile.usual.ranks.front();
-  step.cold_slowdown = has_backward_pass(first) ? 0 : usual_cold_slowdown;
+  step.cold_slowdown = has_backward_pass(profile.usual.ranks.front()) ? 0 : usual_cold_slowdown;
   std::vector<const Axis*> shown;
   for (const Axis& axis : axes()) {
     const bool always = axis.name == "gpus" || axis.name == "wait";
     if (axis.name != "cores" && (always || axis.field(step) != axis.field({}))) shown.push_back(&axis);
   }
-  const std::string merged =
-      first.counts.loops / cards_of(first) > step.threads && (step.in_lockstep() || step.waits == 0)
-          ? fmt::format(". Its {} launching threads are saved as one for each GPU, which gets less of a shared core",
-                        first.counts.loops)
-          : "";
   return experiment_text(fmt::format("The mean step of {}, which made {} steps/s with the GPU {} busy ({}){}", program,
                                      rounded(profile.time.ranks.front().rate), percent(profile.time.busy),
-                                     method_text(busy_method(profile.usual)), merged),
+                                     method_text(busy_method(profile.usual)), remarks_on(step, profile)),
                          step, shown);
 }
 

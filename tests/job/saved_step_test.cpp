@@ -83,6 +83,19 @@ TEST_CASE("a job is saved with a cold slowdown, unless a second thread makes som
   CHECK((text.find("cold_slowdown") == std::string::npos) == (helpers == 1));
 }
 
+TEST_CASE("a saved step says when its loaders may be a pool that spins") {
+  Scene scene;
+  scene.rank(0.4, 0.1, 1);
+  ProcessActivity& process = scene.seen.processes.back();
+  for (pid_t id = 101; id <= 108; ++id) process.threads.push_back({{.id = id, .cpu_cores = 0.25}});
+  process.cpu_cores += 2;
+  scene.profile.around.uses_openmp = GENERATE(true, false);
+  scene.cause();
+  const std::string text = saved_step_text(scene.profile, Host{}, "train.py");
+  CHECK_THAT(text, has("loaders = 8"));
+  CHECK((text.find("OMP_NUM_THREADS=1") != std::string::npos) == scene.profile.around.uses_openmp);
+}
+
 TEST_CASE("pageable copies are saved with their speed and their CPU time") {
   Scene scene;
   Rank& rank = scene.rank(0.6, 0.85);

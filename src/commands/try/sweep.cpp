@@ -56,8 +56,8 @@ std::optional<Finding> fixed_at_start(const Result& result, const JobProfile& pr
                                [&](const CellResult& cell) { return cell.has_figures() && applies(cell); });
   };
   const RankTime& rank = profile.time.ranks.front();
-  const bool has_pool = profile.around.uses_openmp && rank.loaders.count > 1 && !rank.loaders.are_processes;
-  if (has_pool && any_cell([&](const CellResult& cell) { return cell.config.cores <= rank.loaders.count; })) {
+  if (may_have_pool(profile) &&
+      any_cell([&](const CellResult& cell) { return cell.config.cores <= rank.loaders.count; })) {
     return Finding{
         .kind = "fixed-at-start",
         .text = fmt::format("The job has {} busy threads beside those that launch. If they are a pool, it would "
