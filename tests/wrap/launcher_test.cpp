@@ -119,11 +119,14 @@ TEST_CASE("a signal that was ignored at the start stays so for the command, and 
   SKIP_UNLESS_WRAPPING();
   const auto ignoring = [](const Words& command) {
     Words whole{"sh", "-c", R"(trap '' HUP; exec "$@")", "sh"};
-    append(whole, hostpace_command("wrap --", command));
+    append(whole, command);
     return whole;
   };
-  CHECK(Running{ignoring({"sh", "-c", "kill -HUP $$; echo alive"})}.finish().out == "alive\n");
-  Running running{ignoring(subject("--count-signals " + std::to_string(SIGHUP)))};
+  const Words hanging_up{"sh", "-c", "kill -HUP $$; echo alive"};
+  const Outcome plain = Running{ignoring({"env", "sh", "-c", hanging_up.back()})}.finish();
+  SKIP_UNLESS(plain.out == "alive\n", "under qemu, a second exec forgets what was ignored");
+  CHECK(Running{ignoring(hostpace_command("wrap --", hanging_up))}.finish().out == "alive\n");
+  Running running{ignoring(hostpace_command("wrap --", subject("--count-signals " + std::to_string(SIGHUP))))};
   tree_once_witnessed(running, "counting");
   kill(running.pid(), SIGHUP);
   sigqueue(running.pid(), SIGHUP + 1, {.sival_int = 77});
