@@ -19,6 +19,11 @@ Finding found(const std::vector<CellResult>& cells, const std::string& kind) {
 
 }  // namespace
 
+TEST_CASE("the gaps between kernels do not hide a limit on the host") {
+  CHECK(main_cause({{Cause::gpu, 0.2}, {Cause::launching, 0.1}}) == Cause::launching);
+  CHECK(main_cause({{Cause::gpu, 0.2}, {Cause::launching, 0.01}}) == Cause::gpu);
+}
+
 TEST_CASE("the best wait is named with what the others lose, and its line to paste") {
   const Finding finding = found(
       {cell_with({.wait = WaitMode::spin}, 400, 4, 0.001, {{Metric::step_p99_us, 4000}, {Metric::load_work_per_s, 50}}),

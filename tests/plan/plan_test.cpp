@@ -1,27 +1,13 @@
 // The plan command, and its findings.
 #include "experiment/file.hpp"
-#include "findings/cause.hpp"
 #include "input/files.hpp"
 #include "model/what_if.hpp"
 #include "results/json.hpp"
 #include "results/result_file.hpp"
-#include "tests/support/check.hpp"
-#include "tests/support/program.hpp"
+#include "tests/plan/planned.hpp"
 
 namespace hostpace::test {
 namespace {
-
-Result planned(const std::string& arguments) {
-  const Outcome outcome = run_hostpace("plan --json - " + arguments);
-  INFO(outcome.err);
-  REQUIRE(outcome.status == 0);
-  return parse_result(outcome.out, "plan");
-}
-
-std::string finding_of(const Result& result, const std::string& kind) {
-  const auto found = std::ranges::find(result.findings, kind, &Finding::kind);
-  return found != result.findings.end() ? found->text : "(no such finding)";
-}
 
 TEST_CASE("a plan is a result marked predicted, for a box larger than this one") {
   const Result result = planned("--gpus 64 --cores 48 --kernel 200us --load 48");
@@ -190,20 +176,6 @@ TEST_CASE("inputs that were once planned wrongly") {
   CHECK(finding_of(throttled, "fewest-cores") == "(no such finding)");
 }
 
-TEST_CASE("several machines are ranked, and one that is too small is refused alone") {
-  const std::string machines = "--machine two-switches,workstation-4x16 --machine cloud-vm --upload 16MiB --wait spin ";
-  const Result result = planned(machines + "--gpus 1,4 --kernel 1ms");
-  REQUIRE(result.cells.size() == 6);
-  CHECK(result.cells[1].sweep == "two-switches");
-  CHECK(result.cells[1][Metric::gpu_busy].high < result.cells[3][Metric::gpu_busy].value);
-  CHECK(result.cells[5].refused);
-  CHECK_THAT(finding_of(result, "slot-order"), has("GPU0 (12.9), GPU2 (12.9), GPU1 (6.46)"));
-  CHECK_THAT(finding_of(result, "predicted"), has("unvalidated"));
-  CHECK_THAT(run_hostpace("plan --gpus 4 --kernel 1ms " + machines).out,
-             has("\n1  workstation-4x16 ") && has("\n2  two-switches ") && has("twice the lanes: "));
-  CHECK_THAT(run_hostpace("plan --gpus 1,4 --kernel 1ms,2ms,3ms,4ms " + machines).out, has("\ngpus 4, kernel 3ms "));
-}
-
 TEST_CASE("a card scales kernels from the one that a step records, and a CPU scales host work and brings its cores") {
   const Scratch scratch;
   const std::string step =
@@ -229,65 +201,11 @@ TEST_CASE("a card scales kernels from the one that a step records, and a CPU sca
   CHECK(planned("--cpu 7950x --kernel 1ms --wait auto").cells.at(0).config.cores == 32);
 }
 
-TEST_CASE("no difference is called that, with the assumption behind it") {
-  const Result result = planned("--kernel 5ms --wait auto --gpus 2 --machine two-switches,workstation-4x16");
-  CHECK_THAT(result.findings.front().text, has("no difference"));
-  CHECK_THAT(finding_of(result, "tie"), has("no copies or exchanges, so lanes do not count"));
-  CHECK_THAT(finding_of(planned("--kernel 5ms --card 3090,4090"), "assumed"), has("timed on the RTX 3090"));
-}
-
-TEST_CASE("exchanges without peer access get a wide range, and several jobs each get a table that report shows again") {
-  const Scratch scratch;
-  const std::string serve = scratch.write("serve.toml", "kernel = '1ms'\nall_reduce = '8MB'\nwait = 'auto'");
-  const std::string train = scratch.write("train.toml", "kernel = '90ms'\nwait = 'auto'");
-  const Result result = planned(serve + " --gpus 4 --machine epyc-sp3 --card 3090,A6000");
-  const auto spread = [](const CellResult& cell) {
-    return cell[Metric::steps_per_s].high / cell[Metric::steps_per_s].low;
-  };
-  CHECK(result.cells.at(1)[Metric::steps_per_s].value > 1.2 * result.cells.at(0)[Metric::steps_per_s].value);
-  CHECK(spread(result.cells.at(0)) > 2 * spread(result.cells.at(1)));
-  CHECK_THAT(finding_of(result, "no-peer-access"), has("range"));
-
-  const Outcome both =
-      run_hostpace("plan --gpus 4 --machine am5-x670e,trx50", {serve, train, "--json", scratch / "p.json"});
-  CHECK_THAT(both.out, has("serve, 4 GPUs, wait auto: the job's own steps") && has("train, 4 GPUs"));
-  CHECK(run_hostpace("report " + (scratch / "p.json")).out == both.out);
-}
-
-TEST_CASE("doubt about exchanges does not hide a lead that comes from cores") {
-  const Result result = planned("resnet-train --card 4090 --machine am5-x670e --cpu 7950x,7600");
-  CHECK_THAT(finding_of(result, "verdict"), has("too few cores") && !has("within the model's error"));
-}
-
 TEST_CASE("a box that is at full speed lacks no cores, as their SMT siblings count") {
   Scenario scenario{{.gpus = 4, .cores = 4, .wait = WaitMode::spin, .kernel = 1ms}, {.cpus = 4, .whole_cores = 2}};
   CHECK(fewest_cores(scenario, 0.95) == 2);
   scenario.config.cores = 2;
   CHECK(fewest_cores(scenario, 0.95) == 4);
-}
-
-TEST_CASE("a ranking's needs are a quota under a quota, and its upgrade may be a card with the cores for it") {
-  const auto table = [](const std::string& more) {
-    return run_hostpace("plan resnet-train --card 4090 --machine trx50,epyc-sp5 " + more).out;
-  };
-  CHECK_THAT(table("--quota 8"), !has(" cores, gen"));
-  CHECK_THAT(table("--quota 16 --cores 8"), has(" cores, gen"));
-  CHECK_THAT(table("--load 16"), has("a 25% faster card and "));
-}
-
-TEST_CASE("the gaps between kernels do not hide a limit on the host") {
-  CHECK(main_cause({{Cause::gpu, 0.2}, {Cause::launching, 0.1}}) == Cause::launching);
-  CHECK(main_cause({{Cause::gpu, 0.2}, {Cause::launching, 0.01}}) == Cause::gpu);
-}
-
-TEST_CASE("a lead is said to be within the model's error only if it is") {
-  const auto verdict = [](const std::string& line) { return planned(line).findings.front().text; };
-  CHECK_THAT(verdict("llm-serve --gpus 4 --card 4090 --machine am5-x670e,trx50"), has("within the model's error"));
-  CHECK_THAT(verdict("llm-serve --gpus 4 --card l40s,4090 --machine trx50"), has("within the model's error"));
-  CHECK_THAT(verdict("llm-finetune --gpus 1 --card t4,4090 --machine trx50"), !has("within the model's error"));
-  // The desktop's GPUs idle most while it decodes, but it is the quicker there.
-  CHECK_THAT(verdict("llm-finetune llm-decode --gpus 4 --card 5090 --machine intel-z790,wrx90"),
-             has("its limit is waiting for the other GPUs (llm-finetune)"));
 }
 
 TEST_CASE("each shipped job has the rate and the busy share that its program had") {

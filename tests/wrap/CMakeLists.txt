@@ -4,7 +4,7 @@ add_dependencies(test-wrap hostpace)
 if(HOSTPACE_CUDA)
   # One program, built three ways: without the driver, linked to it, and as a plug-in that alone is linked to it.
   add_library(wrap_subject OBJECT subject/subject.cpp subject/meaning.cpp subject/routes.cpp)
-  target_include_directories(wrap_subject PRIVATE ${PROJECT_SOURCE_DIR})
+  target_include_directories(wrap_subject PUBLIC ${PROJECT_SOURCE_DIR})
   target_include_directories(wrap_subject SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_options(wrap_subject PRIVATE -O0)
   target_link_libraries(wrap_subject PUBLIC hostpace::wait)

@@ -24,6 +24,22 @@ std::vector<TaskStat> tree_once_witnessed(const Running& launcher, const std::st
   return tree;
 }
 
+pid_t id_in(const std::vector<TaskStat>& tree, const char* name) {
+  return std::ranges::find(tree, name, &TaskStat::name)->id;
+}
+
+/// What a command that counts `signal` prints, once the signal after that has come with a value.
+std::string end_of_counting(Running& launcher, int signal) {
+  sigqueue(launcher.pid(), signal + 1, {.sival_int = 77});
+  return launcher.finish().out;
+}
+
+/// The command, in a process that a shell has prepared.
+Words after(const std::string& script, Words command) {
+  command.insert(command.begin(), {"sh", "-c", script + R"(; exec "$@")", "sh"});
+  return command;
+}
+
 }  // namespace
 
 TEST_CASE("the command keeps its streams and its exit status") {
@@ -76,15 +92,14 @@ TEST_CASE("a signal reaches the command once, whether it was sent to the launche
   kill(running.pid(), SIGRTMIN);
   kill(-running.pid(), SIGRTMIN);
   for (const TaskStat& process : tree) kill(process.id, SIGRTMIN);
-  sigqueue(running.pid(), SIGRTMIN + 1, {.sival_int = 77});
-  CHECK(running.finish().out == "3 signals, then 77\n");
+  CHECK(end_of_counting(running, SIGRTMIN) == "3 signals, then 77\n");
 }
 
 TEST_CASE("a signal to the launcher and at once to its group, as from timeout, reaches the command once") {
   SKIP_UNLESS_WRAPPING();
   Running running{hostpace_command("wrap --", subject("--count-signals " + std::to_string(SIGALRM)))};
   const std::vector<TaskStat> tree = tree_once_witnessed(running, "counting");
-  const pid_t witness = std::ranges::find(tree, "hp-witness", &TaskStat::name)->id;
+  const pid_t witness = id_in(tree, "hp-witness");
   const auto proc = [](pid_t pid, const char* file) {
     return SystemFiles{}.read(fmt::format("/proc/{}/{}", pid, file));
   };
@@ -99,29 +114,23 @@ TEST_CASE("a signal to the launcher and at once to its group, as from timeout, r
       eventually([&] { return proc(running.pid(), "status").find("ShdPnd:\t0000000000000000") != std::string::npos; }));
   kill(-running.pid(), SIGALRM);
   kill(witness, SIGCONT);
-  sigqueue(running.pid(), SIGALRM + 1, {.sival_int = 77});
-  CHECK(running.finish().out == "1 signals, then 77\n");
+  CHECK(end_of_counting(running, SIGALRM) == "1 signals, then 77\n");
 }
 
 TEST_CASE("a signal reaches a command once after it has left the launcher's group") {
   SKIP_UNLESS_WRAPPING();
   Running running{hostpace_command("wrap --", subject(fmt::format("--count-signals {} leaving", SIGRTMIN)))};
   const std::vector<TaskStat> tree = tree_once_witnessed(running, "counting");
-  const pid_t witness = std::ranges::find(tree, "hp-witness", &TaskStat::name)->id;
+  const pid_t witness = id_in(tree, "hp-witness");
   REQUIRE(eventually([&] { return getpgid(witness) != running.pid(); }));
   kill(-running.pid(), SIGRTMIN);
   for (const TaskStat& process : tree) kill(process.id, SIGRTMIN);
-  sigqueue(running.pid(), SIGRTMIN + 1, {.sival_int = 77});
-  CHECK(running.finish().out == "2 signals, then 77\n");
+  CHECK(end_of_counting(running, SIGRTMIN) == "2 signals, then 77\n");
 }
 
 TEST_CASE("a signal that was ignored at the start stays so for the command, and reaches it if it listens") {
   SKIP_UNLESS_WRAPPING();
-  const auto ignoring = [](const Words& command) {
-    Words whole{"sh", "-c", R"(trap '' HUP; exec "$@")", "sh"};
-    append(whole, command);
-    return whole;
-  };
+  const auto ignoring = [](const Words& command) { return after("trap '' HUP", command); };
   const Words hanging_up{"sh", "-c", "kill -HUP $$; echo alive"};
   const Outcome plain = Running{ignoring({"env", "sh", "-c", hanging_up.back()})}.finish();
   SKIP_UNLESS(plain.out == "alive\n", "under qemu, a second exec forgets what was ignored");
@@ -129,20 +138,19 @@ TEST_CASE("a signal that was ignored at the start stays so for the command, and 
   Running running{ignoring(hostpace_command("wrap --", subject("--count-signals " + std::to_string(SIGHUP))))};
   tree_once_witnessed(running, "counting");
   kill(running.pid(), SIGHUP);
-  sigqueue(running.pid(), SIGHUP + 1, {.sival_int = 77});
-  CHECK(running.finish().out == "1 signals, then 77\n");
+  CHECK(end_of_counting(running, SIGHUP) == "1 signals, then 77\n");
 }
 
 TEST_CASE("stopping and continuing the launcher, or its group, does the same to the command") {
   SKIP_UNLESS_WRAPPING();
   Running running{hostpace_command(GENERATE("wrap -- sleep 100", "wrap -- timeout 100 sleep 100"))};
   const std::vector<TaskStat> tree = tree_once_witnessed(running, "sleep");
-  const pid_t command = std::ranges::find(tree, "sleep", &TaskStat::name)->id;
+  const pid_t command = id_in(tree, "sleep");
   const auto both_are = [&](char state) {
     return std::ranges::all_of(std::array{running.pid(), command},
                                [&](pid_t pid) { return task_stat({}, fmt::format("/proc/{}", pid))->state == state; });
   };
-  const pid_t witness = std::ranges::find(tree, "hp-witness", &TaskStat::name)->id;
+  const pid_t witness = id_in(tree, "hp-witness");
   REQUIRE(eventually([&] { return (getpgid(witness) == running.pid()) == (getpgid(command) == running.pid()); }));
   for (const pid_t target : {running.pid(), -running.pid(), running.pid()}) {
     kill(target, SIGTSTP);
@@ -165,9 +173,7 @@ TEST_CASE("a pipe that the command closes is closed, though the launcher inherit
 }
 
 TEST_CASE("a limit on files that is too small for the summary's memory is named") {
-  Words command{"sh", "-c", R"(ulimit -f 100; exec "$@")", "sh"};
-  append(command, hostpace_command("wrap -- true"));
-  CHECK_THAT(Running{command}.finish().err, has("ulimit -f"));
+  CHECK_THAT(Running{after("ulimit -f 100", hostpace_command("wrap -- true"))}.finish().err, has("ulimit -f"));
 }
 
 TEST_CASE("the summary covers a command that becomes another user, and names a cleared environment") {

@@ -24,6 +24,11 @@ Words wrapped_in(const std::string& mode, const std::string& line) {
   return hostpace_command("wrap --wait " + mode + " --", subject(line));
 }
 
+std::vector<Words> ways_of_waiting() {
+  return {subject("dlsym legacy"), subject("library legacy"), wrapped_in("adaptive", "runtime12 legacy"),
+          wrapped_in("blocking-event", "linked legacy"), wrapped_in("yield", "dlsym legacy")};
+}
+
 void check_rests(const Environment& environment) {
   const auto output = [&](const Words& command) {
     const Outcome outcome = Running{command, environment}.finish();
@@ -46,19 +51,13 @@ bool has_card() { return !NvmlCard::all().empty(); }
 
 TEST_CASE("whatever another thread does meanwhile, a wait means what CUDA's means") {
   SKIP_UNLESS_WRAPPING();
-  check_meanings(
-      GENERATE(subject("dlsym legacy"), subject("library legacy"), wrapped_in("adaptive", "runtime12 legacy"),
-               wrapped_in("blocking-event", "linked legacy"), wrapped_in("yield", "dlsym legacy")),
-      with_fake_cuda());
+  check_meanings(GENERATE(from_range(ways_of_waiting())), with_fake_cuda());
 }
 
 TEST_CASE("on a real card, whatever another thread does meanwhile, a wait means what CUDA's means", "[gpu]") {
   SKIP_UNLESS_WRAPPING();
   SKIP_UNLESS(has_card(), "needs a GPU");
-  check_meanings(
-      GENERATE(subject("dlsym legacy"), subject("library legacy"), wrapped_in("adaptive", "runtime12 legacy"),
-               wrapped_in("blocking-event", "linked legacy"), wrapped_in("yield", "dlsym legacy")),
-      {});
+  check_meanings(GENERATE(from_range(ways_of_waiting())), {});
 }
 
 TEST_CASE("the thread sleeps in each of the driver's waits, and not in yields of its own") {

@@ -6,33 +6,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <climits>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
 #include <thread>
 
+#include "tests/wrap/subject/small_stack.hpp"
+
 extern "C" int play(int count, char** words);
 
 [[gnu::weak]] void weak_wait() asm("cuStreamSynchronize");
 
 namespace {
-
-/// The thread has the least stack that libc allows, and uses `used` bytes of it.
-int start_small_thread(std::size_t used) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN);
-  const auto fill = [](void* size) -> void* {
-    const std::size_t bytes = *static_cast<std::size_t*>(size);
-    std::fill_n(static_cast<volatile char*>(alloca(bytes)), bytes, 1);
-    return nullptr;
-  };
-  pthread_t thread{};
-  return pthread_create(&thread, &attributes, fill, &used) != 0 || pthread_join(thread, nullptr) != 0;
-}
 
 /// Each child looks a function up, as another thread keeps doing. Returns whether one failed.
 int fork_during_lookups(int count) {
@@ -96,7 +82,7 @@ int main(int argc, char** argv) {
   if (first == "--count-signals") return count_signals(std::atoi(argv[2]), argc > 3);
   if (first == "--handler-forks") return fork_in_handler_during_lookups(std::atoi(argv[2]));
   if (first == "--forks") return fork_during_lookups(std::atoi(argv[2]));
-  if (first == "--stack") return start_small_thread(std::strtoul(argv[2], nullptr, 10));
+  if (first == "--stack") return !subject::on_small_stack(std::strtoul(argv[2], nullptr, 10), [] {}, [] {});
   if (!first.ends_with(".so")) return play(argc - 1, argv + 1);
   return reinterpret_cast<decltype(&play)>(dlsym(dlopen(argv[1], RTLD_LAZY), "play"))(argc - 2, argv + 2);
 }

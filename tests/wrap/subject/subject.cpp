@@ -1,10 +1,9 @@
 // Scenes for a fake or a real driver. Each prints what a program could observe, which wrapping must not change.
 #include <sched.h>
 
-#include <algorithm>
-#include <climits>
 #include <csignal>
 
+#include "tests/wrap/subject/small_stack.hpp"
 #include "tests/wrap/subject/stage.hpp"
 
 namespace subject {
@@ -37,24 +36,14 @@ int wait_while_held_up(const Stage& stage) {
 }
 
 /// The process's first wait is made in a thread that has used half of the least stack that libc allows.
-int wait_on_small_stack(Stage& stage) {
-  static const auto synchronize = reinterpret_cast<CUresult (*)(CUstream)>(stage.cuda.find(stream_sync));
-  static CUstream stream = stage.new_stream();
-  static CUresult result = CUDA_ERROR_UNKNOWN;
+int wait_on_small_stack(const Stage& stage) {
+  constexpr std::size_t used = 7500;
+  const auto synchronize = reinterpret_cast<CUresult (*)(CUstream)>(stage.cuda.find(stream_sync));
+  CUstream stream = stage.new_stream();
+  CUresult result = CUDA_ERROR_UNKNOWN;
   stage.launch(10 * short_ns, stream);
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN);
-  const auto wait = [](void* staged) -> void* {
-    const Stage& own = *static_cast<Stage*>(staged);
-    must(own.cuda.call({"cuCtxSetCurrent", 4000}, own.context));
-    constexpr std::size_t used = 7500;
-    std::fill_n(static_cast<volatile char*>(alloca(used)), used, 1);
-    result = synchronize(stream);
-    return nullptr;
-  };
-  pthread_t thread{};
-  return pthread_create(&thread, &attributes, wait, &stage) != 0 || pthread_join(thread, nullptr) != 0 ? -1 : result;
+  const auto enter = [&] { must(stage.cuda.call({"cuCtxSetCurrent", 4000}, stage.context)); };
+  return on_small_stack(used, enter, [&] { result = synchronize(stream); }) ? result : -1;
 }
 
 /// Each follows a kernel, and is followed by a look at whether that has finished.
