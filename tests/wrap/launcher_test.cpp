@@ -7,6 +7,7 @@
 #include "experiment/file.hpp"
 #include "job/preload.hpp"
 #include "system/cpu_time.hpp"
+#include "tests/support/rights.hpp"
 #include "tests/wrap/fixture.hpp"
 
 namespace hostpace::test {
@@ -176,7 +177,7 @@ TEST_CASE("a limit on files that is too small for the summary's memory is named"
   CHECK_THAT(Running{after("ulimit -f 100", hostpace_command("wrap -- true"))}.finish().err, has("ulimit -f"));
 }
 
-TEST_CASE("the summary covers a command that becomes another user, and names a cleared environment") {
+TEST_CASE("the summary covers a command that cannot open the launcher's files, and names a cleared environment") {
   SKIP_UNLESS_WRAPPING();
   CHECK_THAT(run_hostpace("wrap -- env -i true").err, has("cleared"));
   // As for another user, the launcher's own descriptor cannot be opened.
@@ -184,6 +185,34 @@ TEST_CASE("the summary covers a command that becomes another user, and names a c
   Words command = subject("dlsym legacy stream");
   command.insert(command.begin(), {hiding, "sh"});
   CHECK_THAT(run_hostpace("wrap -- sh -c", command, with_fake_cuda()).err, has("1 wait (1 stream)"));
+}
+
+TEST_CASE("the summary covers a command that becomes another user") {
+  SKIP_UNLESS_WRAPPING();
+  namespace fs = std::filesystem;
+  constexpr uid_t other_user = 65534;
+  // The build folder may be closed to other users.
+  const Scratch scratch;
+  for (const char* file :
+       {"bin/hostpace", "lib/libhostpace-wrap.so", "tests/wrap/subject", "tests/fake_cuda/libcuda.so.1"}) {
+    const fs::path copy = scratch / file;
+    fs::create_directories(copy.parent_path());
+    fs::copy_file(built(file), copy);
+  }
+  constexpr fs::perms usable = fs::perms::others_read | fs::perms::others_exec;
+  for (const fs::path& path : fs::recursive_directory_iterator{scratch.path()})
+    fs::permissions(path, usable, fs::perm_options::add);
+  fs::permissions(scratch.path(), usable, fs::perm_options::add);
+  SKIP_UNLESS(may_run_as(other_user, scratch / "tests/wrap/subject"),
+              "needs root, and a temporary folder that another user can reach");
+
+  Words command = after("id -u", {scratch / "tests/wrap/subject", "dlsym", "legacy", "stream"});
+  const std::string id = std::to_string(other_user);
+  command.insert(command.begin(),
+                 {scratch / "bin/hostpace", "wrap", "--", "setpriv", "--reuid", id, "--regid", id, "--clear-groups"});
+  const Outcome outcome = Running{command, {{"LD_LIBRARY_PATH", scratch / "tests/fake_cuda"}}}.finish();
+  CHECK(outcome.out == id + "\nstream 0\n");
+  CHECK_THAT(outcome.err, has("1 wait (1 stream)"));
 }
 
 TEST_CASE("killing the launcher outright kills the command") {
