@@ -29,6 +29,7 @@ CUresult outcome(CUcontext card) { return card->faulted ? CUDA_ERROR_LAUNCH_FAIL
 }  // namespace
 
 thread_local CUcontext current = nullptr;
+std::atomic<bool> shut_down{false};
 std::atomic<int> global_captures{0};
 std::atomic<bool> capture_spoilt{false};
 thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
@@ -79,7 +80,7 @@ void enqueue(CUstream stream, Clock::duration work, Work kind) {
     card.blocking_idle_at = std::max(card.blocking_idle_at.load(), end);
   stream->queue.push_back(end);
   if (stream->queue.size() > queue_places) stream->queue.pop_front();
-  if (const auto trace = tracer.load()) trace(&card, kind, end, work);
+  if (const auto trace = tracer.load(); trace != nullptr && kind != Work::mark) trace(&card, kind, end, work);
 }
 
 Clock::time_point end_of(CUstream stream) {
@@ -95,11 +96,13 @@ void wait_for_room(CUstream stream) {
 }
 
 CUresult query(CUcontext card, Clock::time_point due) {
+  if (shut_down) return CUDA_ERROR_DEINITIALIZED;
   if (spoils_capture()) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   return Clock::now() < due ? CUDA_ERROR_NOT_READY : outcome(card);
 }
 
 CUresult wait(CUcontext card, Clock::time_point due, unsigned flags) {
+  if (shut_down) return CUDA_ERROR_DEINITIALIZED;
   if (spoils_capture()) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   if (static const char* const file = std::getenv("FAKE_CUDA_WAIT_LOG"); file != nullptr) {
     const char* how = flags == CU_CTX_SCHED_BLOCKING_SYNC ? "block\n"

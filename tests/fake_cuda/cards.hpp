@@ -69,14 +69,18 @@ namespace fake {
 std::vector<CUcontext>& cards();
 extern thread_local CUcontext current;
 
+/// Set by the exit handler that cuInit registers. New calls on contexts, streams and events then fail with
+/// CUDA_ERROR_DEINITIALIZED, while one that is already waiting goes on.
+extern std::atomic<bool> shut_down;
+
 bool is_set(const char* variable);
 void log(const char* event, CUcontext card, long detail);
 
 /// Null, and the two default streams, stand for the current context's own. Null without a context.
 CUstream resolve(CUstream stream);
-enum class Work { kernel, copy, exchange };
+enum class Work { kernel, copy, exchange, mark };
 void enqueue(CUstream stream, Clock::duration work, Work kind = Work::kernel);
-/// Told of all work as it is queued, with when it will end.
+/// Told of all work but marks as it is queued, with when it will end.
 extern std::atomic<void (*)(CUcontext card, Work kind, Clock::time_point end, Clock::duration length)> tracer;
 /// When the work that a wait for the stream covers has ended.
 Clock::time_point end_of(CUstream stream);
@@ -91,6 +95,7 @@ extern thread_local CUstreamCaptureMode capture_mode;
 /// Runs `action` on a stream that is not being captured.
 template <class Action>
 CUresult on_stream(CUstream given, const Action& action) {
+  if (shut_down) return CUDA_ERROR_DEINITIALIZED;
   CUstream stream = resolve(given);
   if (stream == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   return stream->capture != nullptr ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : action(stream);

@@ -12,6 +12,7 @@ thread_local CUcontext beneath_current = nullptr;
 
 template <class T, class Value>
 CUresult give(T* to, Value value) {
+  if (fake::shut_down) return CUDA_ERROR_DEINITIALIZED;
   *to = value;
   return CUDA_SUCCESS;
 }
@@ -20,11 +21,18 @@ CUcontext card_at(CUdevice device) { return fake::cards().at(static_cast<std::si
 
 }  // namespace
 
-CUresult cuInit(unsigned /*flags*/) { return fake::cards().empty() ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS; }
+CUresult cuInit(unsigned /*flags*/) {
+  if (fake::shut_down) return CUDA_ERROR_DEINITIALIZED;
+  static std::atomic_flag started;
+  if (!started.test_and_set()) std::atexit([] { fake::shut_down = true; });
+  return fake::cards().empty() ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
+}
+
 CUresult cuDriverGetVersion(int* version) { return give(version, CUDA_VERSION); }
 
 CUresult cuGetErrorName(CUresult error, const char** name) {
-  return give(name, error == CUDA_ERROR_LAUNCH_FAILED ? "CUDA_ERROR_LAUNCH_FAILED" : "CUDA_ERROR_OTHER");
+  *name = error == CUDA_ERROR_LAUNCH_FAILED ? "CUDA_ERROR_LAUNCH_FAILED" : "CUDA_ERROR_OTHER";
+  return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGetCount(int* count) { return give(count, static_cast<int>(fake::cards().size())); }
@@ -47,11 +55,13 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) { return give(context, card_at(device)); }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+  if (fake::shut_down) return CUDA_ERROR_DEINITIALIZED;
   fake::log("launches", card_at(device), card_at(device)->launches);
   return CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxReset(CUdevice device) {
+  if (fake::shut_down) return CUDA_ERROR_DEINITIALIZED;
   CUcontext card = card_at(device);
   const std::scoped_lock lock{card->mutex};
   card->registered.clear();
@@ -61,6 +71,7 @@ CUresult cuDevicePrimaryCtxReset(CUdevice device) {
 }
 
 CUresult cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags) {
+  if (fake::shut_down) return CUDA_ERROR_DEINITIALIZED;
   fake::log("flags", card_at(device), flags);
   if (!fake::is_set("FAKE_CUDA_IGNORE_FLAGS"))
     card_at(device)->flags = card_at(device)->device_flags = flags & CU_CTX_SCHED_MASK;
@@ -73,6 +84,7 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* activ
 }
 
 extern "C" CUresult cuCtxSetFlags(unsigned flags) {
+  if (fake::shut_down) return CUDA_ERROR_DEINITIALIZED;
   if (fake::current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   fake::current->flags = flags & CU_CTX_SCHED_MASK;
   return CUDA_SUCCESS;
@@ -81,6 +93,7 @@ extern "C" CUresult cuCtxSetFlags(unsigned flags) {
 CUresult cuCtxSetCurrent(CUcontext context) { return give(&fake::current, context); }
 CUresult cuCtxGetCurrent(CUcontext* context) { return give(context, fake::current); }
 CUresult cuCtxPushCurrent(CUcontext context) {
+  if (fake::shut_down) return CUDA_ERROR_DEINITIALIZED;
   beneath_current = std::exchange(fake::current, context);
   return CUDA_SUCCESS;
 }
@@ -122,6 +135,7 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* asked, void
 }
 
 CUresult cuMemFree(CUdeviceptr memory) {
+  if (fake::shut_down) return CUDA_ERROR_DEINITIALIZED;
   if (CUcontext card = fake::current; card != nullptr && fake::Clock::now() < card->idle_at.load()) {
     fake::wait(card, card->idle_at, card->flags);
   }

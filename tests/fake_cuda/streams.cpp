@@ -63,12 +63,14 @@ CUresult copy_on(CUstream given, void* to, const void* from, std::size_t size, c
 
 template <class T>
 CUresult create(T** handle, T* made) {
+  if (fake::shut_down) return CUDA_ERROR_DEINITIALIZED;
   *handle = made;
   return CUDA_SUCCESS;
 }
 
 template <class T>
 CUresult destroy(T* handle) {
+  if (fake::shut_down) return CUDA_ERROR_DEINITIALIZED;
   delete handle;
   return CUDA_SUCCESS;
 }
@@ -148,6 +150,7 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
 }
 
 CUresult cuStreamIsCapturing(CUstream given, CUstreamCaptureStatus* status) {
+  if (fake::shut_down) return CUDA_ERROR_DEINITIALIZED;
   CUstream stream = fake::resolve(given);
   if (stream == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   *status = stream->capture != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;

@@ -104,6 +104,43 @@ TEST_CASE("a stream's wait does not wait for work that is queued after it began"
   stream.context->idle_at = fake::Clock::now();
 }
 
+TEST_CASE("a wait goes on though the driver shuts down meanwhile, and a later one is left for CUDA to refuse") {
+  Busy stream{use_card(0), 2 * long_work};
+  std::jthread exiting{[] {
+    std::this_thread::sleep_for(long_work);
+    fake::shut_down = true;
+  }};
+  CHECK(hostpace_await_stream(&stream, nullptr) != 0);
+  CHECK(stream.idle());
+  exiting.join();
+  CHECK(hostpace_await_stream(&stream, nullptr) == 0);
+  fake::shut_down = false;
+}
+
+TEST_CASE("the fake driver shows a mark before its stream has finished") {
+  Busy stream{use_card(0), 1ms};
+  fake::Clock::time_point seen;
+  const auto note = [](void* time) { *static_cast<fake::Clock::time_point*>(time) = fake::Clock::now(); };
+  CHECK(cuLaunchHostFunc(&stream, note, &seen) == CUDA_SUCCESS);
+  const fake::Clock::time_point end = fake::end_of(&stream);
+  CHECK(seen < end);
+  cuuint32_t word = 0;
+  CHECK(cuStreamWriteValue32(&stream, reinterpret_cast<CUdeviceptr>(&word), 7, 0) == CUDA_SUCCESS);
+  CHECK(word == 7);
+  CHECK(end < fake::end_of(&stream));
+}
+
+TEST_CASE("a query right after a wait finds the stream finished") {
+  CUcontext card = use_card(0);
+  int not_ready = 0;
+  for (int step = 0; step < 100; ++step) {
+    Busy stream{card, 100us};
+    const bool finished = hostpace_await_stream(&stream, nullptr) != 0 && cuStreamQuery(&stream) == CUDA_SUCCESS;
+    not_ready += finished ? 0 : 1;
+  }
+  CHECK(not_ready == 0);
+}
+
 TEST_CASE("without a context everything is left to CUDA's own call") {
   fake::current = nullptr;
   CHECK(hostpace_await_stream(nullptr, nullptr) == 0);

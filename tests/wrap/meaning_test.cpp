@@ -60,6 +60,16 @@ TEST_CASE("on a real card, whatever another thread does meanwhile, a wait means 
   check_meanings(GENERATE(from_range(ways_of_waiting())), {});
 }
 
+TEST_CASE("a wait goes on while the process exits, though the driver refuses new calls") {
+  SKIP_UNLESS_WRAPPING();
+  Words command = GENERATE(from_range(ways_of_waiting()));
+  command.emplace_back("slow-exit");
+  const Outcome outcome = Running{command, with_fake_cuda()}.finish();
+  CAPTURE(command, outcome.err);
+  CHECK(outcome.out == "earlier 0, later 4\n");
+  CHECK(outcome.status == 0);
+}
+
 TEST_CASE("the thread sleeps in each of the driver's waits, and not in yields of its own") {
   SKIP_UNLESS_WRAPPING();
   check_rests(with_fake_cuda());

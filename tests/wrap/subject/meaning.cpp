@@ -111,15 +111,43 @@ int query_after_waits(const Stage& stage) {
   return busy;
 }
 
-/// An error in the waiting thread would end the process with another status.
-[[noreturn]] int exit_during_wait(const Stage& stage) {
+/// The waiting thread hands its result to `then`, if the process lasts that long.
+template <class Then>
+[[noreturn]] void exit_during_wait(const Stage& stage, Then then) {
+  std::atomic<bool> waiting{false};
   std::thread{[&] {
     must(stage.cuda.call({"cuCtxSetCurrent", 4000}, stage.context));
     CUstream stream = busy_stream(stage);
-    if (stage.cuda.call(stream_sync, stream) != CUDA_SUCCESS) _exit(EXIT_FAILURE);
+    waiting = true;
+    waiting.notify_one();
+    then(stage.cuda.call(stream_sync, stream));
   }}.detach();
+  waiting.wait(false);
   std::this_thread::sleep_for(other_delay);
   std::exit(0);
+}
+
+/// An error in the waiting thread would end the process with another status.
+[[noreturn]] int exit_at_once(const Stage& stage) {
+  exit_during_wait(stage, [](CUresult result) {
+    if (result != CUDA_SUCCESS) _exit(EXIT_FAILURE);
+  });
+}
+
+/// It is older than the driver's exit handler, and so is destroyed after that has run.
+struct LastAct {
+  ~LastAct() {
+    if (act) act();
+  }
+  std::function<void()> act;
+} last_act;
+
+/// The process outlasts the wait. Prints the result of that, and of a wait begun after the driver's exit handler.
+[[noreturn]] int exit_slowly(const Stage& stage) {
+  const auto synchronize = reinterpret_cast<CUresult (*)(CUstream)>(stage.cuda.find(stream_sync));
+  std::promise<CUresult> waited;
+  last_act.act = [&] { std::printf("earlier %d, later %d\n", waited.get_future().get(), synchronize(nullptr)); };
+  exit_during_wait(stage, [&](CUresult result) { waited.set_value(result); });
 }
 
 /// One if the action sleeps, and keeps the CPU for under a quarter of its time.
@@ -198,7 +226,8 @@ Scenes meaning_scenes_on(Stage& stage) {
       {"later-capture", [&] { return wait_before_capture(stage); }},
       {"no-barrier", [&] { return wait_on_legacy_stream(stage); }},
       {"query-after", [&] { return query_after_waits(stage); }},
-      {"exit", [&] { return exit_during_wait(stage); }},
+      {"exit", [&] { return exit_at_once(stage); }},
+      {"slow-exit", [&] { return exit_slowly(stage); }},
       {"rests-in-wait", [&, synchronize] { return rests([&] { must(synchronize(busy_stream(stage))); }); }},
       {"rests-in-free", [&] { return rests_in_free(stage); }},
       {"rests-in-copy",
