@@ -184,7 +184,9 @@ class Walk {
       const Library library{info};
       const bool covered = redirection_.covers(info.dlpi_name);
       if (const auto slot = covered ? library.next_import(relocation_, redirection_.wants) : std::nullopt) {
-        found = {.library = library, .slot = *slot, .needs_home = library.needs(redirection_.home)};
+        found = {.library = library,
+                 .slot = *slot,
+                 .needs_home = redirection_.home != nullptr && library.needs(redirection_.home)};
         std::snprintf(found->symbol.data(), found->symbol.size(), "%s", slot->symbol);
         return false;
       }
@@ -212,7 +214,7 @@ class Walk {
     // This waits for a library that another thread is still loading.
     Dl_info unused{};
     dladdr(nullptr, &unused);
-    void* const definition = import.slot.lazy ? definition_of(import) : nullptr;
+    void* const definition = import.slot.lazy && redirection_.home != nullptr ? definition_of(import) : nullptr;
     each_library([&](const dl_phdr_info& info) {
       if (disturbed(info)) return false;
       void* function = nullptr;

@@ -12,7 +12,8 @@ struct Redirection {
   bool (*wants)(const char* symbol);
   /// What is to be called in place of `function`, which is never null. It must not call the loader.
   void* (*replace)(const char* symbol, void* function);
-  /// The library that defines the symbols, for a plug-in that has it in a scope of its own.
+  /// The library that defines the symbols, for a plug-in that has it in a scope of its own. Without one, the slots
+  /// that the loader has yet to fill are left alone.
   const char* home;
 };
 
