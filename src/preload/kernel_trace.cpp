@@ -4,12 +4,12 @@
 #include <link.h>
 #include <pthread.h>
 
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
 #include <utility>
 
+#include "preload/background.hpp"
 #include "preload/hook.hpp"
 #include "preload/recording.hpp"
 
@@ -162,18 +162,7 @@ void trace_kernels(std::int64_t length) {
   Trace none = Trace::none;
   if (!own_record().trace.compare_exchange_strong(none, Trace::running)) return;
   trace_length = length;
-  // The program's signals are not for this thread.
-  sigset_t all;
-  sigset_t found;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &found);
-  pthread_t thread{};
-  if (pthread_create(&thread, nullptr, run_trace, nullptr) == 0) {
-    pthread_detach(thread);
-  } else {
-    own_record().trace = Trace::failed;
-  }
-  pthread_sigmask(SIG_SETMASK, &found, nullptr);
+  if (!run_in_background(run_trace)) own_record().trace = Trace::failed;
 }
 
 void yield_to_profiler() {

@@ -12,7 +12,7 @@ namespace hostpace::preload {
 
 inline constexpr const char* record_variable = "HOSTPACE_RECORD";
 /// The name of the memory file. Its number changes with the layout below.
-inline constexpr const char* record_name = "hostpace-record-5";
+inline constexpr const char* record_name = "hostpace-record-6";
 
 /// Calls that the program made, and then what a trace or a pair of events saw the card do.
 enum class Deed : std::uint8_t { launch, graph, upload, download, exchange, wait, kernel_ran, copy_ran, exchange_ran };
@@ -61,6 +61,14 @@ struct ProcessRecord {
     Event event;
     std::uint32_t counted_launches;  ///< Those of the same thread, before this event, that have no entry.
   };
+  /// A thread that has run a part of another's parallel region.
+  struct alignas(64) PoolThread {
+    std::atomic<pid_t> id;
+    std::atomic<pid_t> caller;  ///< The thread that began the latest region.
+    /// The sum of their ends less that of their starts, which is negative while it is in one.
+    std::atomic<std::int64_t> in_regions;
+  };
+  static constexpr std::size_t most_pool_threads = 1024;
   /// About a second of the fastest launching.
   static constexpr std::size_t capacity = std::size_t{1} << 18;
 
@@ -77,6 +85,11 @@ struct ProcessRecord {
   std::atomic<bool> timing_failed;
   /// By device number; empty for one that the process has not used.
   std::array<std::array<char, 16>, most_devices> bus_ids;
+  /// Set once the job is steady, until the process has begun to time its OpenMP pools.
+  std::atomic<bool> pools_wanted;
+  /// It may pass the number of places.
+  std::atomic<std::uint32_t> pool_size;
+  std::array<PoolThread, most_pool_threads> pool;
   std::array<Entry, capacity> ring;
 };
 

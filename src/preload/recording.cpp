@@ -15,6 +15,7 @@
 #include "preload/driver.hpp"
 #include "preload/kernel_trace.hpp"
 #include "preload/link_imitation.hpp"
+#include "preload/pool_timing.hpp"
 #include "preload/process.hpp"
 #include "wait/time.hpp"
 
@@ -96,7 +97,7 @@ bool may_record(std::int64_t now) {
   if (own_thread.id == 0) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, claim_record);
-    own_thread.id = static_cast<std::int32_t>(syscall(SYS_gettid));
+    own_thread_id();
   }
   return claimed != nullptr;
 }
@@ -161,6 +162,11 @@ std::uint32_t signature_of(std::uint64_t value) {
 
 ProcessRecord& own_record() { return *claimed; }
 
+pid_t own_thread_id() {
+  if (own_thread.id == 0) own_thread.id = static_cast<pid_t>(syscall(SYS_gettid));
+  return own_thread.id;
+}
+
 void append(const Event& event) {
   const std::uint64_t number = claimed->written.fetch_add(1, std::memory_order_relaxed);
   ProcessRecord::Entry& entry = claimed->ring[number % claimed->ring.size()];
@@ -191,6 +197,7 @@ bool Recorded::begin(Deed deed, const void* work, CUstream stream, std::size_t b
   own_thread.stream = stream_ = stream;
   if (own_thread.calls++ % calls_per_card_reading == 0) note_card();
   if (const std::int64_t length = record_head->trace_for.load(std::memory_order_relaxed)) trace_kernels(length);
+  if (claimed->pools_wanted.load(std::memory_order_relaxed) && claimed->pools_wanted.exchange(false)) time_pools();
   return true;
 }
 

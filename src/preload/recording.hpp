@@ -20,6 +20,8 @@ std::uint32_t signature_of(std::uint64_t value);
 /// The process must have made a recorded call.
 void append(const Event& event);
 ProcessRecord& own_record();
+/// Only a thread's first call asks the kernel.
+pid_t own_thread_id();
 
 /// Lives across one of the program's calls.
 class Recorded {
