@@ -100,13 +100,18 @@ Losses sleep_causes(const Observation& seen, const RankTime& time) {
   // Recent kernels take a throttled thread off the run queue, and it then looks asleep.
   if (shortage_on(seen, time.allowed).contains(Cause::quota) && seen.throttled_share > 0.5) return {{Cause::quota, 1}};
   const Loaders& loaders = time.loaders;
-  if (!loaders.saturated) return {{Cause::storage, 1}};
-  const double kept_waiting = loaders.queued / (loaders.queued + loaders.cpu_cores);
-  // More loaders cannot help those that already queue for a CPU.
-  const double short_of_cpu = std::clamp(kept_waiting * 4 - 0.2, 0.0, 1.0);
-  Losses causes{{Cause::loaders, 1 - short_of_cpu}};
-  add_scaled(causes, shortage_on(seen, loaders.allowed), short_of_cpu);
-  return causes;
+  // More loaders cannot help threads that already queue for a CPU.
+  const auto unless_queued = [&](Cause cause, double queued, double ran, const CpuSet& cpus) {
+    const double short_of_cpu = std::clamp(queued / (queued + ran) * 4 - 0.2, 0.0, 1.0);
+    Losses causes{{cause, 1 - short_of_cpu}};
+    add_scaled(causes, shortage_on(seen, cpus), short_of_cpu);
+    return causes;
+  };
+  if (loaders.saturated) return unless_queued(Cause::loaders, loaders.queued, loaders.cpu_cores, loaders.allowed);
+  // A parallel region ends only when each of its threads has had a CPU.
+  if (const Pool& pool = loaders.pool; pool.queued >= RankTime::telling_share)
+    return unless_queued(Cause::storage, pool.queued, pool.cpu_cores(), time.allowed);
+  return {{Cause::storage, 1}};
 }
 
 /// Pinned copies cost a thread nothing, so they hold it back only for as long as it waits. It may wait where no call
@@ -174,6 +179,19 @@ void find_slowest(const JobWindow& window, JobTime& job, std::vector<double>& le
   for (const double slack = *least; double& lead : leads) lead = job.slowest ? lead - slack : 0;
 }
 
+/// Returns the part of the thread's CPU time that is work. Its time in regions includes any that it spent without a
+/// CPU.
+double add_to_pool(Loaders& loaders, const ThreadActivity& thread, double in_regions) {
+  const double work = std::min(in_regions, thread.cpu_cores);
+  ++loaders.pool.threads;
+  loaders.pool.working_cores += work;
+  loaders.pool.spinning_cores += thread.cpu_cores - work;
+  loaders.pool.queued += thread.queued.value_or(0);
+  loaders.cpu_cores += work;
+  if (work > 0) loaders.queued += thread.queued.value_or(0) * work / thread.cpu_cores;
+  return work;
+}
+
 }  // namespace
 
 Losses shortage_on(const Observation& seen, const CpuSet& cpus) {
@@ -197,11 +215,17 @@ Loaders loaders_of(const Observation& seen, pid_t rank, const std::set<pid_t>& r
   std::vector<const Activity*> helpers;
   const ProcessActivity* own = seen.find(rank);
   if (own == nullptr) return {};
-  for (const ThreadActivity& thread : own->threads) {
-    if (!launching.contains(thread.id)) helpers.push_back(&thread);
-  }
   const auto processes = seen.loaders_of(rank, ranks);
   Loaders loaders{.are_processes = !processes.empty()};
+  std::map<pid_t, double> pool_work_for;
+  for (const ThreadActivity& thread : own->threads) {
+    if (launching.contains(thread.id)) continue;
+    if (thread.pool) {
+      pool_work_for[thread.pool->caller] += add_to_pool(loaders, thread, thread.pool->in_regions);
+    } else {
+      helpers.push_back(&thread);
+    }
+  }
   std::vector<const Activity*> counted{processes.begin(), processes.end()};
   double present = sum_of(processes, &ProcessActivity::lifetime);
   if (processes.empty()) {
@@ -210,10 +234,11 @@ Loaders loaders_of(const Observation& seen, pid_t rank, const std::set<pid_t>& r
     });
     present = static_cast<double>(counted.size());
   }
+  const double outside_pool = own->demand() - loaders.pool.cpu_cores() - loaders.pool.queued;
   // One thread may be the limit, as the one that pins memory can be; and under Python's lock, all of them together.
   loaders.saturated =
       std::ranges::any_of(helpers, [](const Activity* one) { return one->demand() >= saturated_from; }) ||
-      (processes.empty() && !counted.empty() && own->demand() >= saturated_from);
+      (processes.empty() && !counted.empty() && outside_pool >= saturated_from);
   helpers.insert(helpers.end(), processes.begin(), processes.end());
   for (const Activity* helper : helpers) {
     loaders.cpu_cores += helper->cpu_cores;
@@ -225,7 +250,7 @@ Loaders loaders_of(const Observation& seen, pid_t rank, const std::set<pid_t>& r
   double demand = 0;
   for (const Activity* loader : counted) {
     demand += loader->demand() / loaders.count;
-    loaders.own_cores += loader->cpu_cores;
+    loaders.own_cores += loader->cpu_cores + value_in(pool_work_for, loader->id);
     loaders.on_storage += loader->on_storage / loaders.count;
     loaders.allowed.insert(loader->allowed.begin(), loader->allowed.end());
   }

@@ -9,18 +9,33 @@ namespace hostpace {
 /// Why threads on these CPUs are kept waiting for one: shares of `quota`, `neighbours` and `cores` that add up to one.
 Losses shortage_on(const Observation& seen, const CpuSet& cpus);
 
-/// What prepares a rank's batches: its busy descendants, or failing that its busy threads that do not launch.
+/// A rank's threads that were seen to run OpenMP's parallel regions for others, and do not launch.
+struct Pool {
+  int threads = 0;
+  double working_cores = 0;
+  double spinning_cores = 0;
+  double queued = 0;
+
+  /// In cores.
+  static constexpr double telling_spinning = 0.2;
+  [[nodiscard]] bool spins() const { return spinning_cores >= telling_spinning; }
+  [[nodiscard]] double cpu_cores() const { return working_cores + spinning_cores; }
+};
+
+/// What prepares a rank's batches: its busy descendants, or failing that its busy threads that do not launch and are
+/// of no pool.
 struct Loaders {
   int count = 0;
   bool are_processes = false;
-  /// Of all the rank's threads that do not launch, and of all its descendants.
+  /// Of all the rank's threads that do not launch, and of all its descendants, less the pool's spinning.
   double cpu_cores = 0;
   double queued = 0;
-  double own_cores = 0;   ///< Of the loaders alone.
+  double own_cores = 0;   ///< Of the loaders alone, with their pools' work.
   double on_storage = 0;  ///< The mean share of their time.
   /// They work without a break, so whoever waits for them waits for their work, and not for their input.
   bool saturated = false;
   CpuSet allowed;
+  Pool pool;
 };
 Loaders loaders_of(const Observation& seen, pid_t rank, const std::set<pid_t>& ranks, const std::set<pid_t>& launching);
 

@@ -31,9 +31,17 @@ struct Activity {
   [[nodiscard]] double demand() const { return cpu_cores + queued.value_or(0); }
 };
 
+/// A thread's part in the OpenMP regions that another begins.
+struct PoolPart {
+  pid_t caller = 0;
+  double in_regions = 0;  ///< Of its time.
+};
+
 struct ThreadActivity : Activity {
   /// How often it was found on each CPU.
   std::map<int, int> seen_on;
+  /// Known only from inside the job.
+  std::optional<PoolPart> pool;
 };
 
 struct ProcessActivity : Activity {

@@ -61,6 +61,17 @@ bool goes_on_unevenly(std::span<const Duration> times, Duration span, Duration n
   return (times.back() - times.front()) * 2 >= span && pause == times.end();
 }
 
+void mark_pools(Observation& seen, const std::map<pid_t, PoolTime>& before, const std::map<pid_t, PoolTime>& after) {
+  for (ProcessActivity& process : seen.processes) {
+    for (ThreadActivity& thread : process.threads) {
+      const auto found = after.find(thread.id);
+      if (found == after.end()) continue;
+      const Duration in_regions = found->second.in_regions - value_in(before, thread.id).in_regions;
+      thread.pool = {found->second.caller, std::max(in_regions / seen.length, 0.0)};
+    }
+  }
+}
+
 }  // namespace
 
 JobObserver::JobObserver(SharedRecord& record, pid_t root, std::function<bool()> should_stop)
@@ -120,6 +131,7 @@ bool JobObserver::await_steps() {
     changed_ = false;
     longest_usual_step_ = {};
     for (const auto& [id, pattern] : patterns_) {
+      record_.time_pools(id);
       const CallLog& log = record_.logs().at(id);
       const auto times = step_times(log.calls, pattern, start - span);
       if (times.size() < 2) continue;
@@ -177,6 +189,7 @@ std::optional<JobWindow> JobObserver::attempt_window(Duration length, int cycle)
   record_.forget(monotonic_now() - kept_for_past_steps);
   TreeSampler sampler{{}, root_};
   sampler.sample(monotonic_now());
+  const auto pools_before = record_.pool_times();
   const Duration from = monotonic_now();
   std::map<pid_t, Rank> ranks;
   for (Duration sampled = from; ranks.size() < patterns_.size();) {
@@ -193,7 +206,9 @@ std::optional<JobWindow> JobObserver::attempt_window(Duration length, int cycle)
     sampled = monotonic_now();
     if (!sampler.sample(sampled)) return std::nullopt;
   }
+  const auto pools_after = record_.pool_times();
   JobWindow window{.seen = sampler.observation()};
+  mark_pools(window.seen, pools_before, pools_after);
   for (auto& [id, rank] : ranks) window.ranks.push_back(std::move(rank));
   return window;
 }

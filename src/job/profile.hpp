@@ -56,7 +56,7 @@ void complete_profile(JobProfile& profile, JobObserver& observer, bool may_trace
 /// The number of steps after which the loaders, which hand their batches over in turn, have all come round.
 int loader_cycle(const JobWindow& window);
 
-/// Whether what seem to be its loaders may be OpenMP's threads, which spin while they have no work.
+/// Whether what seem to be its loaders may be a pool that cannot be timed, as OpenBLAS's or that of clang's OpenMP.
 bool may_have_pool(const JobProfile& profile);
 /// The least exact over the ranks and cards.
 BusyMethod busy_method(const JobWindow& window);

@@ -143,15 +143,17 @@ void add_loaders(Config& step, const RankTime& time, Seconds period, int cards) 
   const Loaders& loaders = time.loaders;
   const bool input_limits = value_in(time.losses, Cause::storage) >= least_saved_share ||
                             value_in(time.losses, Cause::loaders) >= loaders_limit_from;
-  if (loaders.count == 0 || (loaders.cpu_cores < least_saved_share && !input_limits)) {
+  // A pool's work needs cores too, so its threads stand as loaders where there are too few to do it.
+  const bool needs_pool = loaders.pool.working_cores >= least_saved_share && loaders.cpu_cores > loaders.count;
+  const int count = loaders.count + (needs_pool ? loaders.pool.threads : 0);
+  if (count == 0 || (loaders.cpu_cores < least_saved_share && !input_limits)) {
     if (input_limits) step.loader_wait = short_time(period * time.asleep / step.gpus_per_thread());
     return;
   }
-  step.loaders = (loaders.count + cards - 1) / cards;
+  step.loaders = (count + cards - 1) / cards;
   step.loader_work = short_time(period * loaders.cpu_cores / cards);
   // Loaders that are ahead sleep for want of room, which says nothing of their storage.
-  const double asleep =
-      input_limits ? loaders.count - loaders.cpu_cores - loaders.queued : loaders.count * loaders.on_storage;
+  const double asleep = input_limits ? count - loaders.cpu_cores - loaders.queued : loaders.count * loaders.on_storage;
   step.loader_wait = short_time(period * asleep / cards);
 }
 
@@ -184,13 +186,24 @@ std::string remarks_on(const Config& step, const JobProfile& profile) {
   }
   if (step.loaders > 1 && may_have_pool(profile)) {
     remarks +=
-        ". Its loaders are threads. If they are OpenMP's, most of their work may be spinning: save it again "
+        ". Its loaders are threads. If they are a pool, as OpenBLAS's, most of their work may be spinning: save it "
+        "again "
         "with OMP_NUM_THREADS=1";
   }
+  if (const std::string spinning = spinning_remark(profile); !spinning.empty()) remarks += ". " + spinning;
   return remarks;
 }
 
 }  // namespace
+
+std::string spinning_remark(const JobProfile& profile) {
+  const std::vector<RankTime>& ranks = profile.time.ranks;
+  if (std::ranges::none_of(ranks, [](const RankTime& rank) { return rank.loaders.pool.spins(); })) return "";
+  return fmt::format(
+      "OpenMP's threads took {} cores to spin, which the step leaves out; where cores are shared, OMP_NUM_THREADS=1 or "
+      "OMP_WAIT_POLICY=passive avoids that",
+      rounded(sum_of(ranks, [](const RankTime& rank) { return rank.loaders.pool.spinning_cores; })));
+}
 
 Config step_of(const JobProfile& profile, double cpu_speed) {
   const std::size_t index = profile.time.slowest.value_or(0);

@@ -41,6 +41,11 @@ preload::ProcessRecord& SharedRecord::record_at(std::size_t place) const {
                                                     preload::record_offset(place));
 }
 
+preload::ProcessRecord* SharedRecord::record_of(pid_t id) const {
+  const auto* owner = std::ranges::find_if(head_->owners, [&](pid_t one) { return one == id; });
+  return owner != head_->owners.end() ? &record_at(owner - head_->owners.begin()) : nullptr;
+}
+
 std::pair<std::string, std::string> SharedRecord::variable() const {
   return {preload::record_variable, fmt::format("/proc/{}/fd/{}", getpid(), file_.number())};
 }
@@ -106,12 +111,11 @@ void SharedRecord::forget(Duration before) {
 }
 
 void SharedRecord::record_only_steps(pid_t id, const StepPattern& pattern) {
-  const auto* owner = std::ranges::find_if(head_->owners, [&](pid_t one) { return one == id; });
-  if (owner == head_->owners.end()) return;
-  preload::ProcessRecord& record = record_at(owner - head_->owners.begin());
-  record.most_counted_by_helper =
+  preload::ProcessRecord* record = record_of(id);
+  if (record == nullptr) return;
+  record->most_counted_by_helper =
       std::min(static_cast<std::uint32_t>(pattern.calls * late_share_of_calls), preload::most_counted_launches);
-  record.anchor = pattern.anchor;
+  record->anchor = pattern.anchor;
 }
 
 void SharedRecord::record_every_call() {
@@ -119,6 +123,24 @@ void SharedRecord::record_every_call() {
     if (const pid_t owner = head_->owners[place]; owner != 0 && record_at(place).anchor.exchange(0) != 0)
       logs_[owner].whole_since = monotonic_now();
   }
+}
+
+void SharedRecord::time_pools(pid_t id) {
+  if (preload::ProcessRecord* record = record_of(id)) record->pools_wanted = true;
+}
+
+std::map<pid_t, PoolTime> SharedRecord::pool_times() const {
+  std::map<pid_t, PoolTime> times;
+  for (const auto& [id, log] : logs_) {
+    const preload::ProcessRecord* record = record_of(id);
+    if (record == nullptr) continue;
+    for (const auto& thread :
+         std::span{record->pool}.first(std::min<std::size_t>(record->pool_size, record->pool.size()))) {
+      const Duration sum{thread.in_regions.load()};
+      times[thread.id] = {thread.caller, sum < 0s ? sum + monotonic_now() : sum};
+    }
+  }
+  return times;
 }
 
 void SharedRecord::imitate(std::optional<Link> link) {

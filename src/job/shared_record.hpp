@@ -33,6 +33,12 @@ struct CallLog {
   bool ended = false;
 };
 
+/// What a thread of an OpenMP pool has done while it was observed.
+struct PoolTime {
+  pid_t caller = 0;
+  Duration in_regions{};
+};
+
 /// The memory has no name in any folder, and the job stops writing to it a few seconds after the last `read`.
 class SharedRecord : boost::noncopyable {
  public:
@@ -57,6 +63,11 @@ class SharedRecord : boost::noncopyable {
   /// As at first, so that other steps can be found. A log is whole only from now on.
   void record_every_call();
 
+  /// The process must be steady, as only the libraries that have used OpenMP by now are timed.
+  void time_pools(pid_t id);
+  /// By thread, over all the processes, as they are now.
+  [[nodiscard]] std::map<pid_t, PoolTime> pool_times() const;
+
   void imitate(std::optional<Link> link);
   /// While it is set, waits have no CPU time.
   void spare_cpu_clocks(bool spares) { head_->spares_cpu_clocks = spares; }
@@ -68,6 +79,7 @@ class SharedRecord : boost::noncopyable {
 
  private:
   [[nodiscard]] preload::ProcessRecord& record_at(std::size_t place) const;
+  [[nodiscard]] preload::ProcessRecord* record_of(pid_t id) const;
   void read_process(std::size_t place, CallLog& log);
 
   Descriptor file_;

@@ -86,9 +86,7 @@ TEST_CASE("a job is saved with a cold slowdown, unless a second thread makes som
 TEST_CASE("a saved step says when its loaders may be a pool that spins") {
   Scene scene;
   scene.rank(0.4, 0.1, 1);
-  ProcessActivity& process = scene.seen.processes.back();
-  for (pid_t id = 101; id <= 108; ++id) process.threads.push_back({{.id = id, .cpu_cores = 0.25}});
-  process.cpu_cores += 2;
+  scene.threads(8, 0.25);
   scene.profile.around.uses_openmp = GENERATE(true, false);
   scene.cause();
   const std::string text = saved_step_text(scene.profile, Host{}, "train.py");

@@ -43,6 +43,17 @@ struct Scene {
     for (int loader = 1; loader <= count; ++loader) process(rank + loader, rank, ran, queued);
   }
 
+  /// Threads of the latest process, which follow its others in their ids.
+  void threads(int count, double ran, double queued = 0, std::optional<PoolPart> pool = {}) {
+    ProcessActivity& own = seen.processes.back();
+    for (int thread = 0; thread < count; ++thread) {
+      const pid_t id = own.threads.back().id + 1;
+      own.threads.push_back({{.id = id, .cpu_cores = ran, .queued = queued, .allowed = seen.allowed}, {}, pool});
+    }
+    own.cpu_cores += count * ran;
+    own.queued = own.queued.value_or(0) + count * queued;
+  }
+
   std::string cause() {
     profile.time = job_time(profile.usual);
     return name_of(cause_of(profile));

@@ -55,15 +55,16 @@ std::optional<Finding> fixed_at_start(const Result& result, const JobProfile& pr
     return std::ranges::any_of(result.cells,
                                [&](const CellResult& cell) { return cell.has_figures() && applies(cell); });
   };
-  const RankTime& rank = profile.time.ranks.front();
-  if (may_have_pool(profile) &&
-      any_cell([&](const CellResult& cell) { return cell.config.cores <= rank.loaders.count; })) {
-    return Finding{
-        .kind = "fixed-at-start",
-        .text = fmt::format("The job has {} busy threads beside those that launch. If they are a pool, it would "
-                            "have been smaller on fewer cores, and done better. --restart shows that.",
-                            rank.loaders.count),
-        .weight = Weight::warning};
+  const Loaders& loaders = profile.time.ranks.front().loaders;
+  const int known = loaders.pool.cpu_cores() >= least_busy_demand ? loaders.pool.threads : 0;
+  const int threads = known + (may_have_pool(profile) ? loaders.count : 0);
+  if (threads > 0 && any_cell([&](const CellResult& cell) { return cell.config.cores <= threads; })) {
+    return Finding{.kind = "fixed-at-start",
+                   .text = fmt::format("The job has {} beside those that launch. {} would "
+                                       "have been smaller on fewer cores, and done better. --restart shows that.",
+                                       counted(threads, "busy thread"),
+                                       known == threads ? "That is a pool, which" : "If they are a pool, it"),
+                   .weight = Weight::warning};
   }
   if (any_cell([](const CellResult& cell) { return never_slept(cell); }) &&
       profile.usual.ranks.front().counts.waits > 0) {

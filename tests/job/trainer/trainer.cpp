@@ -1,6 +1,7 @@
 // A job for the fake driver: a launcher, a rank for each card, and loaders for each rank. Its options are
 // `NAME=NUMBER`, with times in microseconds. Like the scripts of bench/jobs, its first rank prints its own rate.
 #include <cuda.h>
+#include <omp.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -25,11 +26,12 @@ extern "C" int cuptiSubscribe(void** handle, void* function, void* data);
 namespace {
 
 std::map<std::string, long> options{
-    {"ranks", 1},          {"lockstep", 0},        {"slow_rank_work", 0}, {"loaders", 0},     {"loader_work", 0},
-    {"loader_sleep", 0},   {"layers", 4},          {"kernel", 1000},      {"launch_work", 0}, {"upload", 0},
-    {"all_reduce", 0},     {"polls", 0},           {"seconds", 600},      {"steps", -1},      {"own_cpu", -1},
-    {"profiles", 0},       {"evaluates_every", 0}, {"status", 0},         {"waits_every", 1}, {"prints_every", 100'000},
-    {"exchanges_from", -1}};
+    {"ranks", 1},           {"lockstep", 0},     {"slow_rank_work", 0}, {"loaders", 0},
+    {"loader_work", 0},     {"loader_sleep", 0}, {"layers", 4},         {"kernel", 1000},
+    {"launch_work", 0},     {"upload", 0},       {"all_reduce", 0},     {"polls", 0},
+    {"seconds", 600},       {"steps", -1},       {"own_cpu", -1},       {"profiles", 0},
+    {"evaluates_every", 0}, {"status", 0},       {"waits_every", 1},    {"prints_every", 100'000},
+    {"exchanges_from", -1}, {"pool", 0},         {"pool_work", 0}};
 
 constexpr int batches_ahead = 2;
 constexpr int nccl_float = 7;
@@ -53,6 +55,18 @@ void work(long microseconds) {
   };
   for (const long end = used() + microseconds; microseconds > 0 && used() < end;) {
   }
+}
+
+/// Each thread must run once, as a part of the whole team.
+void work_in_parallel(int threads, long microseconds) {
+  int numbers = 0;
+#pragma omp parallel num_threads(threads) reduction(+ : numbers)
+  {
+    check(omp_get_num_threads() == threads);
+    numbers += 1 << omp_get_thread_num();
+    work(microseconds);
+  }
+  check(numbers == (1 << threads) - 1);
 }
 
 /// A process that makes a batch for each byte that it is sent.
@@ -156,6 +170,8 @@ void run_rank(int rank, Shared& shared) {
        step - 1 != options["steps"] && now() - start < static_cast<double>(options["seconds"]); ++step) {
     if (!loaders.empty()) loaders[step % loaders.size()].take();
     if (rank == 1) work(options["slow_rank_work"]);
+    if (const auto threads = static_cast<int>(options["pool"]); threads > 0)
+      work_in_parallel(threads, options["pool_work"]);
     card.step();
     if (step % options["waits_every"] == 0) card.wait();
     if (options["lockstep"] != 0) pthread_barrier_wait(&shared.barrier);
