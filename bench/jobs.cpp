@@ -160,7 +160,10 @@ class JobsCommand {
     const std::span all{host_.cpus()};
     for (const Cpu& cpu : all.last(std::min<std::size_t>(cores, all.size()))) cpus.insert(cpu.number);
     job.program.keep_on(cpus);
-    const LoadThreads load{host_, std::vector(neighbours, cpus), LoadKind::cpu, LoadPriority::normal, 1};
+    // Left to Linux, they would lie unevenly on the cores, and differently in each window.
+    std::vector<CpuSet> places;
+    for (const int cpu : cpus) places.insert(places.end(), neighbours, {cpu});
+    const LoadThreads load{host_, places, LoadKind::cpu, LoadPriority::normal, 1};
     // The wait has to learn its new surroundings, and loaders' queues to find their level.
     const Seconds whole = window_ * job.kind.windows;
     static_cast<void>(job.pace(WaitMode::adaptive, neighbours == 0 ? job.kind.learning : Seconds{}, whole));
@@ -200,9 +203,8 @@ class JobsCommand {
     for (; !jobs.empty(); jobs.pop_front()) {
       const WrappedJob& job = jobs.front();
       job.program.signal_all(SIGCONT);
-      const int shared = job.kind.shared_cores;
       const std::array both{compare(job, std::max<int>(static_cast<int>(host_.cpus().size()) - 1, 1), 0),
-                            compare(job, shared, shared * neighbours_per_core)};
+                            compare(job, job.kind.shared_cores, neighbours_per_core)};
       auto& row = table.rows.emplace_back(std::vector{job.kind.line});
       for (std::size_t index = 0; index < both.size(); ++index) {
         const Comparison& found = both[index];
