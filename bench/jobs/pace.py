@@ -2,6 +2,7 @@
 
 import argparse
 import hashlib
+import os
 import signal
 import sys
 import time
@@ -23,6 +24,7 @@ def options(**defaults: Any) -> argparse.Namespace:
     parser.add_argument("--every", type=float, default=1, help="the seconds between two lines")
     parser.add_argument("--gate", type=int, default=0, help="if 1, wait for a line of input after the first steps")
     parser.add_argument("--profiled", type=int, default=0, help="if 1, load what a profile needs before the gate")
+    parser.add_argument("--fit-pool", type=int, default=0, help="if 1, PyTorch's pool follows the job's CPUs")
     for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     return parser.parse_args()
@@ -73,6 +75,13 @@ def profile(step: Step, repeats: int) -> None:
     print("kernel_us", max(found)[1], flush=True)
 
 
+def fit_pool() -> None:
+    """Gives PyTorch's pool the size that it would have, had the job started on the CPUs that it has now."""
+    torch, cpus = import_module("torch"), len(os.sched_getaffinity(0))
+    if torch.get_num_threads() != cpus:
+        torch.set_num_threads(cpus)
+
+
 def repeat(step: Step, chosen: argparse.Namespace) -> None:
     """Prints a digest of the first steps' results, and then the rate, with the monotonic clock's time.
 
@@ -89,6 +98,8 @@ def repeat(step: Step, chosen: argparse.Namespace) -> None:
     start = printed_at = now = time.monotonic()
     steps = printed = 0
     while now - start < chosen.seconds and not signals:
+        if chosen.fit_pool:
+            fit_pool()
         step()
         steps += 1
         now = time.monotonic()
