@@ -21,8 +21,9 @@ constexpr double thread_at_limit = 0.9;
 constexpr double slower_than_running_ahead = 1.03;
 // Several threads that are this much slower than their card allows are held up by something else.
 constexpr double slower_than_card = 1.03;
-// Threads that a lock holds up reach the card one by one. If more than one waits for it on average, and yet they are
-// this much slower than it allows, they come all at once and leave it idle in between.
+// Threads that a lock holds up reach the card one by one. If so many wait for it on average, and yet they are this much
+// slower than it allows, they come all at once and leave it idle in between.
+constexpr double waiting_in_rounds = 1.5;
 constexpr double slower_in_rounds = 1.1;
 // Of a core, for the work of all of them.
 constexpr double threads_meet_from = 0.35;
@@ -197,7 +198,7 @@ Config fit_step(Config step, ObservedPace observed, const Box& box) {
     const bool are_busy = observed.thread_work >= observed.period * threads_meet_from;
     const bool lack_input = step.loaders == 0 && !are_busy && observed.asleep > observed.period * step.threads / 2;
     const bool are_held_up = fit.period_of(fitted) * slower_than_card < period;
-    const bool come_at_once = observed.waiting > 1 && fit.period_of(fitted) * slower_in_rounds < period;
+    const bool come_at_once = observed.waiting > waiting_in_rounds && fit.period_of(fitted) * slower_in_rounds < period;
     const bool take_turns = are_busy && observed.is_interpreted && !come_at_once;
     if (step.loaders == 0) step.loader_wait = {};
     if (are_held_up && lack_input) {

@@ -125,6 +125,7 @@ TEST_CASE("a Python server is fitted with all the CPU time that was seen, and it
 TEST_CASE("Python threads that wait for their card together, and yet leave it idle, go in rounds") {
   const auto [period, waiting, interlock] = GENERATE(table<Duration, double, Interlock>({
       {460us, 1.7, Interlock::rounds},
+      {460us, 1.3, Interlock::python},
       {460us, 0.2, Interlock::python},
       {365us, 1.7, Interlock::python},
   }));
