@@ -19,8 +19,8 @@ constexpr double fair_share_sharpness = 5;
 
 // The adaptive wait stays awake for this share of the spread.
 constexpr double watched_share_of_spread = 0.3;
-// On an idle core it cuts its sleep into parts that keep the core warm, unless a step can afford a cold one.
-constexpr Micros warm_sleep = as_micros(wait::longest_warm_sleep);
+// On an idle core it keeps the core warm through its sleeps, unless a step can afford a cold one.
+constexpr Micros warm_sleep = as_micros(wait::longest_warm_sleep) * wait::most_parts_in_sleep;
 constexpr Micros longest_step_kept_warm = as_micros(wait::cold_core_cost) / wait::default_allowance;
 
 constexpr Micros yield_call = 0.5;

@@ -18,11 +18,14 @@ constexpr double most_saved = 48;
 constexpr double refill = 12;
 constexpr Time refill_period = 500ms;
 
+constexpr double share_gain = 1.0 / 128;
+
 }  // namespace
 
 void NudgeRation::record_sleep(int nudges, Time run, Time wake_cost) {
   const double earned = std::min(least_per_sleep + run / (wake_cost * wakeups_of_run_per_nudge), most_per_sleep);
   left_ = std::min(left_ + earned - nudges, most_saved);
+  nudged_share_ += (std::min(nudges, 1) - nudged_share_) * share_gain;
 }
 
 void NudgeRation::record_step(const Step& step) {

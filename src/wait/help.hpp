@@ -15,14 +15,18 @@ enum class Help { none, nudge, nudge_and_slice };
 class NudgeRation {
  public:
   [[nodiscard]] bool spent() const { return left_ <= 0; }
+  /// Whether more than a few of the latest helped sleeps took a nudge.
+  [[nodiscard]] bool are_frequent() const { return nudged_share_ > frequent_from; }
   /// A helped sleep took this many nudges, for a thread that then runs for `run`.
   void record_sleep(int nudges, Time run, Time wake_cost);
   void record_step(const Step& step);
 
  private:
   static constexpr double first_ration = 20;
+  static constexpr double frequent_from = 0.05;
 
   double left_ = first_ration;
+  double nudged_share_ = 0;
 };
 
 }  // namespace hostpace::wait

@@ -29,6 +29,10 @@ constexpr double pull_of_length = 0.002;
 // An end before this share of a window's start is no chance miss.
 constexpr double far_before = 0.85;
 
+// After one that ended far too early. A site's first few waits are often its longest, and do not count.
+constexpr int irregular_waits = 256;
+constexpr std::size_t first_waits = 4;
+
 // The host's time falls at once and rises slowly: a pause in the program is no reason to be late.
 constexpr double host_time_growth = 1.25;
 constexpr Time host_time_step = 10us;
@@ -60,7 +64,7 @@ Time Window::head_start() const {
 
 std::optional<Window> History::window_after(Time elapsed) const {
   const std::span samples{samples_.data(), count_};
-  Window window;
+  Window window{.is_regular = irregular_for_ == 0};
   for (const Time length : std::span{sorted_.data(), count_}) {
     if (window.count > 0 && length > window.last() * gap_ratio + gap_floor) {
       if (window.closes() > elapsed) break;
@@ -112,6 +116,8 @@ void History::push(Sample sample) {
     return sorted_.data() +
            std::count_if(sorted_.data(), sorted_.data() + count_, [&](Time it) { return it < length; });
   };
+  const bool is_early = count_ >= first_waits && sample.length * gap_ratio + gap_floor < sorted_[count_ / 2];
+  irregular_for_ = is_early ? irregular_waits : std::max(irregular_for_ - 1, 0);
   if (count_ == history_length) {
     Time* oldest = place_of(samples_.back().length);
     std::shift_left(oldest, sorted_.data() + count_--, 1);

@@ -25,6 +25,8 @@ struct Window {
   int waits_since = 0;
   /// False when it rests on such waits alone, so that nothing is known of its start.
   bool seen = false;
+  /// No wait of its site has ended far too early for a long while.
+  bool is_regular = false;
 
   [[nodiscard]] Time first() const { return ends[0]; }
   [[nodiscard]] Time last() const { return ends[count - 1]; }
@@ -66,6 +68,7 @@ class History {
   std::array<Sample, history_length> samples_{};  ///< Newest first.
   std::array<Time, history_length> sorted_{};     ///< Their lengths, ascending.
   std::size_t count_ = 0;
+  int irregular_for_ = 0;  ///< In waits.
   Time host_time_{};
   SleepCost sleep_cost_;
 };

@@ -21,6 +21,13 @@ namespace {
 // Nanoseconds. Zero would mean "the default", 50 µs.
 constexpr long least_slack = 1;
 
+// Linux ends a sleep when its slack is over, or sooner at any other timer's interrupt. So asking for a sleep that is
+// shorter by the slack saves two system calls, as long as such interrupts are rare: one in so many sleeps.
+constexpr Time most_slack_subtracted = 50us;
+constexpr int sleeps_per_early_wake = 32;
+constexpr int most_slack_credit = 4 * sleeps_per_early_wake;
+constinit thread_local int slack_credit = 0;
+
 // The kernel's default slice grows by this much with each doubling of the CPUs, up to so many.
 constexpr Time slice_of_one_cpu = 700us;
 constexpr long most_cpus_for_slice = 8;
@@ -41,6 +48,12 @@ constinit std::array<Waiters, 256> waiters_by_cpu;
       if (waiters.count != 0) waiters.count = 0;
     }
   });
+}
+
+/// False if a signal ended it. Not libc's wrapper, which is a cancellation point: CUDA's waits are none.
+bool ask_to_wake_at(Time due) {
+  const timespec time = to_timespec(due);
+  return syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, TIMER_ABSTIME, &time, nullptr) == 0;
 }
 
 }  // namespace
@@ -81,21 +94,23 @@ void LinuxThread::sleep_until(Time due, Help help, Time run) {
   // Armed first: changing the slice can itself cost the core.
   if (help != Help::none && nudger_.arm(due, run)) nudged_ = true;
   if (help == Help::nudge_and_slice && !slice_) slice_ = shorten_slice(run + slice_headroom);
-  if (!slack_) {
-    slack_ = syscall(SYS_prctl, PR_GET_TIMERSLACK, 0, 0, 0, 0);
-    if (*slack_ > least_slack) prctl(PR_SET_TIMERSLACK, least_slack);
+  if (!slack_) slack_ = syscall(SYS_prctl, PR_GET_TIMERSLACK, 0, 0, 0, 0);
+  slack_credit = std::min(slack_credit + 1, most_slack_credit);
+  if (*slack_ > least_slack && !slack_is_lowered_) {
+    if (const Time slack = 1ns * *slack_; slack <= most_slack_subtracted && slack_credit > 0) {
+      if (!ask_to_wake_at(due - slack) || now() >= due) return;
+      slack_credit -= sleeps_per_early_wake;
+    }
+    slack_is_lowered_ = prctl(PR_SET_TIMERSLACK, least_slack) == 0;
   }
-  // Not libc's wrapper, which is a cancellation point: CUDA's waits are none.
-  const timespec time = to_timespec(due);
-  syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, TIMER_ABSTIME, &time, nullptr);
+  ask_to_wake_at(due);
 }
 
 void LinuxThread::settle() {
   if (const auto found = std::exchange(slice_, std::nullopt)) restore_slice(*found);
   if (std::exchange(nudged_, false)) nudger_.postpone();
-  if (const long slack = std::exchange(slack_, std::nullopt).value_or(0); slack > least_slack) {
+  if (const long slack = std::exchange(slack_, std::nullopt).value_or(0); std::exchange(slack_is_lowered_, false))
     prctl(PR_SET_TIMERSLACK, slack);
-  }
 }
 
 }  // namespace hostpace::wait

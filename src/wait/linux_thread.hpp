@@ -28,6 +28,7 @@ class LinuxThread {
   /// The first call counts this thread among them, until it leaves.
   int waiters();
   void sleep_until(Time due, Help help, Time run);
+  bool set_interrupts(Time interval, int count) { return nudger_.interrupt(interval, count); }
   int nudges() { return nudger_.take_count(); }
   void settle();
   /// Settles, and is no longer counted among the waiters.
@@ -38,6 +39,7 @@ class LinuxThread {
   std::atomic<int>* waiters_ = nullptr;
   std::optional<long> slack_;           ///< The timer slack found, once it has been read.
   std::optional<std::uint64_t> slice_;  ///< The scheduler slice found, while it is shortened.
+  bool slack_is_lowered_ = false;
   bool nudged_ = false;
 };
 

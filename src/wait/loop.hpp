@@ -26,6 +26,8 @@ concept Thread = requires(T thread, Time time) {
   { thread.was_switched_out() } -> std::same_as<bool>;
   /// Takes the time to wake at, the help that the wake-up needs, and how long the thread will then run.
   thread.sleep_until(time, Help::none, time);
+  /// Tries to have its core interrupted so many times, at an interval, while it sleeps on.
+  { thread.set_interrupts(time, 1) } -> std::same_as<bool>;
   /// How often its core has been nudged since this was last asked.
   { thread.nudges() } -> std::same_as<int>;
   /// Undoes what sleeping changed, while there is time to spare.
@@ -230,7 +232,9 @@ class Wait {
   }
 
   void sleep(const Move& move) {
-    const Time due = elapsed_ + move.length;
+    const bool in_parts = move.parts > 1 && thread_.set_interrupts(move.aim, move.parts - 1);
+    const Time length = move.length + (in_parts ? move.aim * (move.parts - 1) : Time{});
+    const Time due = elapsed_ + length;
     const Time run = history_.host_time() + (window_ ? window_->width() / 2 : Time{});
     const Time wake_cost = experience_.oversleep.wake_cost();
     const Help help = experience_.neighbours.help(run, wake_cost);
@@ -239,7 +243,7 @@ class Wait {
     if (help != Help::none) experience_.neighbours.record_helped_sleep(thread_.nudges(), run, wake_cost);
     const Time late = elapsed_ - due;
     sight_ = move.kind == Move::Kind::leap ? Sight::leapt : Sight::watching;
-    away_ += std::min(move.length, elapsed_ - previous_);
+    away_ += std::min(length, elapsed_ - previous_);
     note_delay(late, false);
     // A signal ends a sleep early, which says nothing about timers.
     if (late >= Time{} && sight_ != Sight::stalled) experience_.oversleep.record(move.aim, late);

@@ -25,6 +25,8 @@ constexpr double wakeups_for_nudge = 5;
 constexpr double wakeups_for_slice = 7;
 // Other waiters on the core lose by that cost too, and their wake-ups already do part of the slice's work.
 constexpr double wakeups_for_slice_among_waiters = 17;
+// In a step shorter than this, a slice costs more than the few nudges that it would save.
+constexpr double wakeups_for_slice_anyway = 30;
 // A slice for a longer run is too long to be picked first, and still interrupts the waiters beside it.
 constexpr Time longest_run_for_slice = 350us;
 
@@ -44,7 +46,8 @@ Help Neighbours::help(Time run, Time wake_cost) const {
   // On a full core, help would only take turns from the other waiters.
   if (!contended() || yielding_.may_be_saturated() || nudges_.spent()) return Help::none;
   if (needed_ < wake_cost * wakeups_for_nudge * steps_) return Help::none;
-  const double wakeups = accompanied_ > steps_ / 2 ? wakeups_for_slice_among_waiters : wakeups_for_slice;
+  const double if_needed = accompanied_ > steps_ / 2 ? wakeups_for_slice_among_waiters : wakeups_for_slice;
+  const double wakeups = nudges_.are_frequent() ? if_needed : wakeups_for_slice_anyway;
   const bool slice_pays = needed_ >= wake_cost * wakeups * steps_ && run <= longest_run_for_slice;
   return slice_pays ? Help::nudge_and_slice : Help::nudge;
 }

@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdint>
-#include <initializer_list>
 #include <utility>
 
 #include "wait/scheduling.hpp"
@@ -26,6 +25,9 @@ constexpr Time nudge_interval = 100us;
 constexpr double interval_of_run = 0.7;
 // A thread that is still waiting after these has used up its share, or has stopped waiting for good.
 constexpr int most_nudges = 8;
+
+// A helper takes about as long to start and end as so many wake-ups.
+constexpr int least_asks_for_helper = 32;
 
 // Helpers count towards the program's limit on threads.
 constexpr int most_helpers = 64;
@@ -57,6 +59,10 @@ void set_timer(int timer, Time first, Time interval = {}) {
   if (timer != no_timer) syscall(SYS_timer_settime, timer, TIMER_ABSTIME, &setting, nullptr);
 }
 
+void delete_timer(int timer) {
+  if (timer != no_timer) syscall(SYS_timer_delete, timer);
+}
+
 }  // namespace
 
 Nudger::~Nudger() {
@@ -67,7 +73,7 @@ void* Nudger::keep_waking(void* nudger) {
   Nudger& self = *static_cast<Nudger*>(nudger);
   if (syscall(SYS_rt_sigprocmask, SIG_BLOCK, &timer_signal_set, nullptr, sizeof timer_signal_set) != 0) return nullptr;
   shorten_slice({});
-  self.lead_timer_ = make_timer(unheard_signal);
+  for (std::atomic<int>& timer : self.unheard_timers_) timer = make_timer(unheard_signal);
   self.timer_ = make_timer(timer_signal);
   while (self.timer_ != no_timer && !self.stop_) {
     const long signal = syscall(SYS_rt_sigtimedwait, &timer_signal_set, nullptr, nullptr, sizeof timer_signal_set);
@@ -80,7 +86,8 @@ void* Nudger::keep_waking(void* nudger) {
 
 bool Nudger::start() {
   cpu_ = -1;
-  timer_ = lead_timer_ = no_timer;
+  timer_ = no_timer;
+  std::ranges::fill(unheard_timers_, no_timer);
   // The helper inherits this mask, so it takes none of the program's signals.
   sigset_t all;
   sigset_t found;
@@ -101,18 +108,30 @@ void Nudger::end_helper() {
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &found_cancelling);
   pthread_join(helper_, nullptr);
   pthread_setcancelstate(found_cancelling, nullptr);
-  for (const int timer : {timer_.load(), lead_timer_.load()}) {
-    if (timer != no_timer) syscall(SYS_timer_delete, timer);
-  }
+  delete_timer(timer_);
+  for (const int timer : unheard_timers_) delete_timer(timer);
   --helpers;
 }
 
-bool Nudger::arm(Time due, Time run) {
+/// It makes its own timer last, and the others exist if that does.
+bool Nudger::has_helper() {
   if (state_ == State::absent) state_ = start() ? State::running : State::impossible;
-  if (state_ != State::running || timer_ < 0) return false;
+  return state_ == State::running && timer_ != no_timer;
+}
+
+bool Nudger::interrupt(Time interval, int count) {
+  interrupts_asked_ = std::min(interrupts_asked_ + 1, least_asks_for_helper);
+  if (interrupts_asked_ < least_asks_for_helper || !has_helper()) return false;
+  const Time start = now();
+  for (int index = 0; index < count; ++index) set_timer(unheard_timers_[index], start + interval * (index + 1));
+  return true;
+}
+
+bool Nudger::arm(Time due, Time run) {
+  if (!has_helper()) return false;
   // The sleep's own timer is set last. With this one standing in for it, the kernel programs the hardware's timer once
   // and not twice, which takes microseconds in a virtual machine.
-  set_timer(lead_timer_, due);
+  set_timer(unheard_timers_.back(), due);
   run_ = run;
   nudge_after(run < longest_run_awaited ? due + std::max(run - run_within_delay, Time{}) : due);
   return true;

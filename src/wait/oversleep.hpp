@@ -10,7 +10,8 @@ namespace hostpace::wait {
 
 // KVM keeps an idle guest's core awake for 200 µs, and the deep idle states of most processors need longer to pay off.
 // Late wake-ups are too faint a sign of deep idle to learn this from.
-inline constexpr Time longest_warm_sleep = 185us;
+inline constexpr Time longest_warm_sleep = 200us;
+inline constexpr int most_parts_in_sleep = 5;
 
 class Oversleep {
  public:

@@ -12,7 +12,9 @@ constexpr double sleep_cap_of_elapsed = 1.0 / 16;
 // Cooled caches and late timers cost each step about this share of a wake-up's time, unplanned. In short steps that
 // is most of the budget, so only a small part of it is planned for. A sleep's margin gives away no more than that part.
 constexpr double unplanned_of_wakeup = 0.4;
-constexpr double least_planned_share = 0.15;
+constexpr double least_planned_share = 0.05;
+// Forecasts from a few waits are a little later than they mean to be.
+constexpr double most_planned_share = 0.8;
 
 // Where wake-ups are so dear that keeping a core warm would take more of it than this, it is left to idle.
 constexpr double most_cpu_for_warmth = 0.12;
@@ -94,7 +96,8 @@ Time budget_at(const Situation& situation, Time length) { return (length + situa
 
 /// The part of a budget which a forecast may spend.
 Time planned_part(const Situation& situation, Time budget) {
-  return std::max(budget - situation.oversleep.wake_cost() * unplanned_of_wakeup, budget * least_planned_share);
+  const Time unplanned = situation.oversleep.wake_cost() * unplanned_of_wakeup;
+  return std::max(budget * most_planned_share - unplanned, budget * least_planned_share);
 }
 
 Move::Kind polling(const Situation& situation) {
@@ -112,27 +115,30 @@ bool may_sleep_at(const Situation& situation, Time length) {
   return situation.allowance > 0 || situation.neighbours.cpu_price() > price_for_no_margin;
 }
 
-/// How far ahead to look next, on the way to a first look at `opens` that `miss_chance` of waits are meant to beat.
-Time aim_towards(const Situation& situation, Time opens, double miss_chance) {
-  const Window& window = *situation.window;
+/// How far ahead to look next, on the way to a first look at `opens`.
+Time aim_towards(const Situation& situation, Time opens) {
   const Time elapsed = situation.elapsed;
+  const Time longest = longest_sleep(elapsed);
+  const bool stale = situation.window->waits_since >= waits_until_stale && elapsed > shortest_poll;
+  return std::min(opens - elapsed, stale ? std::min(elapsed * stale_sleep_of_elapsed, longest) : longest);
+}
+
+/// Whether to look halfway to a first look at `opens`, which `miss_chance` of waits are meant to beat.
+bool checks_halfway(const Situation& situation, Time opens, double miss_chance) {
+  const Window& window = *situation.window;
   // Short waits that come between long ones never miss twice running, but make many misses in all.
   const int misses = std::max(window.misses, 2 * window.unseen >= window.count ? 1 : 0);
   double chance = 1;
   for (int miss = 0; miss < misses; ++miss) chance *= std::max(miss_chance, least_miss_chance);
-  const bool checks =
-      misses > 0 && elapsed < opens / 4 && situation.oversleep.wake_cost() * chance < opens * cpu_for_checks;
-
-  const bool stale = window.waits_since >= waits_until_stale && elapsed > shortest_poll;
-  return std::min((checks ? opens / 2 : opens) - elapsed,
-                  stale ? std::min(elapsed * stale_sleep_of_elapsed, longest_sleep(elapsed)) : longest_sleep(elapsed));
+  return misses > 0 && situation.elapsed < opens / 4 &&
+         situation.oversleep.wake_cost() * chance < opens * cpu_for_checks;
 }
 
-/// Cuts a sleep into equal parts that keep the core warm, unless the budget covers a cold one.
-Time keeping_warm(const Situation& situation, Time aim, Time budget) {
+/// Into how many equal parts a sleep is cut to keep the core warm. One, if the budget covers a cold core.
+int warm_parts(const Situation& situation, Time aim, Time budget) {
   const bool too_dear = situation.oversleep.wake_cost() > longest_warm_sleep * most_cpu_for_warmth;
-  if (budget >= cold_core_cost || too_dear || !situation.neighbours.let_core_idle()) return aim;
-  return aim / std::ceil(aim / longest_warm_sleep);
+  if (budget >= cold_core_cost || too_dear || !situation.neighbours.let_core_idle()) return 1;
+  return static_cast<int>(std::ceil(aim / longest_warm_sleep));
 }
 
 /// When to be awake, for a watch that would begin at `opens`.
@@ -153,6 +159,18 @@ Move approach(const Situation& situation, Time aim, Time tolerance) {
       situation.neighbours.contended() && aim < situation.oversleep.wake_cost() * wakeups_for_leap;
   if ((length < shortest_sleep && !worth_lateness) || costs_more_than_it_saves) return {polling(situation), aim, aim};
   return {Move::Kind::leap, std::max(length, shortest_sleep), aim};
+}
+
+/// A warm sleep's parts end with a look, unless waits hardly ever end early. A check comes at the end of one of them.
+Move leap_towards(const Situation& situation, Time opens, const Watch& watch, Time budget) {
+  const Time aim = aim_towards(situation, opens);
+  const Time next_look = checks_halfway(situation, opens, watch.quantile) ? opens / 2 - situation.elapsed : aim;
+  const int parts = warm_parts(situation, aim, budget);
+  Move move =
+      approach(situation, std::min(aim / parts, next_look), std::max(budget * least_planned_share, watch.period / 2));
+  if (situation.window->is_regular)
+    move.parts = std::min({parts, static_cast<int>(std::ceil(next_look / move.aim)), most_parts_in_sleep});
+  return move;
 }
 
 }  // namespace
@@ -178,10 +196,8 @@ Move next_move(const Situation& situation) {
     const Watch watch = crowded ? Watch{} : choose_watch(situation, window->width(), planned);
     const Time opens =
         warming_up(situation, window->quantile(watch.quantile) + watch.period / 2 - window->head_start(), budget);
-    if (opens > elapsed + watch.period && may_sleep_at(situation, opens)) {
-      const Time aim = keeping_warm(situation, aim_towards(situation, opens, watch.quantile), budget);
-      return approach(situation, aim, std::max(budget * least_planned_share, watch.period / 2));
-    }
+    if (opens > elapsed + watch.period && may_sleep_at(situation, opens))
+      return leap_towards(situation, opens, watch, budget);
     if (window->head_start() == Time{} || elapsed >= window->first()) {
       width = window->width();
       lateness = planned;

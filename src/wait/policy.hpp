@@ -33,6 +33,8 @@ struct Move {
   Time length{};
   /// How far ahead the next look was wanted. Polling with an aim means that a sleep would have woken too late.
   Time aim{};
+  /// How many such leaps may be taken as one, with only an interrupt between them to keep the core warm.
+  int parts = 1;
 
   [[nodiscard]] bool sleeps() const { return kind == Kind::nap || kind == Kind::leap; }
 };

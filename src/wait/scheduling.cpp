@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 
 namespace hostpace::wait {
 namespace {
@@ -51,8 +52,12 @@ void restore_slice(std::uint64_t found) {
   const auto current = ordinary_attributes();
   if (!current) return;
   // The kernel does not say whether a slice is the default, so try that first.
-  set_slice(*current, 0);
-  if (const auto restored = ordinary_attributes(); restored && restored->slice != found) set_slice(*restored, found);
+  static constinit std::atomic<std::uint64_t> default_slice{0};
+  if (!set_slice(*current, 0) || found == default_slice) return;
+  const auto restored = ordinary_attributes();
+  if (!restored) return;
+  if (default_slice != restored->slice) default_slice = restored->slice;
+  if (restored->slice != found) set_slice(*restored, found);
 }
 
 void move_to_cpu(pthread_t thread, int cpu) {

@@ -12,6 +12,8 @@ constexpr Time most_cost = 15us;
 constexpr double most_cost_of_host_time = 0.3;
 // Less is not worth a whole core, however short the step.
 constexpr Time least_cost = 3us;
+// A trial polls through a whole wait. That is worth it only if a sleep could cost this many times what is allowed.
+constexpr double worth_trials_from = 1.5;
 // Trials that came and went with the host's time would all fall on one kind of step.
 constexpr double matters_down_to = 0.7;
 
@@ -46,7 +48,7 @@ Time SleepCost::most() const { return std::min(usual_host_time_ * most_cost_of_h
 bool SleepCost::prefers_polling(Time wait, double allowance) {
   before_ = std::exchange(latest_, {});
   const Time bearable = std::max((usual_host_time_ + wait) * allowance, least_cost);
-  may_matter_ = most() > bearable * (may_matter_ ? matters_down_to : 1);
+  may_matter_ = std::min(most(), most_cost / worth_trials_from) > bearable * (may_matter_ ? matters_down_to : 1);
   if (!may_matter_) return false;
 
   const Time error = spread_ / std::sqrt(std::max(differences_, 1));

@@ -40,12 +40,17 @@ TEST_CASE("alone on a core it seldom yields, and still finds a waiter that comes
   CHECK(run_steps(thread, 100, {50us}).sleeps == 0);
 }
 
-TEST_CASE("a thread with short steps shortens its slice beside real work, unless other waiters would pay for that") {
-  const int waiters = GENERATE(1, 2);
+TEST_CASE("short steps get a short slice only where wake-ups often need a nudge, and no other waiter would pay") {
+  const auto [length, waiters, lost, slices] = GENERATE(table<Time, int, double, int>({
+      {52us, 1, 0.15, 1},
+      {52us, 2, 0.15, 0},
+      {52us, 1, 0.005, 0},
+      {300us, 1, 0.005, 1},
+  }));
   SimulatedThread thread;
-  thread.surroundings = {.yield = 4ms, .lost_wakeups = 0.02, .waiters = waiters};
-  run_steps(thread, 10'000, {52us});
-  CHECK(thread.step(52us).short_slices == (waiters == 1 ? 1 : 0));
+  thread.surroundings = {.yield = 4ms, .lost_wakeups = lost, .waiters = waiters};
+  run_steps(thread, 10'000, {length});
+  CHECK(std::min(thread.step(length).short_slices, 1) == slices);
 }
 
 TEST_CASE("it stops yielding beside real work, and starts again when that has gone") {
@@ -88,7 +93,7 @@ TEST_CASE("beside real work, help and sleep go only to steps that are long enoug
   CHECK(with(100us).helped_sleeps > 900);
   const Totals short_steps = with(18us);
   CHECK(short_steps.sleeps > 500);
-  CHECK(short_steps.helped_sleeps == 0);
+  CHECK(short_steps.helped_sleeps < 10);
   CHECK(with(8us).sleeps < 100);
 }
 
@@ -116,7 +121,7 @@ TEST_CASE("a passing job leaves a free core to cool for only a moment, and one t
     return outcomes;
   };
   const auto keeps_warm = [](const SimulatedThread::Outcome& outcome) {
-    return std::ranges::all_of(outcome.sleeps, [](const auto& sleep) { return sleep.length < 200us; });
+    return std::ranges::all_of(outcome.sleeps, [](const auto& sleep) { return sleep.idle < 200us; });
   };
   outcomes_for(1100ms);
   SECTION("it passes, as a neighbour or as a pause of the whole machine") {

@@ -92,16 +92,41 @@ TEST_CASE("short and long waits from one site are both met on time") {
 }
 
 TEST_CASE("a core is kept out of deep idle, unless the wait is long enough to afford it") {
-  const auto deep_sleeps = [](Time length) {
+  const bool has_interrupts = GENERATE(true, false);
+  const auto deep_sleeps = [&](Time length) {
     SimulatedThread thread;
-    thread.surroundings.deep_idle_exit = 200us;
+    thread.surroundings = {.deep_idle_exit = 200us, .has_interrupts = has_interrupts};
     const Totals totals = settled(thread, {length}, 0);
     CHECK(totals.loss() < 0.015);
     CHECK(totals.cores() < 0.08);
-    return std::ranges::count_if(thread.step(length).sleeps, [](const auto& sleep) { return sleep.length > 200us; });
+    return std::ranges::count_if(thread.step(length).sleeps, [](const auto& sleep) { return sleep.idle > 200us; });
   };
   CHECK(deep_sleeps(900us) == 0);
   CHECK(deep_sleeps(20ms) > 10);
+}
+
+TEST_CASE("interrupts keep the core warm in place of looks, except for a while after a wait has ended far too early") {
+  SimulatedThread thread;
+  const auto sleeps_in_step = [&] { return run_steps(thread, 100, {900us}, 0.01).sleeps / 100; };
+  thread.step(10ms);
+  sleeps_in_step();
+  CHECK(sleeps_in_step() < 2);
+
+  run_steps(thread, 2, {100us});
+  CHECK(sleeps_in_step() > 4);
+  CHECK(thread.step(100us).late < 200us);
+  run_steps(thread, 300, {900us}, 0.01);
+  CHECK(sleeps_in_step() < 2);
+}
+
+TEST_CASE("short waits that come now and then among long ones cost little on an idle core") {
+  CHECK(rc::check([] {
+    SimulatedThread thread;
+    std::vector<Time> lengths(*rc::gen::inRange(3, 400), any_length(500us, 3ms));
+    lengths.back() = any_length(20us, 200us);
+    run_steps(thread, 1000, lengths);
+    RC_ASSERT(run_steps(thread, 2000, lengths).loss() < 0.03);
+  }));
 }
 
 TEST_CASE("on an idle core it is awake well before code that a sleep slows, unless the allowance covers that") {

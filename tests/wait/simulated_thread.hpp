@@ -25,6 +25,7 @@ struct Surroundings {
   double collisions = 0;
   Time other_run = 0us;
   int waiters = 1;
+  bool has_interrupts = true;
   /// The process is stopped for this long in its next sleep.
   Time suspension = 0s;
 };
@@ -33,6 +34,7 @@ class SimulatedThread {
  public:
   struct Sleep {
     Time elapsed, length;
+    Time idle;  ///< Since the last interrupt.
   };
   struct Outcome {
     Time late{}, cpu{};
@@ -72,12 +74,17 @@ class SimulatedThread {
     clock_ += surroundings.yield - 250ns;
   }
   [[nodiscard]] bool was_switched_out() const { return surroundings.yield > 250ns; }
+  bool set_interrupts(Time interval, int count) {
+    if (surroundings.has_interrupts) last_interrupt_ = clock_ + interval * count;
+    return surroundings.has_interrupts;
+  }
   void sleep_until(Time due, wait::Help help, Time /*run*/) {
     const Time length = due - clock_;
-    outcome_.sleeps.push_back({clock_ - start_, length});
+    const Time idle = due - std::max(clock_, last_interrupt_);
+    outcome_.sleeps.push_back({clock_ - start_, length, idle});
     outcome_.helped_sleeps += help != wait::Help::none ? 1 : 0;
     outcome_.short_slices += help == wait::Help::nudge_and_slice ? 1 : 0;
-    clock_ = due + (length > 200us ? surroundings.deep_idle_exit * chance() : Time{});
+    clock_ = due + (idle > 200us ? surroundings.deep_idle_exit * chance() : Time{});
     const bool lost = chance() < surroundings.lost_wakeups;
     if (lost && help != wait::Help::none) nudges_ += surroundings.help_works ? 1 : 8;
     if (lost && (help == wait::Help::none || !surroundings.help_works)) clock_ += 4ms;
@@ -100,6 +107,7 @@ class SimulatedThread {
   Time clock_ = 1s;
   Time start_{};
   Time cpu_time_{};
+  Time last_interrupt_{};
   int nudges_ = 0;
   Outcome outcome_;
   wait::History history_;

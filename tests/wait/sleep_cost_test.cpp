@@ -63,7 +63,7 @@ TEST_CASE("what a sleep costs is known within a hundred waits") {
 }
 
 TEST_CASE("no wait polls where no sleep could cost too much") {
-  CHECK(Loop{.wait = 1500us}.share_that_polls(1000, 15us) == 0);
+  CHECK(Loop{.wait = 1ms}.share_that_polls(1000, 15us) == 0);
   CHECK(Loop{.wait = 30us, .host_time = 5us}.share_that_polls(1000, 1500ns) == 0);
 }
 

@@ -56,6 +56,30 @@ TEST_CASE("a wait leaves errno and the timer slack as it found them, even when t
   prctl(PR_SET_TIMERSLACK, 0);
 }
 
+TEST_CASE("no sleep ends early, whatever the thread's timer slack and its core's other timers") {
+  const long slack = GENERATE(1, 20'000, 50'000, 5'000'000);
+  const int cpu = sched_getcpu();
+  const std::jthread other_timers{[&](const std::stop_token& stop) {
+    hostpace::set_affinity(0, {cpu});
+    prctl(PR_SET_TIMERSLACK, 1);
+    while (!stop.stop_requested()) std::this_thread::sleep_for(30us);
+  }};
+  int early = 0;
+  long slack_after = 0;
+  std::thread{[&] {
+    hostpace::set_affinity(0, {cpu});
+    prctl(PR_SET_TIMERSLACK, slack);
+    for (int sleep = 0; sleep < 200; ++sleep) {
+      const auto due = hostpace::wait::now() + 1us * sleep;
+      hostpace::wait::LinuxThread{hostpace::wait::own_waiter()->nudger}.sleep_until(due, {}, {});
+      early += hostpace::wait::now() < due ? 1 : 0;
+    }
+    slack_after = prctl(PR_GET_TIMERSLACK);
+  }}.join();
+  CHECK(early == 0);
+  CHECK(slack_after == slack);
+}
+
 TEST_CASE("a thread keeps what it has learned in one situation while it is in others") {
   std::vector<bool> knows_its_wait;
   std::thread{[&] {
@@ -129,6 +153,25 @@ TEST_CASE("the threads that wait on one core count each other") {
   }
   all.clear();
   CHECK(sum == waiters * waiters);
+}
+
+TEST_CASE("interrupts come only to a thread that keeps asking, wake nobody, and leave no timer behind") {
+  const auto timers = [] { return hostpace::SystemFiles{}.read("/proc/self/timers"); };
+  const std::string before = timers();
+  bool at_first = true;
+  bool in_the_end = false;
+  long wake_ups = 0;
+  std::thread{[&] {
+    hostpace::wait::Nudger& nudger = hostpace::wait::own_waiter()->nudger;
+    at_first = nudger.interrupt(50us, 4);
+    in_the_end = hostpace::test::eventually([&] { return nudger.interrupt(50us, 4); });
+    std::this_thread::sleep_for(2ms);
+    wake_ups = nudger.take_count();
+  }}.join();
+  CHECK_FALSE(at_first);
+  CHECK(in_the_end);
+  CHECK(wake_ups == 0);
+  CHECK(timers() == before);
 }
 
 TEST_CASE("a helper wakes when it is due") {
