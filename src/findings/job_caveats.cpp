@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "job/saved_step.hpp"
+
 namespace hostpace {
 namespace {
 
@@ -72,6 +74,8 @@ std::vector<Finding> job_caveats(const JobProfile& profile) {
     }
     add("untraced", most || failed || method == BusyMethod::waits ? Weight::warning : Weight::detail, text + ".");
   }
+  if (const std::string spinning = spinning_remark(profile); !spinning.empty())
+    add("pool-spins", Weight::warning, spinning + ".");
   if (profile.windows_set_aside > 0) {
     add("set-aside", Weight::detail,
         fmt::format("Measuring was begun again {}, after a pause or other work, such as a checkpoint or evaluation.",

@@ -36,7 +36,7 @@ constexpr double link_sets_pace_from = 0.75;
 // A wait that is on a CPU for less of its time blocks.
 constexpr double blocking_cpu_below = 0.5;
 // Idle cores cannot show it. It is fitted to real jobs on several hosts, whose own values went from 0 to 0.1. Jobs
-// with a backward pass showed none: its two threads get a little more of a shared core than one would.
+// with several launching threads for a card, as in a backward pass or a server, showed none.
 constexpr double usual_cold_slowdown = 0.04;
 
 double three_digits(double number) {
@@ -60,10 +60,7 @@ int whole(double count, double least, double most) {
 
 int cards_of(const Rank& rank) { return static_cast<int>(rank.cards.size()); }
 
-/// It has one thread for each card.
-bool has_backward_pass(const Rank& rank) {
-  return rank.counts.helpers() > 0 && rank.counts.helpers() <= cards_of(rank);
-}
+bool has_thread_to_each_card(const Rank& rank) { return std::ssize(rank.counts.threads) <= cards_of(rank); }
 
 /// How many of the steps that were counted make one on each of the rank's cards.
 int steps_side_by_side(const Rank& rank) { return std::min(rank.counts.loops, cards_of(rank)); }
@@ -187,8 +184,13 @@ std::string remarks_on(const Config& step, const JobProfile& profile) {
   if (step.loaders > 1 && may_have_pool(profile)) {
     remarks +=
         ". Its loaders are threads. If they are a pool, as OpenBLAS's, most of their work may be spinning: save it "
-        "again "
-        "with OMP_NUM_THREADS=1";
+        "again with OMP_NUM_THREADS=1";
+  }
+  if (step.loaders > profile.time.ranks.front().loaders.count) {
+    remarks +=
+        ". Its OpenMP threads are saved as loaders, which work ahead. If the job waits for them, it will be slower "
+        "than "
+        "predicted on fewer cores than it has threads";
   }
   if (const std::string spinning = spinning_remark(profile); !spinning.empty()) remarks += ". " + spinning;
   return remarks;
@@ -200,7 +202,8 @@ std::string spinning_remark(const JobProfile& profile) {
   const std::vector<RankTime>& ranks = profile.time.ranks;
   if (std::ranges::none_of(ranks, [](const RankTime& rank) { return rank.loaders.pool.spins(); })) return "";
   return fmt::format(
-      "OpenMP's threads took {} cores to spin, which the step leaves out; where cores are shared, OMP_NUM_THREADS=1 or "
+      "OpenMP's threads took {} cores to spin, which does not count as work; where cores are shared, OMP_NUM_THREADS=1 "
+      "or "
       "OMP_WAIT_POLICY=passive avoids that",
       rounded(sum_of(ranks, [](const RankTime& rank) { return rank.loaders.pool.spinning_cores; })));
 }
@@ -260,7 +263,7 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
 std::string saved_step_text(const JobProfile& profile, const Host& host, const std::string& program) {
   Config step = step_of(profile, std::round(measured_cpu_speed()));
   step.cpu = host.cpu_model();
-  step.cold_slowdown = has_backward_pass(profile.usual.ranks.front()) ? 0 : usual_cold_slowdown;
+  step.cold_slowdown = has_thread_to_each_card(profile.usual.ranks.front()) ? usual_cold_slowdown : 0;
   std::vector<const Axis*> shown;
   for (const Axis& axis : axes()) {
     const bool always = axis.name == "gpus" || axis.name == "wait";

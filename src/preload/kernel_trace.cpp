@@ -9,9 +9,9 @@
 #include <ctime>
 #include <utility>
 
-#include "preload/background.hpp"
 #include "preload/hook.hpp"
 #include "preload/recording.hpp"
+#include "wait/background.hpp"
 
 namespace hostpace::preload {
 namespace {
@@ -162,7 +162,7 @@ void trace_kernels(std::int64_t length) {
   Trace none = Trace::none;
   if (!own_record().trace.compare_exchange_strong(none, Trace::running)) return;
   trace_length = length;
-  if (!run_in_background(run_trace)) own_record().trace = Trace::failed;
+  if (!wait::start_background_thread(run_trace, nullptr, PTHREAD_CREATE_DETACHED)) own_record().trace = Trace::failed;
 }
 
 void yield_to_profiler() {

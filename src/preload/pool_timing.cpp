@@ -1,18 +1,24 @@
 #include "preload/pool_timing.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
-#include "preload/background.hpp"
 #include "preload/recording.hpp"
+#include "wait/background.hpp"
 #include "wait/imports.hpp"
 
 namespace hostpace::preload {
 namespace {
 
-using Parallel = void (*)(void (*body)(void*), void* data, unsigned threads, unsigned flags);
+/// One of libgomp's ways to begin a region. They all start with its body and that body's argument.
+struct Entrance {
+  const char* symbol;
+  void* (*stand_in)();
+  std::atomic<void*> original{nullptr};
+};
+Entrance& entrance_at(std::size_t place);
 
-constinit std::atomic<Parallel> original_parallel{nullptr};
 /// Such a process still has its parent's record, and the id of the thread that forked.
 constinit bool is_forked = false;
 
@@ -46,25 +52,52 @@ void run_region(void* argument) {
   if (entry != nullptr && !is_forked) entry->in_regions.fetch_add(record_clock(), std::memory_order_relaxed);
 }
 
-void timed_parallel(void (*body)(void*), void* data, unsigned threads, unsigned flags) {
-  if (is_forked || !Recorded::is_wanted()) return original_parallel.load()(body, data, threads, flags);
+template <std::size_t place, class... Rest>
+void timed_parallel(void (*body)(void*), void* data, unsigned threads, Rest... rest) {
+  auto* original = reinterpret_cast<decltype(&timed_parallel<place, Rest...>)>(entrance_at(place).original.load());
+  if (is_forked || !Recorded::is_wanted()) return original(body, data, threads, rest...);
   Region region{body, data, own_thread_id()};
-  original_parallel.load()(run_region, &region, threads, flags);
+  original(run_region, &region, threads, rest...);
+}
+
+template <std::size_t place, class... Rest>
+void* stand_in() {
+  return reinterpret_cast<void*>(timed_parallel<place, Rest...>);
+}
+
+constinit Entrance entrances[] = {
+    {"GOMP_parallel", stand_in<0, unsigned>},
+    {"GOMP_parallel_sections", stand_in<1, unsigned, unsigned>},
+    {"GOMP_parallel_loop_dynamic", stand_in<2, long, long, long, long, unsigned>},
+    {"GOMP_parallel_loop_guided", stand_in<3, long, long, long, long, unsigned>},
+    {"GOMP_parallel_loop_nonmonotonic_dynamic", stand_in<4, long, long, long, long, unsigned>},
+    {"GOMP_parallel_loop_nonmonotonic_guided", stand_in<5, long, long, long, long, unsigned>},
+    {"GOMP_parallel_loop_runtime", stand_in<6, long, long, long, unsigned>},
+    {"GOMP_parallel_loop_nonmonotonic_runtime", stand_in<7, long, long, long, unsigned>},
+    {"GOMP_parallel_loop_maybe_nonmonotonic_runtime", stand_in<8, long, long, long, unsigned>},
+};
+
+Entrance& entrance_at(std::size_t place) { return entrances[place]; }
+
+Entrance* entrance_named(const char* symbol) {
+  auto* found =
+      std::ranges::find_if(entrances, [&](const Entrance& one) { return std::strcmp(one.symbol, symbol) == 0; });
+  return found != std::end(entrances) ? found : nullptr;
 }
 
 /// A process may have several copies of libgomp, each with its own teams. All but the first are left alone.
-void* stand_in_for_parallel(const char* /*symbol*/, void* function) {
-  const auto found = reinterpret_cast<Parallel>(function);
-  Parallel first = nullptr;
-  const bool is_first = original_parallel.compare_exchange_strong(first, found) || first == found;
-  return is_first ? reinterpret_cast<void*>(timed_parallel) : function;
+void* stand_in_for_parallel(const char* symbol, void* function) {
+  Entrance& entrance = *entrance_named(symbol);
+  void* first = nullptr;
+  return entrance.original.compare_exchange_strong(first, function) || first == function ? entrance.stand_in()
+                                                                                         : function;
 }
 
 void* redirect_parallel(void* /*unused*/) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, [] { pthread_atfork(nullptr, nullptr, [] { is_forked = true; }); });
   wait::redirect_imports({.covers = [](const char* /*path*/) { return true; },
-                          .wants = [](const char* symbol) { return std::strcmp(symbol, "GOMP_parallel") == 0; },
+                          .wants = [](const char* symbol) { return entrance_named(symbol) != nullptr; },
                           .replace = stand_in_for_parallel,
                           .home = nullptr});
   return nullptr;
@@ -74,7 +107,7 @@ void* redirect_parallel(void* /*unused*/) {
 
 void time_pools() {
   const int found_errno = errno;
-  run_in_background(redirect_parallel);
+  wait::start_background_thread(redirect_parallel, nullptr, PTHREAD_CREATE_DETACHED);
   errno = found_errno;
 }
 

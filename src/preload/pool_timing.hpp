@@ -3,8 +3,8 @@
 
 namespace hostpace::preload {
 
-/// Takes over GOMP_parallel in the libraries that have called it by now. It returns at once: a thread of its own does
-/// that, as the caller may hold a lock for which a library that is being loaded waits.
+/// Takes over the starts of regions in the libraries that have made any by now. It returns at once: a thread of its own
+/// does that, as the caller may hold a lock for which a library that is being loaded waits.
 void time_pools();
 
 }  // namespace hostpace::preload

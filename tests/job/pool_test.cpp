@@ -12,7 +12,7 @@ TEST_CASE("a pool that only spins is no loaders, and needs no cores") {
   scene.rank(0.4, 0.1);
   scene.threads(15, GENERATE(0.25, 1.0), 0, PoolPart{.caller = 100, .in_regions = 0.001});
   scene.profile.around.uses_openmp = true;
-  CHECK_THAT(scene.advice(), !has("loader"));
+  CHECK_THAT(scene.advice(), !has("loader") && has("cores to spin"));
   CHECK_FALSE(scene.profile.time.ranks.front().loaders.saturated);
   CHECK_FALSE(may_have_pool(scene.profile));
   CHECK(loader_cycle(scene.profile.usual) == 1);
@@ -29,6 +29,7 @@ TEST_CASE("a pool's work is saved as that of loaders, up to its CPU time") {
   const Config step = step_of(scene.profile);
   CHECK(step.loaders == 8);
   CHECK(step.loader_work == work);
+  CHECK_THAT(saved_step_text(scene.profile, Host{}, "train.py"), has("slower than predicted on fewer cores"));
   CHECK(spinning_remark(scene.profile).empty() == (in_regions > 0.25));
 }
 
@@ -67,6 +68,7 @@ TEST_CASE("a real pool is saved with its work and without its spinning, and comp
       {"kernel=10000", false},
       {"layers=100 kernel=400 waits_every=1000000", false},
       {"kernel=10000 pool_work=10000", true},
+      {"kernel=10000 pool_loop=10000", true},
   }));
   const Outcome outcome = run_hostpace("--stop --time-limit 10ms --save " + scratch / "step.toml" + " --json - --",
                                        trainer("pool=2 " + options), with_fake_cuda({{"OMP_WAIT_POLICY", "active"}}));

@@ -73,14 +73,14 @@ TEST_CASE("Python's threads that sleep for its lock in their steps are saved as 
   CHECK(predict(step).steps_per_s == Approx(10).epsilon(0.02));
 }
 
-TEST_CASE("a job is saved with a cold slowdown, unless a second thread makes some of its launches") {
+TEST_CASE("a job is saved with a cold slowdown, unless other threads make some of its launches") {
   Scene scene;
   const int helpers = GENERATE(0, 1, 10);
   StepCounts& counts = scene.rank(0.5, 0.1).counts;
   for (int helper = 1; helper <= helpers; ++helper) counts.threads.insert(100 + helper);
   scene.cause();
   const std::string text = saved_step_text(scene.profile, Host{}, "train.py");
-  CHECK((text.find("cold_slowdown") == std::string::npos) == (helpers == 1));
+  CHECK((text.find("cold_slowdown") == std::string::npos) == (helpers > 0));
 }
 
 TEST_CASE("a saved step says when its loaders may be a pool that spins") {

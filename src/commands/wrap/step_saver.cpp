@@ -43,7 +43,6 @@ std::string StepSaver::save(const std::vector<std::string>& command, const Outpu
     std::string doubts;
     for (const Finding& caveat : job_caveats(*profile))
       doubts += caveat.weight == Weight::warning ? caveat.text + " " : "";
-    if (const std::string spinning = spinning_remark(*profile); !spinning.empty()) doubts += spinning + ". ";
     return fmt::format("{}Its step is saved: hostpace plan {}", doubts, shell_line({file.path()}));
   } catch (const std::exception& error) {
     return error.what();

@@ -31,7 +31,7 @@ std::map<std::string, long> options{
     {"launch_work", 0},     {"upload", 0},       {"all_reduce", 0},     {"polls", 0},
     {"seconds", 600},       {"steps", -1},       {"own_cpu", -1},       {"profiles", 0},
     {"evaluates_every", 0}, {"status", 0},       {"waits_every", 1},    {"prints_every", 100'000},
-    {"exchanges_from", -1}, {"pool", 0},         {"pool_work", 0}};
+    {"exchanges_from", -1}, {"pool", 0},         {"pool_work", 0},      {"pool_loop", 0}};
 
 constexpr int batches_ahead = 2;
 constexpr int nccl_float = 7;
@@ -67,6 +67,29 @@ void work_in_parallel(int threads, long microseconds) {
     work(microseconds);
   }
   check(numbers == (1 << threads) - 1);
+}
+
+/// Each of libgomp's kinds of loop must run every iteration once.
+void loop_in_parallel(int threads, long microseconds) {
+  std::array<int, 4> runs{};
+  const auto run = [&](int index) {
+    ++runs.at(index);
+    work(microseconds / 4);
+  };
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+  for (int index = 0; index < 4; ++index) run(index);
+#pragma omp parallel for num_threads(threads) schedule(monotonic : guided, 1)
+  for (int index = 0; index < 4; ++index) run(index);
+#pragma omp parallel for num_threads(threads) schedule(runtime)
+  for (int index = 0; index < 4; ++index) run(index);
+#pragma omp parallel sections num_threads(threads)
+  {
+#pragma omp section
+    for (const int index : {0, 1}) run(index);
+#pragma omp section
+    for (const int index : {2, 3}) run(index);
+  }
+  check(runs == std::array{4, 4, 4, 4});
 }
 
 /// A process that makes a batch for each byte that it is sent.
@@ -170,8 +193,10 @@ void run_rank(int rank, Shared& shared) {
        step - 1 != options["steps"] && now() - start < static_cast<double>(options["seconds"]); ++step) {
     if (!loaders.empty()) loaders[step % loaders.size()].take();
     if (rank == 1) work(options["slow_rank_work"]);
-    if (const auto threads = static_cast<int>(options["pool"]); threads > 0)
+    if (const auto threads = static_cast<int>(options["pool"]); threads > 0) {
       work_in_parallel(threads, options["pool_work"]);
+      loop_in_parallel(threads, options["pool_loop"]);
+    }
     card.step();
     if (step % options["waits_every"] == 0) card.wait();
     if (options["lockstep"] != 0) pthread_barrier_wait(&shared.barrier);
