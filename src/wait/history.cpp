@@ -27,11 +27,14 @@ constexpr double pull_of_width = 1.0 / history_length;
 constexpr double pull_of_length = 0.002;
 
 // An end before this share of a window's start is no chance miss.
-constexpr double far_before = 0.85;
+constexpr double far_before_share = 0.85;
 
 // After one that ended far too early. A site's first few waits are often its longest, and do not count.
 constexpr int irregular_waits = 256;
 constexpr std::size_t first_waits = 4;
+// An end that is slept through looks like a planned miss, however early. So one wait in so many is watched throughout:
+// a prime, which no cycle of a program's is likely to share.
+constexpr unsigned waits_per_probe = 17;
 
 // The host's time falls at once and rises slowly: a pause in the program is no reason to be late.
 constexpr double host_time_growth = 1.25;
@@ -54,8 +57,10 @@ Time Window::closes() const {
   return last() + std::max({width() * tail_of_width * doubt, last() * tail_of_length * doubt, tail_floor});
 }
 
+Time Window::far_before() const { return first() * far_before_share - width(); }
+
 Time Window::head_start() const {
-  if (!seen) return last();
+  if (!seen || has_stray) return last();
   if (misses < planned_misses) return {};
   double share = first_head_start;
   for (int miss = planned_misses; miss < misses; ++miss) share *= head_start_growth;
@@ -64,7 +69,7 @@ Time Window::head_start() const {
 
 std::optional<Window> History::window_after(Time elapsed) const {
   const std::span samples{samples_.data(), count_};
-  Window window{.is_regular = irregular_for_ == 0};
+  Window window{.is_regular = irregular_for_ == 0, .is_probe = waits_ % waits_per_probe == 0};
   for (const Time length : std::span{sorted_.data(), count_}) {
     if (window.count > 0 && length > window.last() * gap_ratio + gap_floor) {
       if (window.closes() > elapsed) break;
@@ -78,6 +83,7 @@ std::optional<Window> History::window_after(Time elapsed) const {
     const bool here = sample.length >= window.first() && sample.length <= window.last();
     if (!here && !window.seen && window.misses == 0) ++window.waits_since;
     if (!here) continue;
+    window.has_stray = window.has_stray || sample.is_stray;
     window.seen = window.seen || sample.seen;
     window.misses += window.seen ? 0 : 1;
     window.unseen += sample.seen ? 0 : 1;
@@ -100,7 +106,11 @@ void History::record_miss(Time earliest, Time latest, const Window& expected) {
   // A thread that woke after the whole window has learned nothing about it.
   if (latest > expected.closes()) return;
   // Well before it, this starts a window of its own, which the next wait searches from its beginning.
-  if (latest < expected.first() * far_before - expected.width()) return push({(earliest + latest) / 2, false});
+  if (latest < expected.far_before()) {
+    push({.length = latest, .is_stray = true});
+    if (count_ > first_waits) irregular_for_ = irregular_waits;
+    return;
+  }
   const Time likely = std::min((expected.first() + latest) / 2, latest);
   const Time pull = std::min(expected.width() * pull_of_width, likely / 2) + likely * pull_of_length;
   push({std::max(likely - pull, earliest), false});
@@ -116,6 +126,7 @@ void History::push(Sample sample) {
     return sorted_.data() +
            std::count_if(sorted_.data(), sorted_.data() + count_, [&](Time it) { return it < length; });
   };
+  ++waits_;
   const bool is_early = count_ >= first_waits && sample.length * gap_ratio + gap_floor < sorted_[count_ / 2];
   irregular_for_ = is_early ? irregular_waits : std::max(irregular_for_ - 1, 0);
   if (count_ == history_length) {

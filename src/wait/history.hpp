@@ -25,8 +25,12 @@ struct Window {
   int waits_since = 0;
   /// False when it rests on such waits alone, so that nothing is known of its start.
   bool seen = false;
+  /// One of its waits was found over far too early, and may have ended at any time before.
+  bool has_stray = false;
   /// No wait of its site has ended far too early for a long while.
   bool is_regular = false;
+  /// The present wait is one of the few that are watched for such an end anyway.
+  bool is_probe = false;
 
   [[nodiscard]] Time first() const { return ends[0]; }
   [[nodiscard]] Time last() const { return ends[count - 1]; }
@@ -36,6 +40,8 @@ struct Window {
   [[nodiscard]] Time end_between(Time earliest, Time latest) const;
   /// After this, a wait is taken to belong to a later window.
   [[nodiscard]] Time closes() const;
+  /// A wait that is found to be over by this time was no chance miss.
+  [[nodiscard]] Time far_before() const;
   /// How far before its usual time to start looking: zero, until misses suggest that waits have become shorter.
   [[nodiscard]] Time head_start() const;
 };
@@ -62,12 +68,14 @@ class History {
   struct Sample {
     Time length{};
     bool seen = false;
+    bool is_stray = false;
   };
   void push(Sample sample);
 
   std::array<Sample, history_length> samples_{};  ///< Newest first.
   std::array<Time, history_length> sorted_{};     ///< Their lengths, ascending.
   std::size_t count_ = 0;
+  unsigned waits_ = 0;
   int irregular_for_ = 0;  ///< In waits.
   Time host_time_{};
   SleepCost sleep_cost_;

@@ -78,7 +78,7 @@ class Wait {
     if (is_brief()) return end_poll(yield(last_look()), true);
     if (elapsed_ < polls_until_ && sight_ != Sight::stalled) return poll(polling_);
 
-    if (!window_ || window_->closes() <= elapsed_) window_ = history_.window_after(elapsed_);
+    if (!window_ || window_->closes() <= elapsed_) window_ = next_window();
     Move move = next_move({elapsed_, host_time_, allowance_, thread_.waiters(), window_, history_.sleep_cost(),
                            experience_.oversleep, experience_.neighbours});
     if (move.sleeps() && sleep_costs_too_much(move)) move = {Move::Kind::spin, move.aim};
@@ -146,6 +146,8 @@ class Wait {
 
   static constexpr Time company_stands = 500us;
 
+  static constexpr std::size_t most_rare_waits = history_length / 4;
+
   /// Longer than any period of a CPU quota. The process was stopped, which says nothing about its neighbours.
   static constexpr Time shortest_suspension = 1100ms;
 
@@ -160,6 +162,16 @@ class Wait {
 
   [[nodiscard]] bool yields_allowed() const {
     return experience_.neighbours.yielding().allowed() && thread_.waiters() <= most_polling_waiters;
+  }
+
+  /// A thread that loses the core between its launch and a brief wait finds that wait shorter still. Watching for those
+  /// would cost more of its share than waking late from them does.
+  [[nodiscard]] std::optional<Window> next_window() const {
+    auto window = history_.window_after(elapsed_);
+    if (!experience_.neighbours.contended() || history_.longest() >= brief_wait) return window;
+    while (window && window->count <= most_rare_waits && window->closes() < history_.longest())
+      window = history_.window_after(window->closes());
+    return window;
   }
 
   [[nodiscard]] bool crowded() const { return experience_.neighbours.yielding().crowded(); }

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "wait/background.hpp"
 #include "wait/scheduling.hpp"
 
 namespace hostpace::wait {
@@ -81,6 +82,10 @@ void* Nudger::keep_waking(void* nudger) {
     ++self.count_;
     if (--self.nudges_left_ == 0) set_timer(self.timer_, {});
   }
+  // Timers count towards the program's limit on signals.
+  if (self.timer_ == no_timer) {
+    for (std::atomic<int>& timer : self.unheard_timers_) delete_timer(timer.exchange(no_timer));
+  }
   return nullptr;
 }
 
@@ -88,15 +93,11 @@ bool Nudger::start() {
   cpu_ = -1;
   timer_ = no_timer;
   std::ranges::fill(unheard_timers_, no_timer);
-  // The helper inherits this mask, so it takes none of the program's signals.
-  sigset_t all;
-  sigset_t found;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &found);
-  const bool started = ++helpers <= most_helpers && pthread_create(&helper_, nullptr, keep_waking, this) == 0;
-  pthread_sigmask(SIG_SETMASK, &found, nullptr);
-  if (!started) --helpers;
-  return started;
+  const auto helper =
+      ++helpers <= most_helpers ? start_background_thread(keep_waking, this, PTHREAD_CREATE_JOINABLE) : std::nullopt;
+  if (!helper) --helpers;
+  helper_ = helper.value_or(pthread_t{});
+  return helper.has_value();
 }
 
 void Nudger::end_helper() {

@@ -35,6 +35,8 @@ constexpr double latest_quantile = 0.7;
 // and is taken as often as it can be for this share of a core.
 constexpr double cpu_for_checks = 0.007;
 constexpr double least_miss_chance = 0.15;
+// A probe's last look is as late as can tell the two apart. It is taken in waits as long as this many wake-ups.
+constexpr double wakeups_for_probe = 40;
 
 // A window that this many waits have not reached may be out of date. Sleeps towards it are kept to a share of the
 // time so far, in case this wait is only a straggler of an earlier window.
@@ -163,12 +165,16 @@ Move approach(const Situation& situation, Time aim, Time tolerance) {
 
 /// A warm sleep's parts end with a look, unless waits hardly ever end early. A check comes at the end of one of them.
 Move leap_towards(const Situation& situation, Time opens, const Watch& watch, Time budget) {
+  const Window& window = *situation.window;
   const Time aim = aim_towards(situation, opens);
-  const Time next_look = checks_halfway(situation, opens, watch.quantile) ? opens / 2 - situation.elapsed : aim;
+  Time next_look = checks_halfway(situation, opens, watch.quantile) ? opens / 2 - situation.elapsed : aim;
+  const Time probe = window.far_before() - situation.oversleep.wake_cost() - situation.elapsed;
+  if (window.is_probe && opens > situation.oversleep.wake_cost() * wakeups_for_probe && probe > shortest_poll)
+    next_look = std::min(next_look, probe);
   const int parts = warm_parts(situation, aim, budget);
   Move move =
       approach(situation, std::min(aim / parts, next_look), std::max(budget * least_planned_share, watch.period / 2));
-  if (situation.window->is_regular)
+  if (window.is_regular && !window.is_probe)
     move.parts = std::min({parts, static_cast<int>(std::ceil(next_look / move.aim)), most_parts_in_sleep});
   return move;
 }

@@ -2,6 +2,7 @@
 #include <future>
 #include <hostpace/sync.hpp>
 #include <random>
+#include <thread>
 
 #include "results/result_file.hpp"
 #include "tests/gpu/kernels.hpp"
@@ -84,6 +85,27 @@ TEST_CASE("default streams, events and the whole device are awaited") {
     CHECK((device_synchronize() == cudaSuccess && slow.visible()));
   }
   CHECK(cudaGetLastError() == cudaSuccess);
+  cudaEventDestroy(event);
+}
+
+TEST_CASE("work that another thread queues, or records the event behind, is not awaited") {
+  SKIP_UNLESS(has_gpu(), "no GPU");
+  const bool by_event = GENERATE(false, true);
+  Workload work;
+  cudaEvent_t event = nullptr;
+  REQUIRE(cudaEventCreate(&event) == cudaSuccess);
+  work.start(150ms, work.stream);
+  cudaEventRecord(event, work.stream);
+  auto other = std::async(std::launch::async, [&] {
+    std::this_thread::sleep_for(50ms);
+    fill_after(work.stream, 300ms, work.on_card, 0);
+    cudaEventRecord(event, work.stream);
+  });
+  CHECK((by_event ? event_synchronize(event) : stream_synchronize(work.stream)) == cudaSuccess);
+  other.get();
+  CHECK(work.visible());
+  CHECK(cudaStreamQuery(work.stream) == cudaErrorNotReady);
+  CHECK(device_synchronize() == cudaSuccess);
   cudaEventDestroy(event);
 }
 

@@ -97,6 +97,19 @@ TEST_CASE("beside real work, help and sleep go only to steps that are long enoug
   CHECK(with(8us).sleeps < 100);
 }
 
+TEST_CASE("beside real work, a few very short waits among brief ones are not watched for") {
+  const auto is_met_on_time = [](std::size_t short_in_eight) {
+    SimulatedThread thread;
+    thread.surroundings.yield = 4ms;
+    std::vector<Time> lengths(short_in_eight, 15us);
+    lengths.resize(8, 90us);
+    run_steps(thread, 400, lengths);
+    return thread.step(15us).late < 20us;
+  };
+  CHECK_FALSE(is_met_on_time(1));
+  CHECK(is_met_on_time(4));
+}
+
 TEST_CASE("it takes turns with waiters that have much host work, but not with real work that is as slow to give way") {
   const auto yields_per_step = [](Time host_work, Time yield, double lost_wakeups) {
     SimulatedThread thread;

@@ -110,13 +110,13 @@ TEST_CASE("interrupts keep the core warm in place of looks, except for a while a
   const auto sleeps_in_step = [&] { return run_steps(thread, 100, {900us}, 0.01).sleeps / 100; };
   thread.step(10ms);
   sleeps_in_step();
-  CHECK(sleeps_in_step() < 2);
+  CHECK(sleeps_in_step() < 3);
 
   run_steps(thread, 2, {100us});
   CHECK(sleeps_in_step() > 4);
   CHECK(thread.step(100us).late < 200us);
   run_steps(thread, 300, {900us}, 0.01);
-  CHECK(sleeps_in_step() < 2);
+  CHECK(sleeps_in_step() < 3);
 }
 
 TEST_CASE("short waits that come now and then among long ones cost little on an idle core") {
@@ -127,6 +127,17 @@ TEST_CASE("short waits that come now and then among long ones cost little on an 
     run_steps(thread, 1000, lengths);
     RC_ASSERT(run_steps(thread, 2000, lengths).loss() < 0.03);
   }));
+}
+
+TEST_CASE("a site that has long been regular still finds shorter waits, and learns where they end") {
+  const auto [longer, shorter, every] = GENERATE(
+      table<Time, Time, std::size_t>({{900us, 630us, 2}, {900us, 630us, 4}, {300us, 120us, 6}, {600us, 420us, 6}}));
+  SimulatedThread thread;
+  run_steps(thread, 600, {longer}, 0.02);
+  std::vector<Time> lengths(every, longer);
+  lengths.back() = shorter;
+  run_steps(thread, 1008, lengths, 0.02);
+  CHECK(run_steps(thread, 3000, lengths, 0.02).loss() < 0.01);
 }
 
 TEST_CASE("on an idle core it is awake well before code that a sleep slows, unless the allowance covers that") {

@@ -160,16 +160,23 @@ TEST_CASE("interrupts come only to a thread that keeps asking, wake nobody, and 
   const std::string before = timers();
   bool at_first = true;
   bool in_the_end = false;
+  bool came = false;
   long wake_ups = 0;
   std::thread{[&] {
     hostpace::wait::Nudger& nudger = hostpace::wait::own_waiter()->nudger;
     at_first = nudger.interrupt(50us, 4);
     in_the_end = hostpace::test::eventually([&] { return nudger.interrupt(50us, 4); });
-    std::this_thread::sleep_for(2ms);
+    came = hostpace::test::eventually([] {
+      const hostpace::SystemFiles tasks{"/proc/self/task"};
+      return std::ranges::any_of(tasks.list(""), [&](const std::string& id) {
+        return tasks.read(id + "/status").find("SigPnd:\t0000000000000200") != std::string::npos;
+      });
+    });
     wake_ups = nudger.take_count();
   }}.join();
   CHECK_FALSE(at_first);
   CHECK(in_the_end);
+  CHECK(came);
   CHECK(wake_ups == 0);
   CHECK(timers() == before);
 }
@@ -210,6 +217,31 @@ TEST_CASE("helped sleeps survive closed descriptors, a fork, and a filter that k
   int status = 0;
   REQUIRE(waitpid(child, &status, 0) == child);
   SKIP_UNLESS(status != W_EXITCODE(2, 0), "needs the right to install a seccomp filter");
+  CHECK(status == 0);
+}
+
+TEST_CASE("in the child of a fork, the program's own timers get the helper's numbers and are left alone") {
+  hostpace::wait::Nudger& nudger = hostpace::wait::own_waiter()->nudger;
+  REQUIRE(hostpace::test::eventually([&] { return nudger.interrupt(50us, 4); }));
+  const pid_t child = fork();
+  if (child == 0) {
+    // More than the tests before this one have used up.
+    std::vector<timer_t> timers(1000);
+    sigevent silent{.sigev_notify = SIGEV_NONE};
+    const itimerspec an_hour{.it_value = {.tv_sec = 3600}};
+    for (timer_t& timer : timers) {
+      if (timer_create(CLOCK_MONOTONIC, &silent, &timer) != 0 || timer_settime(timer, 0, &an_hour, nullptr) != 0)
+        _exit(2);
+    }
+    for (int step = 0; step < 50; ++step) nudger.interrupt(50us, 4), helped_sleep();
+    const auto is_as_set = [](timer_t timer) {
+      itimerspec left{};
+      return timer_gettime(timer, &left) == 0 && left.it_value.tv_sec > 3000;
+    };
+    _exit(std::ranges::all_of(timers, is_as_set) ? 0 : 1);
+  }
+  int status = 0;
+  REQUIRE(waitpid(child, &status, 0) == child);
   CHECK(status == 0);
 }
 

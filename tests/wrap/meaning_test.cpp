@@ -25,8 +25,15 @@ Words wrapped_in(const std::string& mode, const std::string& line) {
 }
 
 std::vector<Words> ways_of_waiting() {
-  return {subject("dlsym legacy"), subject("library legacy"), wrapped_in("adaptive", "runtime12 legacy"),
-          wrapped_in("blocking-event", "linked legacy"), wrapped_in("yield", "dlsym legacy")};
+  return {subject("dlsym legacy"),
+          subject("library legacy"),
+          wrapped_in("adaptive", "runtime12 legacy"),
+          wrapped_in("blocking-event", "linked legacy"),
+          wrapped_in("yield", "dlsym legacy"),
+          wrapped_in("spin", "linked legacy"),
+          wrapped_in("blocking", "runtime12 legacy"),
+          wrapped_in("auto", "dlsym legacy"),
+          wrapped_in("off", "linked legacy")};
 }
 
 void check_rests(const Environment& environment) {
