@@ -6,6 +6,8 @@
 namespace hostpace {
 namespace {
 
+constexpr double least_predicted_gain = 1.1;
+
 bool is_comparable(const CellResult* cell) {
   return cell->has_figures() && (*cell)[Metric::steps_per_s].value > 0 && !competes_for_card(*cell);
 }
@@ -16,6 +18,10 @@ std::vector<const Axis*> except(std::vector<const Axis*> all, std::initializer_l
 }
 
 }  // namespace
+
+bool counts_as_faster(const Estimate& a, const Estimate& b, bool is_predicted) {
+  return clearly_above(a, b, least_difference) || (is_predicted && a.value > b.value * least_predicted_gain);
+}
 
 Source source_of(const CellGroup& cells) { return std::ranges::max(cells, {}, &CellResult::source)->source; }
 

@@ -13,6 +13,10 @@ namespace hostpace {
 inline constexpr double least_difference = 0.01;
 inline constexpr double least_load_difference = 0.05;
 
+/// Whether speed `a` is above `b` by more than their intervals, or by much in a prediction. Predicted cells of one box
+/// share most of their doubt, as about the card or the exchanges.
+bool counts_as_faster(const Estimate& a, const Estimate& b, bool is_predicted);
+
 /// The least real of their sources.
 Source source_of(const CellGroup& cells);
 

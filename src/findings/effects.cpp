@@ -42,7 +42,8 @@ std::optional<Finding> effect_of(const Comparable& sweep, const Axis& axis) {
       const Estimate other = steps_per_gpu(*cell);
       if (!first.has_interval() || !other.has_interval()) continue;
       Effect& effect = largest[cell->config.wait];
-      const bool clear = clearly_above(first, other, least_difference) || clearly_above(other, first, least_difference);
+      const bool is_predicted = cell->source == Source::predicted;
+      const bool clear = counts_as_faster(first, other, is_predicted) || counts_as_faster(other, first, is_predicted);
       const double change = other.value / first.value;
       if (clear && std::abs(std::log(change)) > std::abs(std::log(effect.ratio)))
         effect = {cells.front(), cell, change};

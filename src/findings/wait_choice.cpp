@@ -38,9 +38,7 @@ std::vector<CellGroup> wait_situations(const Comparable& sweep) {
 
 bool surely_faster(const Candidate& a, const Candidate& b) { return clearly_above(a.speed, b.speed, least_difference); }
 
-bool faster(const Candidate& a, const Candidate& b) {
-  return surely_faster(a, b) || (a.is_predicted && a.speed.value > b.speed.value * (1 + much_noise));
-}
+bool faster(const Candidate& a, const Candidate& b) { return counts_as_faster(a.speed, b.speed, a.is_predicted); }
 
 std::vector<Candidate> candidates_of(const CellGroup& cells) {
   return mapped(cells, [](const CellResult* cell) {

@@ -33,7 +33,7 @@ double noise_of(std::span<const Candidate> candidates);
 
 /// Whether `a` is faster than `b` by more than their intervals.
 bool surely_faster(const Candidate& a, const Candidate& b);
-/// The same, or by much in a prediction. The waits share most of its doubt, as about the card or the exchanges.
+/// The same, or by enough in a prediction for `counts_as_faster`.
 bool faster(const Candidate& a, const Candidate& b);
 /// Whether using `b` in place of `a` clearly frees CPU.
 bool hungrier(const Candidate& a, const Candidate& b);

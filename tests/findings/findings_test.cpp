@@ -181,6 +181,25 @@ TEST_CASE("six findings lead: the verdict, warnings, and then one of each kind")
   CHECK(kinds == "verdict effect a b c failed ");
 }
 
+TEST_CASE("what was assumed is shown beside the six, however many warnings there are") {
+  std::vector<Finding> findings{{"verdict"}, {"a"}, {"b"}, {"c"}};
+  for (const char* kind : {"x", "y", "z", "assumed", "assumed-gpus"})
+    findings.push_back({.kind = kind, .weight = Weight::warning});
+  CHECK(joined(mapped(leading_findings(findings), &Finding::kind), " ") == "verdict a b x y z assumed assumed-gpus");
+}
+
+TEST_CASE("a predicted effect of over a tenth counts within its error bars, and a measured one does not") {
+  const auto effect = [](double steps, Source source) {
+    std::vector cells{cell_with({.pin = Pin::none}, 1000, 1, 0.2), cell_with({.pin = Pin::core}, steps, 1, 0.2)};
+    for (CellResult& cell : cells) cell.source = source;
+    return found(cells, "effect").text;
+  };
+  CHECK_THAT(effect(1300, Source::predicted), has("30% more throughput"));
+  CHECK_THAT(effect(800, Source::predicted), has("20% less throughput"));
+  CHECK_THAT(effect(1080, Source::predicted), has("no clear difference"));
+  CHECK_THAT(effect(1300, Source::measured), has("no clear difference"));
+}
+
 TEST_CASE("blocking is not said to cost where it is faster, and a prediction asks for no repeats") {
   std::vector<CellResult> faster, vague;
   for (const Duration kernel : {100us, 1000us, 10'000us}) {
