@@ -58,12 +58,26 @@ TEST_CASE("a ranking's needs are a quota under a quota, and its upgrade may be a
 
 TEST_CASE("a lead is said to be within the model's error only if it is") {
   const auto verdict = [](const std::string& line) { return planned(line).findings.front().text; };
-  CHECK_THAT(verdict("llm-serve --gpus 4 --card 4090 --machine am5-x670e,trx50"), has("within the model's error"));
+  CHECK_THAT(verdict("llm-decode --card 4090 --machine am5-x670e,wrx90"), has("within the model's error"));
   CHECK_THAT(verdict("llm-serve --gpus 4 --card l40s,4090 --machine trx50"), has("within the model's error"));
   CHECK_THAT(verdict("llm-finetune --gpus 1 --card t4,4090 --machine trx50"), !has("within the model's error"));
   // The desktop's GPUs idle most while it decodes, but it is the quicker there.
   CHECK_THAT(verdict("llm-finetune llm-decode --gpus 4 --card 5090 --machine intel-z790,wrx90"),
              has("its limit is waiting for the other GPUs (llm-finetune)"));
+}
+
+TEST_CASE("doubt about exchanges that take one route in both boxes is named, and not called the model's error") {
+  const auto verdict = [](const std::string& line) { return planned("llm-finetune " + line).findings.front().text; };
+  for (const std::string machines : {"desktop-x8-x8,trx50", "am5-x670e,wrx90"})
+    CHECK_THAT(verdict("--card 4090 --machine " + machines), has("equally good at exchanges") && !has("model's error"));
+  CHECK_THAT(verdict("--card 4090 --machine riser-rig,wrx90 --gpus 4"), !has("The lead"));
+  CHECK_THAT(verdict("--card t4,4090 --machine am5-x670e"), !has("equally good"));
+}
+
+TEST_CASE("the next upgrade is the cores that a box lacks, if they buy more than relieving its limit") {
+  const std::string out = run_hostpace("plan llm-decode --card 4090 --machine am5-x670e,trx50 --load 24").out;
+  CHECK_THAT(out, has("launching  27 cores, any link  11 more cores: "));
+  CHECK_THAT(out, has("launching  27 cores, any link  a 25% faster CPU: "));
 }
 
 }  // namespace hostpace::test

@@ -206,19 +206,49 @@ const Situation& furthest_behind(std::size_t build, std::size_t best, std::span<
   });
 }
 
-/// Doubt that two builds share moves both alike, and so says nothing against the lead of one.
-bool is_sure_lead(const Plan& plan, const CellResult& ahead, const CellResult& behind) {
+/// Doubt that two builds share moves both alike, and so says nothing against the lead of one. `exchanges` is the end
+/// of their range that the leader's are given.
+bool keeps_lead(const Plan& plan, const CellResult& ahead, const CellResult& behind, double Estimate::* exchanges) {
+  const auto fixed = [](const Estimate& stretch, bool is_shared) {
+    const double value = is_shared ? stretch.value : stretch.high;
+    return Estimate{value, value, value};
+  };
   const Build& own = build_of(plan, &ahead);
   const Build& other = build_of(plan, &behind);
-  const bool rests_on_exchanges = cause_of(ahead) == Cause::peers || cause_of(behind) == Cause::peers;
   Box box = plan.scenario_of(ahead).box;
-  const bool exchange_alike =
-      own.box.name == other.box.name &&
-      ring_in(box, ahead.config).path == ring_in(plan.scenario_of(behind).box, behind.config).path;
-  if (rests_on_exchanges && !exchange_alike) return ahead[Metric::steps_per_s].low > speed_of(&behind);
-  if (own.card != other.card) box.kernel_stretch.value = box.kernel_stretch.high;
-  if (own.cpu != other.cpu) box.host_stretch.value = box.host_stretch.high;
+  box.kernel_stretch = fixed(box.kernel_stretch, own.card == other.card);
+  box.host_stretch = fixed(box.host_stretch, own.cpu == other.cpu);
+  box.end = exchanges;
   return predicted_cell(ahead.config, box, plan.costs)[Metric::steps_per_s].low > speed_of(&behind);
+}
+
+/// What could take a lead away, from the least to the most.
+enum class Doubt { none, hosts, model };
+
+Doubt doubt_about_lead(const Plan& plan, const CellResult* ahead, const CellResult* behind) {
+  if (ahead == nullptr || behind == nullptr || !keeps_lead(plan, *ahead, *behind, &Estimate::value))
+    return Doubt::model;
+  const bool rests_on_exchanges = cause_of(*ahead) == Cause::peers || cause_of(*behind) == Cause::peers;
+  if (!rests_on_exchanges || keeps_lead(plan, *ahead, *behind, &Estimate::high)) return Doubt::none;
+  const Box& own = *plan.origin_of(*ahead).box;
+  const Box& other = *plan.origin_of(*behind).box;
+  if (ring_in(own, ahead->config).path != ring_in(other, behind->config).path) return Doubt::model;
+  return own.name == other.name ? Doubt::none : Doubt::hosts;
+}
+
+std::string lead_remark(Doubt doubt, const std::string& second) {
+  switch (doubt) {
+    case Doubt::none:
+      break;
+    case Doubt::hosts:
+      return fmt::format(
+          " The lead over {} holds if both hosts are equally good at exchanges; public results differ widely between "
+          "hosts.",
+          second);
+    case Doubt::model:
+      return fmt::format(" The lead over {} is within the model's error.", second);
+  }
+  return "";
 }
 
 }  // namespace
@@ -263,14 +293,10 @@ std::vector<Finding> ranking_findings(const Plan& plan, std::span<const Situatio
         plan.builds[last].name, percent(mean_of(last) / mean_of(best)),
         limit_on(last, furthest_behind(last, best, situations)));
     const std::size_t second = ranks[1].front();
-    const auto overlaps = [&](const Situation& situation) {
-      const CellResult* ahead = situation.on_build[best];
-      const CellResult* behind = situation.on_build[second];
-      return ahead == nullptr || behind == nullptr || !is_sure_lead(plan, *ahead, *behind);
-    };
-    if (std::ranges::all_of(situations, overlaps)) {
-      verdict.text += fmt::format(" The lead over {} is within the model's error.", plan.builds[second].name);
-    }
+    const auto doubts = mapped(situations, [&](const Situation& situation) {
+      return doubt_about_lead(plan, situation.on_build[best], situation.on_build[second]);
+    });
+    verdict.text += lead_remark(std::ranges::min(doubts), plan.builds[second].name);
   }
   std::vector findings{verdict};
   for (const Situation& situation : situations.first(std::min(situations.size(), most_situations_ranked))) {

@@ -122,6 +122,8 @@ Remedy best_remedy(const Scenario& scenario, Cause limit) {
     }
   };
   weigh(limit);
+  // Another cause may take more of the GPUs' time, and yet be harder to relieve.
+  if (limit != Cause::cores && cores_lacking(scenario) > 0) weigh(Cause::cores);
   if (best_speed < scenario.speed() * least_useful_gain) {
     for (const Cause other :
          {Cause::gpu, Cause::quota, Cause::cores, Cause::loaders, Cause::peers, Cause::copies, Cause::launching}) {

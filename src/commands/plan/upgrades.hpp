@@ -14,7 +14,8 @@ struct Upgrade {
   std::string what;  ///< "4 more cores"
   std::string gain;  ///< "32% more"
 };
-/// What would best relieve a cell's limit. If that buys little, as when another limit is close behind, the best of all.
+/// What would best relieve a cell's limit, or the cores that it lacks if those buy more. If that buys little, as when
+/// another limit is close behind, the best of all.
 Upgrade next_upgrade(const Scenario& scenario, Cause limit);
 
 /// What more cores and lanes buy, and the next upgrade if that is neither.
