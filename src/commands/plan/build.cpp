@@ -43,16 +43,25 @@ Build plain_build(const cards::Spec* card, const cards::Processor* cpu) {
 
 Build build_in(Topology machine, const cards::Spec* card, const cards::Processor* cpu,
                const cards::Catalogue& catalogue) {
-  if (cpu != nullptr) {
-    machine = cards::with_cpu(std::move(machine), *cpu);
-  } else if (!machine.cpu.empty()) {
-    cpu = only(cards::matching_cpus(catalogue.cpus, machine.cpu));
-    if (cpu != nullptr && !box_of(machine).cpus) machine = cards::with_cpu(std::move(machine), *cpu);
-  }
-  if (card == nullptr && !machine.gpus.empty())
-    card = only(cards::matching_cards(catalogue.cards, machine.parts[machine.gpus.front().part].name));
-  if (card != nullptr) machine = cards::with_card(std::move(machine), *card);
-  return {.box = box_of(machine), .card = card, .cpu = cpu};
+  const cards::Processor* own_cpu =
+      machine.cpu.empty() ? nullptr : only(cards::matching_cpus(catalogue.cpus, machine.cpu));
+  const cards::Spec* own_card =
+      machine.gpus.empty()
+          ? nullptr
+          : only(cards::matching_cards(catalogue.cards, machine.parts[machine.gpus.front().part].name));
+  Build build{.card = card != nullptr ? card : own_card, .cpu = cpu != nullptr ? cpu : own_cpu};
+  // The catalogue knows neither sockets nor lanes.
+  if (build.cpu != own_cpu)
+    build.assumed.emplace_back(
+        "that the board takes this CPU and keeps all its lanes, though one for another socket would not fit");
+  if (auto fit = build.card != own_card ? cards::assumed_to_fit(machine, *build.card) : std::nullopt)
+    build.assumed.push_back(std::move(*fit));
+
+  if (cpu != nullptr || (own_cpu != nullptr && !box_of(machine).cpus))
+    machine = cards::with_cpu(std::move(machine), *build.cpu);
+  if (build.card != nullptr) machine = cards::with_card(std::move(machine), *build.card);
+  build.box = box_of(machine);
+  return build;
 }
 
 }  // namespace

@@ -18,6 +18,8 @@ struct Build {
   /// Null where neither the command nor the machine names one that the catalogue knows.
   const cards::Spec* card = nullptr;
   const cards::Processor* cpu = nullptr;
+  /// What was taken for granted in putting other parts than its own in the machine.
+  std::vector<std::string> assumed;
 };
 
 struct PartsAsked {

@@ -42,8 +42,10 @@ class PlanCommand {
     if (!calibration_.empty()) inputs.emplace_back(calibration_);
     outputs_.open(inputs);
 
-    PlanRequest request{
-        .jobs = jobs(), .parts = {.cards = cards_, .cpus = cpus_}, .catalogue = cards::load_catalogue(catalogues_)};
+    PlanRequest request{.jobs = jobs(),
+                        .gpus_are_given = !options_.typed(axis_named("gpus")).empty(),
+                        .parts = {.cards = cards_, .cpus = cpus_},
+                        .catalogue = cards::load_catalogue(catalogues_)};
     std::ranges::transform(machines_, std::back_inserter(request.parts.machines), machine_named);
     if (!calibration_.empty()) request.calibration = load_result(calibration_);
 

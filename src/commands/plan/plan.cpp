@@ -58,7 +58,7 @@ void add_cells(Plan& made, Carrier& carrier, std::size_t job, std::size_t build,
     throw InputError("that is {} cells or more, and the limit is {}; give fewer values", count, most_cells);
   std::shared_ptr<const Box> shared;
   for (Cell& asked : cells) {
-    std::vector<std::string> assumed;
+    std::vector<std::string> assumed = made.builds[build].assumed;
     Config config = asked.config;
     Box box = carrier.carry(config, made.builds[build], assumed);
     add_assumptions(config, box, assumed);

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -48,6 +49,9 @@ struct Plan {
 /// Throws an InputError if every cell is refused.
 Plan plan(std::span<const PlannedJob> jobs, std::vector<Build> builds, const cards::Catalogue& catalogue,
           const HostCosts& costs);
+
+/// For GPUs that were counted by the jobs' files. Unset if every job fills every machine.
+std::optional<Finding> empty_slots_finding(const Plan& plan);
 
 /// What a plan takes for granted, and how far it has been checked.
 std::vector<Finding> reservations_of(const Plan& plan);

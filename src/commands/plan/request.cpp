@@ -85,6 +85,8 @@ PlanAnswer answer(PlanRequest request) {
   // Only now, as what is unknown about a part is the same for every wait, and hides no difference between them.
   for (CellResult& cell : made.result.cells) widen_for_parts(cell, *made.origin_of(cell).box, made.costs);
   if (!only_checks) findings = findings_of_plan(made, situations, std::move(findings));
+  if (auto empty = request.jobs.empty() || request.gpus_are_given ? std::nullopt : empty_slots_finding(made))
+    findings.insert(findings.begin() + 1, std::move(*empty));
 
   PlanAnswer answer{.overview = compares ? ranking_of(made, situations) : Ranking{},
                     .overview_suffices = compares || only_checks};

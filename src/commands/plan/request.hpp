@@ -17,6 +17,8 @@ struct PlanRequest {
   };
   /// None to predict the calibration's own cells, which must then be given.
   std::vector<Job> jobs;
+  /// By a flag, in place of the count in the jobs' files.
+  bool gpus_are_given = false;
   PartsAsked parts;
   cards::Catalogue catalogue;
   std::optional<Result> calibration;

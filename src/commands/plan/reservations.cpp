@@ -22,7 +22,7 @@ Finding assumed_finding(const Plan& plan) {
                         ? assumption
                         : fmt::format("{} (for {})", assumption, fmt::join(names, ", ")));
   }
-  return {"assumed", fmt::format("Assumed: {}.", fmt::join(parts, "; "))};
+  return {.kind = "assumed", .text = fmt::format("Assumed: {}.", fmt::join(parts, "; ")), .weight = Weight::warning};
 }
 
 Finding predicted_finding(const Plan& plan) {
@@ -38,6 +38,30 @@ Finding predicted_finding(const Plan& plan) {
 }
 
 }  // namespace
+
+std::optional<Finding> empty_slots_finding(const Plan& plan) {
+  std::map<std::pair<std::size_t, std::size_t>, int> most_gpus;
+  for (const Plan::Origin& origin : plan.origins) {
+    int& most = most_gpus[{origin.job, origin.build}];
+    most = std::max(most, origin.asked.config.gpus);
+  }
+  std::set<std::string> jobs;
+  std::map<std::size_t, std::set<std::string>> machines_by_slots;
+  for (const auto& [place, gpus] : most_gpus) {
+    const Box& box = plan.builds[place.second].box;
+    if (gpus >= std::ssize(box.routes.slots)) continue;
+    jobs.insert(fmt::format("{} for {}", counted(gpus, "GPU"), plan.jobs[place.first]));
+    machines_by_slots[box.routes.slots.size()].insert(box.name);
+  }
+  if (jobs.empty()) return std::nullopt;
+  const auto flags = mapped(machines_by_slots, [](const auto& entry) {
+    return fmt::format("--gpus {} to fill {}", entry.first, fmt::join(entry.second, ", "));
+  });
+  return Finding{.kind = "assumed-gpus",
+                 .text = fmt::format("Slots are left empty, as the job's file sets `gpus`: only {}. Give {}.",
+                                     fmt::join(jobs, ", "), fmt::join(flags, "; or ")),
+                 .weight = Weight::warning};
+}
 
 std::vector<Finding> reservations_of(const Plan& plan) {
   std::vector<Finding> findings;

@@ -1,0 +1,44 @@
+// What a plan takes for granted, and says without --all.
+#include "tests/plan/planned.hpp"
+
+namespace hostpace::test {
+
+TEST_CASE("what was assumed about a paste is shown, and takes no answer's place") {
+  const Scratch scratch;
+  const std::string paste = scratch.write("paste.txt",
+                                          "\tGPU0\tGPU1\tCPU Affinity\n"
+                                          "GPU0\t X \tPHB\t0-23\n"
+                                          "GPU1\tPHB\t X \t0-23\n");
+  const std::string out = run_hostpace("plan resnet-train --card 4090 --machine", {paste}).out;
+  CHECK_THAT(out, has("* Assumed: a CPU as quick as") && has("one more core buys"));
+}
+
+TEST_CASE("parts that may not fit their machine are said to be assumed") {
+  const Scratch scratch;
+  const std::string baseboard = scratch.write("baseboard.txt",
+                                              "\tGPU0\tGPU1\tGPU2\tCPU Affinity\n"
+                                              "GPU0\t X \tNV12\tNV12\t0-23\n"
+                                              "GPU1\tNV12\t X \tNV12\t0-23\n"
+                                              "GPU2\tNV12\tNV12\t X \t0-23\n");
+  const auto assumed = [](const std::string& line) { return finding_of(planned("llm-finetune " + line), "assumed"); };
+  CHECK_THAT(assumed("--machine am5-x670e,trx50 --cpu 7950x"), has("would not fit (for trx50 + Ryzen 9 7950X)"));
+  CHECK_THAT(assumed("--machine am5-x670e --card h200,4090"), has("fits no PCIe slot (for am5-x670e + H200)"));
+  CHECK_THAT(assumed("--card h200,3090 --machine " + baseboard),
+             has("none does (for baseboard + RTX 3090)") && !has("no PCIe slot"));
+  CHECK_THAT(assumed("--machine trx50 --card 4090-laptop"), has("a laptop's GPU"));
+  for (const char* fitting : {"--machine trx50 --card 4090", "--card h200 --cpu 7950x"})
+    CHECK_THAT(assumed(fitting), !has("though") && !has("baseboard"));
+}
+
+TEST_CASE("a file's GPUs that leave slots empty are said, with the flag that fills them") {
+  const Scratch scratch;
+  const std::string step = scratch.write("step.toml", "gpus = 1\nkernel = '1ms'\nwait = 'auto'");
+  const auto said = [](const std::string& line) { return finding_of(planned(line), "assumed-gpus"); };
+  CHECK_THAT(said(step + " --machine trx50,cloud-vm,server-8gpu"),
+             has("only 1 GPU for step. Give --gpus 4 to fill trx50; or --gpus 8 to fill server-8gpu."));
+  CHECK_THAT(run_hostpace("plan --machine trx50", {step}).out, has("* Slots are left empty"));
+  for (const std::string& line : {step, step + " --machine trx50 --gpus 1", std::string{"llm-decode --machine trx50"}})
+    CHECK_THAT(said(line), has("no such finding"));
+}
+
+}  // namespace hostpace::test
