@@ -29,6 +29,9 @@ constexpr double pull_of_length = 0.002;
 // An end before this share of a window's start is no chance miss.
 constexpr double far_before_share = 0.85;
 
+// After a stray end, a longer wait than this is at first searched only from halfway, to save CPU time.
+constexpr Time longest_searched_whole = 500us;
+
 // After one that ended far too early. A site's first few waits are often its longest, and do not count.
 constexpr int irregular_waits = 256;
 constexpr std::size_t first_waits = 4;
@@ -60,7 +63,8 @@ Time Window::closes() const {
 Time Window::far_before() const { return first() * far_before_share - width(); }
 
 Time Window::head_start() const {
-  if (!seen || has_stray) return last();
+  if (!seen) return last();
+  if (has_stray) return misses < planned_misses && first() > longest_searched_whole ? first() / 2 : last();
   if (misses < planned_misses) return {};
   double share = first_head_start;
   for (int miss = planned_misses; miss < misses; ++miss) share *= head_start_growth;

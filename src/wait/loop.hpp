@@ -78,7 +78,7 @@ class Wait {
     if (is_brief()) return end_poll(yield(last_look()), true);
     if (elapsed_ < polls_until_ && sight_ != Sight::stalled) return poll(polling_);
 
-    if (!window_ || window_->closes() <= elapsed_) window_ = next_window();
+    if (!window_ || window_->closes() <= elapsed_) window_ = history_.window_after(elapsed_);
     Move move = next_move({elapsed_, host_time_, allowance_, thread_.waiters(), window_, history_.sleep_cost(),
                            experience_.oversleep, experience_.neighbours});
     if (move.sleeps() && sleep_costs_too_much(move)) move = {Move::Kind::spin, move.aim};
@@ -104,13 +104,7 @@ class Wait {
   }
 
   void finish() {
-    if (sight_ == Sight::watching && !is_brief()) {
-      history_.record_end(window_ ? window_->end_between(previous_, elapsed_) : (previous_ + elapsed_) / 2, window_);
-    }
-    if (sight_ == Sight::leapt && window_) history_.record_miss(previous_, elapsed_, *window_);
-    // All that a stall leaves known is that the wait lasted until it began: news only if no window reaches so far.
-    if (sight_ == Sight::stalled && !window_ && previous_ > stall_length) history_.record_end(previous_, window_);
-
+    if (!began_late()) record_length();
     const Time unstalled = adapts_ ? elapsed_ : elapsed_ - away_;
     experience_.free_spin.spend(std::min(unstalled, free_spin_));
     const Time waited = sight_ != Sight::watching && window_ ? std::min(window_->quantile(0.5), elapsed_) : unstalled;
@@ -146,8 +140,6 @@ class Wait {
 
   static constexpr Time company_stands = 500us;
 
-  static constexpr std::size_t most_rare_waits = history_length / 4;
-
   /// Longer than any period of a CPU quota. The process was stopped, which says nothing about its neighbours.
   static constexpr Time shortest_suspension = 1100ms;
 
@@ -164,14 +156,21 @@ class Wait {
     return experience_.neighbours.yielding().allowed() && thread_.waiters() <= most_polling_waiters;
   }
 
-  /// A thread that loses the core between its launch and a brief wait finds that wait shorter still. Watching for those
-  /// would cost more of its share than waking late from them does.
-  [[nodiscard]] std::optional<Window> next_window() const {
-    auto window = history_.window_after(elapsed_);
-    if (!experience_.neighbours.contended() || history_.longest() >= brief_wait) return window;
-    while (window && window->count <= most_rare_waits && window->closes() < history_.longest())
-      window = history_.window_after(window->closes());
-    return window;
+  /// Another waiter that takes the core between a launch and its brief wait makes that wait shorter. Watching for such
+  /// ends would cost much of the thread's share, so they are not learned.
+  [[nodiscard]] bool began_late() const {
+    const Neighbours& neighbours = experience_.neighbours;
+    return between_ > host_time_ && neighbours.contended() && neighbours.include_waiters() &&
+           history_.longest() < brief_wait;
+  }
+
+  void record_length() {
+    if (sight_ == Sight::watching && !is_brief()) {
+      history_.record_end(window_ ? window_->end_between(previous_, elapsed_) : (previous_ + elapsed_) / 2, window_);
+    }
+    if (sight_ == Sight::leapt && window_) history_.record_miss(previous_, elapsed_, *window_);
+    // All that a stall leaves known is that the wait lasted until it began: news only if no window reaches so far.
+    if (sight_ == Sight::stalled && !window_ && previous_ > stall_length) history_.record_end(previous_, window_);
   }
 
   [[nodiscard]] bool crowded() const { return experience_.neighbours.yielding().crowded(); }

@@ -46,7 +46,7 @@ Help Neighbours::help(Time run, Time wake_cost) const {
   // On a full core, help would only take turns from the other waiters.
   if (!contended() || yielding_.may_be_saturated() || nudges_.spent()) return Help::none;
   if (needed_ < wake_cost * wakeups_for_nudge * steps_) return Help::none;
-  const double if_needed = accompanied_ > steps_ / 2 ? wakeups_for_slice_among_waiters : wakeups_for_slice;
+  const double if_needed = include_waiters() ? wakeups_for_slice_among_waiters : wakeups_for_slice;
   const double wakeups = nudges_.are_frequent() ? if_needed : wakeups_for_slice_anyway;
   const bool slice_pays = needed_ >= wake_cost * wakeups * steps_ && run <= longest_run_for_slice;
   return slice_pays ? Help::nudge_and_slice : Help::nudge;

@@ -19,6 +19,8 @@ class Neighbours {
   /// Whether nobody else keeps the core busy while this thread sleeps.
   [[nodiscard]] bool let_core_idle() const { return yielding_.allowed() && !yielding_.crowded(); }
   [[nodiscard]] bool leave_core_free() const { return let_core_idle() && !contended(); }
+  /// Whether most waits have lately begun beside another of this process.
+  [[nodiscard]] bool include_waiters() const { return accompanied_ > steps_ / 2; }
   /// Whether waits have lately been a negligible share of the thread's time.
   [[nodiscard]] bool hardly_waits() const;
   /// The most help that this thread's steps are long enough to pay for, before it runs for `run`.

@@ -24,6 +24,7 @@ constexpr Time warm_up = 20us;
 
 // A timer nearer than this has expired before the thread is off the core.
 constexpr Time shortest_sleep = 5us;
+constexpr double most_period_stretch = 1.4;
 
 // Beside real work a sleep also switches to the neighbour and back, which takes about this many plain wake-ups.
 constexpr double wakeups_for_leap = 2;
@@ -76,10 +77,13 @@ Watch choose_watch(const Situation& situation, Time width, Time budget, Start st
   const double affordable = std::sqrt(2 * budget / std::max(width, Time{1}));
   const double quantile =
       std::min(std::clamp(affordable, quantile_at(least_price), quantile_at(most_price)), latest_quantile);
-  const Time period = std::clamp(2 * budget, period_at(least_price), period_at(most_price));
+  Time period = std::clamp(2 * budget, period_at(least_price), period_at(most_price));
+  // Polling would cost far more than naps that are a little too long.
+  const Time least_period = wake_cost + shortest_sleep;
+  if (start == Start::late && period * most_period_stretch >= least_period) period = std::max(period, least_period);
 
   const double polled = start == Start::now ? 1 : (1 - quantile) * (1 - quantile);
-  const bool naps_are_cheaper = period >= wake_cost + shortest_sleep && wake_cost < period * polled;
+  const bool naps_are_cheaper = period >= least_period && wake_cost < period * polled;
   return naps_are_cheaper ? Watch{0, period} : Watch{quantile, {}};
 }
 
@@ -169,7 +173,9 @@ Move leap_towards(const Situation& situation, Time opens, const Watch& watch, Ti
   const Time aim = aim_towards(situation, opens);
   Time next_look = checks_halfway(situation, opens, watch.quantile) ? opens / 2 - situation.elapsed : aim;
   const Time probe = window.far_before() - situation.oversleep.wake_cost() - situation.elapsed;
-  if (window.is_probe && opens > situation.oversleep.wake_cost() * wakeups_for_probe && probe > shortest_poll)
+  // Beside real work, each further wake-up may lose the core.
+  if (window.is_probe && !situation.neighbours.contended() &&
+      opens > situation.oversleep.wake_cost() * wakeups_for_probe && probe > shortest_poll)
     next_look = std::min(next_look, probe);
   const int parts = warm_parts(situation, aim, budget);
   Move move =

@@ -97,17 +97,22 @@ TEST_CASE("beside real work, help and sleep go only to steps that are long enoug
   CHECK(with(8us).sleeps < 100);
 }
 
-TEST_CASE("beside real work, a few very short waits among brief ones are not watched for") {
-  const auto is_met_on_time = [](std::size_t short_in_eight) {
-    SimulatedThread thread;
-    thread.surroundings.yield = 4ms;
-    std::vector<Time> lengths(short_in_eight, 15us);
-    lengths.resize(8, 90us);
-    run_steps(thread, 400, lengths);
-    return thread.step(15us).late < 20us;
+TEST_CASE("beside real work and other waiters, short waits are watched for unless a late start made them so") {
+  const Time held_up = GENERATE(Time{}, Time{60us});
+  SimulatedThread thread;
+  thread.surroundings = {.yield = 4ms, .waiters = 2};
+  const auto short_step = [&] {
+    thread.asleep = held_up;
+    const Time late = thread.step(15us).late;
+    thread.asleep = {};
+    return late;
   };
-  CHECK_FALSE(is_met_on_time(1));
-  CHECK(is_met_on_time(4));
+  for (int round = 0; round < 200; ++round) {
+    run_steps(thread, 3, {90us});
+    short_step();
+  }
+  run_steps(thread, 3, {90us});
+  CHECK((short_step() < 20us) == (held_up == Time{}));
 }
 
 TEST_CASE("it takes turns with waiters that have much host work, but not with real work that is as slow to give way") {
