@@ -225,20 +225,20 @@ TEST_CASE("in the child of a fork, the program's own timers get the helper's num
   REQUIRE(hostpace::test::eventually([&] { return nudger.interrupt(50us, 4); }));
   const pid_t child = fork();
   if (child == 0) {
-    // More than the tests before this one have used up.
-    std::vector<timer_t> timers(1000);
     sigevent silent{.sigev_notify = SIGEV_NONE};
     const itimerspec an_hour{.it_value = {.tv_sec = 3600}};
-    for (timer_t& timer : timers) {
-      if (timer_create(CLOCK_MONOTONIC, &silent, &timer) != 0 || timer_settime(timer, 0, &an_hour, nullptr) != 0)
-        _exit(2);
+    // More than the tests before this one have used up, or all that qemu has.
+    std::vector<timer_t> timers;
+    for (timer_t timer{}; timers.size() < 1000 && timer_create(CLOCK_MONOTONIC, &silent, &timer) == 0;) {
+      timer_settime(timer, 0, &an_hour, nullptr);
+      timers.push_back(timer);
     }
     for (int step = 0; step < 50; ++step) nudger.interrupt(50us, 4), helped_sleep();
     const auto is_as_set = [](timer_t timer) {
       itimerspec left{};
       return timer_gettime(timer, &left) == 0 && left.it_value.tv_sec > 3000;
     };
-    _exit(std::ranges::all_of(timers, is_as_set) ? 0 : 1);
+    _exit(!timers.empty() && std::ranges::all_of(timers, is_as_set) ? 0 : 1);
   }
   int status = 0;
   REQUIRE(waitpid(child, &status, 0) == child);
