@@ -26,8 +26,9 @@ constexpr Time warm_up = 20us;
 constexpr Time shortest_sleep = 5us;
 constexpr double most_period_stretch = 1.4;
 
-// Beside real work a sleep also switches to the neighbour and back, which takes about this many plain wake-ups.
-constexpr double wakeups_for_leap = 2;
+// Beside real work a sleep also switches to the neighbour and back. It pays only in place of this many plain wake-ups'
+// time of polling.
+constexpr double wakeups_for_leap = 3;
 
 // Waking later than this would leave too few ends seen to follow a change.
 constexpr double latest_quantile = 0.7;

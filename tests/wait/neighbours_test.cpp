@@ -94,7 +94,7 @@ TEST_CASE("beside real work, help and sleep go only to steps that are long enoug
   const Totals short_steps = with(18us);
   CHECK(short_steps.sleeps > 500);
   CHECK(short_steps.helped_sleeps < 10);
-  CHECK(with(8us).sleeps < 100);
+  CHECK(with(12us).sleeps < 100);
 }
 
 TEST_CASE("beside real work and other waiters, short waits are watched for unless a late start made them so") {
