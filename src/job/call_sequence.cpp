@@ -31,6 +31,9 @@ std::vector<double> CallSequence::Count::in_intervals(std::span<const std::size_
 }
 
 void CallSequence::add(const Event& event) {
+  // PyTorch waits after each upload from pageable memory, whatever the program goes on to do.
+  const bool follows_upload = !events_.empty() && events_.back()->deed == Deed::upload;
+  results_.add(event.deed == Deed::download || (event.deed == Deed::wait && !follows_upload));
   places_[event.signature].push_back(events_.size());
   events_.push_back(&event);
   work_.add(event.is_work());
@@ -63,6 +66,7 @@ Repetition CallSequence::repetition(std::span<const std::size_t> places) const {
   int usual = 0;
   int with_marks = 0;
   int with_batches = 0;
+  int with_results = 0;
   for (std::size_t index = 0; index < sizes.size(); ++index) {
     if (std::abs(sizes[index] - found.calls) > found.calls * interval_tolerance) continue;
     found.first = places[index];
@@ -71,6 +75,7 @@ Repetition CallSequence::repetition(std::span<const std::size_t> places) const {
     found.period += Duration{events_[found.last]->start - events_[found.first]->start};
     with_marks += std::min(marks_.between(found.first, found.last), 1);
     with_batches += std::min(batches_.between(found.first, found.last), 1);
+    with_results += std::min(results_.between(found.first, found.last), 1);
     ++usual;
   }
   // The parts before its first occurrence and after its last add up to about one interval.
@@ -78,6 +83,7 @@ Repetition CallSequence::repetition(std::span<const std::size_t> places) const {
   found.period /= usual;
   found.marked = with_marks * 3 > usual * 2;
   found.takes_batch = with_batches * 3 > usual * 2;
+  found.has_result = with_results * 3 > usual * 2;
   const int edge = std::max(work_.between(0, places.front()), work_.between(places.back(), events_.size()));
   found.lasts = edge < found.calls * same_period_factor;
   found.is_even = found.lasts && usual > std::ssize(sizes) * 3 / 4;

@@ -48,6 +48,7 @@ class CallSequence {
   Count waits_;
   Count marks_;  ///< Waits and copies.
   Count batches_;
+  Count results_;  ///< Downloads, and waits that are not just for an upload.
   std::unordered_map<std::uint32_t, std::vector<std::size_t>> places_;
 };
 

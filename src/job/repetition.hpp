@@ -21,6 +21,7 @@ struct Repetition {
   double coverage = 0;
   bool marked = false;       ///< Most of its intervals hold a wait or a copy.
   bool takes_batch = false;  ///< Most hold the upload of a batch.
+  bool has_result = false;   ///< Most hold a download, or a wait that is not just for an upload.
   bool comes_again = false;  ///< At times it does so soon, and without the usual wait or batch in between.
   bool lasts = false;        ///< From the first period that was seen to the last.
   bool is_even = false;      ///< It does so, and most of its intervals are about the usual one.

@@ -35,6 +35,8 @@ constexpr int most_saved_shares = 4;
 constexpr double link_sets_pace_from = 0.75;
 // A wait that is on a CPU for less of its time blocks.
 constexpr double blocking_cpu_below = 0.5;
+// In each second. A job that passed its launches between two threads 1900 times a second did half the work on one core.
+constexpr double many_hand_overs = 500;
 // Idle cores cannot show it. It is fitted to real jobs on several hosts, whose own values went from 0 to 0.1. Jobs
 // with several launching threads for a card, as in a backward pass or a server, showed none.
 constexpr double usual_cold_slowdown = 0.04;
@@ -181,12 +183,21 @@ std::string remarks_on(const Config& step, const JobProfile& profile) {
     remarks += fmt::format(". Its {} launching threads are saved as one for each GPU, which gets less of a shared core",
                            first.counts.loops);
   }
+  const RankTime& time = profile.time.ranks.front();
+  const double hand_overs =
+      time.sleeps_per_s - first.counts.waits / first.counts.length.count() * (1 - time.waiting_cpu);
+  if (first.counts.loops == 1 && first.counts.helpers() > 0 && hand_overs >= many_hand_overs) {
+    remarks +=
+        ". Its launches often pass between threads, as for many small backward passes. That costs far less on one "
+        "core, "
+        "where it may be up to twice as fast as predicted";
+  }
   if (step.loaders > 1 && may_have_pool(profile)) {
     remarks +=
         ". Its loaders are threads. If they are a pool, as OpenBLAS's, most of their work may be spinning: save it "
         "again with OMP_NUM_THREADS=1";
   }
-  if (step.loaders > profile.time.ranks.front().loaders.count) {
+  if (step.loaders > time.loaders.count) {
     remarks +=
         ". Its OpenMP threads are saved as loaders, which work ahead. If the job waits for them, it will be slower "
         "than "

@@ -25,6 +25,8 @@ constexpr int varied_period_kinds = 6;
 constexpr int most_logging_kinds = 2;
 // A batch may go through up to so many stages that look alike. More are steps, like a prompt's tokens.
 constexpr long most_stages = 4;
+// So many, if nothing reads their results, as when a network refines its answer and uploads a constant each time.
+constexpr long most_unread_stages = 40;
 // A network's stages differ a little in size, and alike in every step. Of steps between two waits, half or more agree.
 constexpr double most_sameness_of_layers = 0.45;
 constexpr double least_sameness_of_steps = 0.75;
@@ -67,7 +69,9 @@ Repetition step_among(const CallSequence& calls, std::span<const Repetition> reg
   const auto batch = std::ranges::find_if(marked, regular.end(), &Repetition::is_batch);
   const long stages =
       batch != regular.end() ? std::lround(calls.mean_calls(*batch) / std::max(calls.mean_calls(*marked), 1.0)) : 0;
-  if (stages > 1 && stages <= most_stages) return best_of_period(regular, batch->calls);
+  const bool are_unread = stages > 1 && !marked->has_result && batch->has_result;
+  if (stages > 1 && stages <= (are_unread ? most_unread_stages : most_stages))
+    return best_of_period(regular, batch->calls);
   // The longer half of a step with kernels of its own is no period inside it.
   const double least_factor = own_kinds > most_logging_kinds ? 2 : same_period_factor;
   const auto longer = std::ranges::upper_bound(regular, marked->calls / least_factor, {}, &Repetition::calls);

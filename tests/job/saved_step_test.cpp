@@ -83,6 +83,16 @@ TEST_CASE("a job is saved with a cold slowdown, unless other threads make some o
   CHECK((text.find("cold_slowdown") == std::string::npos) == (helpers > 0));
 }
 
+TEST_CASE("a saved step says when its launches often pass between threads") {
+  Scene scene;
+  const double sleeps = GENERATE(40, 2000);
+  scene.rank(0.5, 0.1).counts.threads.insert(101);
+  scene.seen.processes.back().threads.front().sleeps_per_s = sleeps;
+  scene.cause();
+  const std::string text = saved_step_text(scene.profile, Host{}, "train.py");
+  CHECK((text.find("pass between threads") != std::string::npos) == (sleeps > 1000));
+}
+
 TEST_CASE("a saved step says when its loaders may be a pool that spins") {
   Scene scene;
   scene.rank(0.4, 0.1, 1);

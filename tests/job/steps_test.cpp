@@ -83,6 +83,27 @@ TEST_CASE("a few stages that look alike are one step for each batch, but a promp
   CHECK(steps_in_batches(16) == 8 * 16 - 1);
 }
 
+TEST_CASE("stages that only upload a constant are one step for each batch, unless each one's result is read") {
+  const bool is_read = GENERATE(false, true);
+  const int stages = GENERATE(8, 32);
+  Script script;
+  for (int batch = 0; batch < 8; ++batch) {
+    script.call(Deed::upload, 1).amount = 1 << 20;
+    script.wait();
+    script.kernels(200, 30, 2);
+    for (int stage = 0; stage < stages; ++stage) {
+      script.call(Deed::upload, 2).amount = 392;
+      script.wait();
+      script.kernels(100, 25, 4);
+      script.kernels(10, 3);
+      if (is_read) script.wait();
+    }
+    script.call(Deed::download, 3).amount = 1440;
+    script.wait();
+  }
+  CHECK(script.counts().steps == (is_read ? 8 * stages - 1 : 7));
+}
+
 TEST_CASE("steps in bursts of two sizes give their true rate without a common multiple of them") {
   const auto property = [] {
     const int loaders = *rc::gen::inRange(1, 17);
