@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "job/saved_step.hpp"
-
 namespace hostpace {
 namespace {
 

@@ -63,30 +63,28 @@ Repetition CallSequence::repetition(std::span<const std::size_t> places) const {
                    .is_batch = is_batch(event),
                    .places = places,
                    .calls = quantile(sizes, 0.5)};
-  int usual = 0;
-  int with_marks = 0;
-  int with_batches = 0;
-  int with_results = 0;
+  std::vector<std::size_t> usual;
   for (std::size_t index = 0; index < sizes.size(); ++index) {
     if (std::abs(sizes[index] - found.calls) > found.calls * interval_tolerance) continue;
     found.first = places[index];
     found.last = places[index + 1];
     found.coverage += sizes[index];
     found.period += Duration{events_[found.last]->start - events_[found.first]->start};
-    with_marks += std::min(marks_.between(found.first, found.last), 1);
-    with_batches += std::min(batches_.between(found.first, found.last), 1);
-    with_results += std::min(results_.between(found.first, found.last), 1);
-    ++usual;
+    usual.push_back(index);
   }
   // The parts before its first occurrence and after its last add up to about one interval.
   found.coverage = std::min((found.coverage + found.calls) / calls(), 1.0);
-  found.period /= usual;
-  found.marked = with_marks * 3 > usual * 2;
-  found.takes_batch = with_batches * 3 > usual * 2;
-  found.has_result = with_results * 3 > usual * 2;
+  found.period /= std::ssize(usual);
+  const auto most_hold = [&](const Count& kind) {
+    const auto holds = [&](std::size_t index) { return kind.between(places[index], places[index + 1]) > 0; };
+    return std::ranges::count_if(usual, holds) * 3 > std::ssize(usual) * 2;
+  };
+  found.marked = most_hold(marks_);
+  found.takes_batch = most_hold(batches_);
+  found.has_result = most_hold(results_);
   const int edge = std::max(work_.between(0, places.front()), work_.between(places.back(), events_.size()));
   found.lasts = edge < found.calls * same_period_factor;
-  found.is_even = found.lasts && usual > std::ssize(sizes) * 3 / 4;
+  found.is_even = found.lasts && usual.size() > sizes.size() * 3 / 4;
   return found;
 }
 

@@ -101,6 +101,18 @@ bool may_have_pool(const JobProfile& profile) {
   return profile.around.uses_openmp && loaders.count > 1 && !loaders.are_processes;
 }
 
+bool has_spinning_pool(const JobProfile& profile) {
+  return std::ranges::any_of(profile.time.ranks, [](const RankTime& rank) { return rank.loaders.pool.spins(); });
+}
+
+std::string spinning_remark(const JobProfile& profile) {
+  if (!has_spinning_pool(profile)) return "";
+  return fmt::format(
+      "OpenMP's threads took {} cores to spin, which does not count as work; where cores are shared, "
+      "OMP_NUM_THREADS=1 or OMP_WAIT_POLICY=passive avoids that",
+      rounded(sum_of(profile.time.ranks, [](const RankTime& rank) { return rank.loaders.pool.spinning_cores; })));
+}
+
 int loader_cycle(const JobWindow& window) {
   const StepCounts& first = window.ranks.front().counts;
   return std::max(loaders_of(window.seen, first.process, window.rank_ids(), first.threads).count, 1);

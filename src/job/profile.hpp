@@ -58,6 +58,10 @@ int loader_cycle(const JobWindow& window);
 
 /// Whether what seem to be its loaders may be a pool that cannot be timed, as OpenBLAS's or that of clang's OpenMP.
 bool may_have_pool(const JobProfile& profile);
+bool has_spinning_pool(const JobProfile& profile);
+/// A sentence without its full stop, or nothing if the job's pools hardly spin.
+std::string spinning_remark(const JobProfile& profile);
+
 /// The least exact over the ranks and cards.
 BusyMethod busy_method(const JobWindow& window);
 /// Shared-card where several ranks use one card.

@@ -189,8 +189,7 @@ std::string remarks_on(const Config& step, const JobProfile& profile) {
   if (first.counts.loops == 1 && first.counts.helpers() > 0 && hand_overs >= many_hand_overs) {
     remarks +=
         ". Its launches often pass between threads, as for many small backward passes. That costs far less on one "
-        "core, "
-        "where it may be up to twice as fast as predicted";
+        "core, where it may be up to twice as fast as predicted";
   }
   if (step.loaders > 1 && may_have_pool(profile)) {
     remarks +=
@@ -200,24 +199,13 @@ std::string remarks_on(const Config& step, const JobProfile& profile) {
   if (step.loaders > time.loaders.count) {
     remarks +=
         ". Its OpenMP threads are saved as loaders, which work ahead. If the job waits for them, it will be slower "
-        "than "
-        "predicted on fewer cores than it has threads";
+        "than predicted on fewer cores than it has threads";
   }
   if (const std::string spinning = spinning_remark(profile); !spinning.empty()) remarks += ". " + spinning;
   return remarks;
 }
 
 }  // namespace
-
-std::string spinning_remark(const JobProfile& profile) {
-  const std::vector<RankTime>& ranks = profile.time.ranks;
-  if (std::ranges::none_of(ranks, [](const RankTime& rank) { return rank.loaders.pool.spins(); })) return "";
-  return fmt::format(
-      "OpenMP's threads took {} cores to spin, which does not count as work; where cores are shared, OMP_NUM_THREADS=1 "
-      "or "
-      "OMP_WAIT_POLICY=passive avoids that",
-      rounded(sum_of(ranks, [](const RankTime& rank) { return rank.loaders.pool.spinning_cores; })));
-}
 
 Config step_of(const JobProfile& profile, double cpu_speed) {
   const std::size_t index = profile.time.slowest.value_or(0);

@@ -8,9 +8,6 @@ namespace hostpace {
 /// The mean step of one GPU. The CPU, whose speed is zero if unknown, is left for the caller to name.
 Config step_of(const JobProfile& profile, double cpu_speed = 0);
 
-/// A sentence without its full stop, or nothing if the job's pools hardly spin.
-std::string spinning_remark(const JobProfile& profile);
-
 /// With this machine's CPU, and its measured speed. `program` is a name, and never a whole command line.
 std::string saved_step_text(const JobProfile& profile, const Host& host, const std::string& program);
 

@@ -20,9 +20,8 @@ Box box_of(const Topology& topology) {
 }
 
 Box plain_box(const cards::Spec& card) {
-  const bool on_board = card.nvlink_gbps > 0 && card.nvlink_cards > 2;
   const Ring::Path over_pcie = card.p2p ? Ring::Path::peer : Ring::Path::host;
-  Box box{.path = on_board ? Ring::Path::nvlink : over_pcie, .nvlink_gbps = card.nvlink_gbps};
+  Box box{.path = card.comes_on_board() ? Ring::Path::nvlink : over_pcie, .nvlink_gbps = card.nvlink_gbps};
   box.routes.plain_link = card.link;
   return box;
 }

@@ -50,6 +50,9 @@ struct Spec {
   std::optional<probe::CardResult> probed;
 
   [[nodiscard]] bool is_geforce() const { return kind == Kind::geforce || kind == Kind::laptop; }
+
+  /// On an NVLink baseboard, and not in a slot.
+  [[nodiscard]] bool comes_on_board() const { return nvlink_gbps > 0 && nvlink_cards > 2; }
 };
 
 }  // namespace hostpace::cards

@@ -13,8 +13,6 @@ void fit_link(Part& slot, Link card) {
   }
 }
 
-bool comes_on_board(const Spec& card) { return card.nvlink_gbps > 0 && card.nvlink_cards > 2; }
-
 std::size_t nvlink_peers_of_first(const Topology& machine) {
   std::size_t peers = 0;
   for (std::size_t gpu = 1; gpu < machine.gpus.size(); ++gpu) peers += machine.nvlink(0, gpu) ? 1 : 0;
@@ -26,17 +24,18 @@ std::size_t nvlink_peers_of_first(const Topology& machine) {
 std::optional<std::string> assumed_to_fit(const Topology& machine, const Spec& card) {
   if (card.kind == Kind::laptop) return "that the machine takes a laptop's GPU, though that fits no slot";
   const std::size_t peers = nvlink_peers_of_first(machine);
-  if (comes_on_board(card) && peers == 0)
+  if (card.comes_on_board() && peers == 0)
     return "that the machine has this card's own NVLink baseboard, as the card fits no PCIe slot";
   // A bridge joins a card to only one other.
-  if (!comes_on_board(card) && peers > 1) return "that PCIe cards fit the machine's NVLink baseboard, though none does";
+  if (!card.comes_on_board() && peers > 1)
+    return "that PCIe cards fit the machine's NVLink baseboard, though none does";
   return std::nullopt;
 }
 
 Topology with_card(Topology machine, const Spec& card) {
   const LinkLabels over_pcie = pcie_labels(machine);
   const bool has_nvlink = card.nvlink_gbps > 0;
-  const bool on_board = comes_on_board(card);
+  const bool on_board = card.comes_on_board();
   const auto board_of = [&](std::size_t gpu) { return gpu / card.nvlink_cards; };
   machine.nvlink_gbps = has_nvlink ? std::optional{card.nvlink_gbps} : std::nullopt;
   for (std::size_t a = 0; a < machine.gpus.size(); ++a) {

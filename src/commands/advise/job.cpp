@@ -42,7 +42,7 @@ std::vector<Cell> advice_cells(const Config& own, const JobProfile& profile, int
   // Fewer cores say nothing of what a job needs while others take them, or a quota does.
   if (seen.is_throttled() || shortage_on(seen, seen.allowed).contains(Cause::neighbours)) return cells;
   // Nor while a pool that was sized for more of them spins.
-  if (std::ranges::any_of(ranks, [](const RankTime& rank) { return rank.loaders.pool.spins(); })) return cells;
+  if (has_spinning_pool(profile)) return cells;
   const double used = seen.cpu_cores();
   const auto least = std::max(static_cast<int>(std::lround(used)), 1);
   for (const int cores : std::set{least, static_cast<int>(std::lround(used * core_headroom))}) {
