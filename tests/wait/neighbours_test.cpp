@@ -93,7 +93,8 @@ TEST_CASE("beside real work, help and sleep go only to steps that are long enoug
   CHECK(with(100us).helped_sleeps > 900);
   const Totals short_steps = with(18us);
   CHECK(short_steps.sleeps > 500);
-  CHECK(short_steps.helped_sleeps < 10);
+  CHECK(short_steps.helped_sleeps <= 1);
+  CHECK(with(8us).sleeps < 100);
   CHECK(with(12us).sleeps < 100);
 }
 
