@@ -17,6 +17,7 @@ constexpr int most_cores = 8192;
 constexpr int most_load_threads = 1024;
 constexpr int most_depth = 100'000;
 constexpr int most_waits = 10'000;
+constexpr int most_backward_passes = 10'000;
 constexpr int most_exchanges = 10'000;
 constexpr double most_cpu_speed = 100'000;
 constexpr double most_lock_slowdown = 10;
@@ -206,9 +207,11 @@ std::vector<Axis> declare_axes() {
       modelled(duration_axis("thread-wait", "Time in each step that one of several threads sleeps for the others",
                              &Config::thread_wait, {})),
       modelled(choice_axis("interlock", "How those threads hold each other up", &Config::interlock)),
-      modelled(number_axis(
-          "lock-slowdown", "The factor on their work when each has a core, as a lock passes between them",
-          &Config::lock_slowdown, [](std::string_view typed) { return parse_number(typed, 1, most_lock_slowdown); })),
+      modelled(count_axis("backward-passes", "Times in each step that a second thread takes over the launches",
+                          &Config::backward_passes, 0, most_backward_passes)),
+      modelled(number_axis("lock-slowdown", "The factor on the work of threads that take turns, when each has a core",
+                           &Config::lock_slowdown,
+                           [](std::string_view typed) { return parse_number(typed, 1, most_lock_slowdown); })),
       modelled(number_axis("cold-slowdown",
                            "The share added to a worker's work for each load thread or worker beside it",
                            &Config::cold_slowdown, [](std::string_view typed) { return parse_number(typed, 0, 1); })),

@@ -73,7 +73,9 @@ struct Config {
   int threads = 1;         ///< For each GPU. Each makes steps of its own, and their kernels queue on the card.
   Duration thread_wait{};  ///< Asleep in each step, for the GPU's other threads.
   Interlock interlock = Interlock::off;
-  double lock_slowdown = 1;  ///< Of their work, when each has a core of its own.
+  int backward_passes =
+      0;  ///< In each step. A second thread makes half of each one's launches, while the first sleeps.
+  double lock_slowdown = 1;  ///< Of the work of threads that take turns, when each has a core of its own.
   double cold_slowdown = 0;  ///< The share that is added to a thread's work for each neighbour on its core.
   /// Of the step's kernels, for each of its last waits. The earlier waits share the rest evenly.
   std::vector<double> wait_shares;
@@ -101,7 +103,10 @@ struct Config {
   /// In each step. A graph is one.
   [[nodiscard]] int launches() const { return graphs ? std::max(waits, 1) : depth; }
   /// The program's own CPU time in each step, without the driver's.
-  [[nodiscard]] Duration thread_work() const { return slowed(host_work + launch_work * launches() + hidden_work); }
+  [[nodiscard]] Duration thread_work() const { return slowed(plain_work()); }
+  [[nodiscard]] Duration plain_work() const { return host_work + launch_work * launches() + hidden_work; }
+  /// A graph holds the backward passes too.
+  [[nodiscard]] bool has_second_thread() const { return backward_passes > 0 && !graphs; }
   [[nodiscard]] bool has_load() const { return load > 0 || !load_command.empty(); }
   [[nodiscard]] bool has_copies() const { return upload.count + download.count > 0; }
   /// Whether it has pageable copies, and records how quick a CPU made them.
@@ -134,11 +139,18 @@ struct Config {
     const int avoided = load_priority == LoadPriority::normal ? load % cores : 0;
     return spreads_threads() ? std::min((cores - avoided + gpus - 1) / gpus, threads) : 1;
   }
+  /// The share of the workers whose second thread finds a core that would otherwise idle.
+  [[nodiscard]] double second_threads_apart() const {
+    if (!has_second_thread() || pins_to_cores()) return 0;
+    const Seconds step = std::max({kernel * depth, plain_work(), 1ns});
+    const double loading = gpus * std::min<double>(loaders, loader_work / step);
+    return std::clamp((cores - load - loading) / driving_threads() - 1, 0.0, 1.0);
+  }
   /// A lock that passes between so many cores stays on the same for one pass in as many.
   [[nodiscard]] double lock_factor() const {
     // Threads that gather on one of several cores still stray from it.
     constexpr double least_crossing = 0.3;
-    if (!spreads_threads()) return 1;
+    if (!spreads_threads()) return std::lerp(1.0, lock_slowdown, second_threads_apart());
     const double crossing = std::max((1 - 1.0 / cores_passing_lock()) / (1 - 1.0 / threads), least_crossing);
     return std::lerp(1.0, lock_slowdown, crossing);
   }
@@ -164,7 +176,7 @@ struct Config {
   /// Whether `thread_wait` acts.
   [[nodiscard]] bool sleeps_for_threads() const { return passes_lock() ? cores_passing_lock() > 1 : threads > 1; }
   /// So that each GPU has a core for each of its threads and loaders.
-  [[nodiscard]] int ample_cores() const { return gpus * (threads + loaders); }
+  [[nodiscard]] int ample_cores() const { return gpus * (threads + (has_second_thread() ? 1 : 0) + loaders); }
   /// The threads that drive the GPUs, and their loaders.
   [[nodiscard]] int own_threads() const { return launching_threads() + gpus * loaders; }
 };

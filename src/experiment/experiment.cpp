@@ -24,9 +24,10 @@ AxisValues with_defaults(AxisValues values) {
   values.emplace("cores", std::vector{core_each});
   // Pinned, all of a GPU's threads would share one core.
   const AxisValue threads_roam = [](Config& config, const Capacity&) {
-    if (config.threads > 1) config.pin = Pin::none;
+    if (config.threads > 1 || config.backward_passes > 0) config.pin = Pin::none;
   };
-  if (values.contains("threads")) values.emplace("pin", std::vector{threads_roam});
+  if (values.contains("threads") || values.contains("backward-passes"))
+    values.emplace("pin", std::vector{threads_roam});
   return values;
 }
 
@@ -58,6 +59,7 @@ void check_together(const Config& config) {
                                       {config.in_lockstep(), "--lockstep on"},
                                       {config.gpus_per_thread() > 1, "--driver single"},
                                       {config.waits == 0, "--waits 0"},
+                                      {config.backward_passes > 0, "--backward-passes"},
                                       {traits_of(config.wait).rival, "a rival wait"}}) {
     if (config.threads > 1 && clashes)
       throw InputError("several --threads for a GPU cannot go with {}; leave that out, or give --threads 1", with);
@@ -68,6 +70,10 @@ void check_together(const Config& config) {
     throw InputError(
         "--wait-shares {} does not fit {}; give fewer shares than waits, as many that add up to 1, or even",
         axis_named("wait-shares").text(config), counted(config.waits, "wait"));
+  }
+  if (2 * config.backward_passes > config.depth) {
+    throw InputError("each of {} --backward-passes needs two kernels, and a step has {}; raise --depth, or give fewer",
+                     config.backward_passes, config.depth);
   }
   if (config.waits > config.depth) {
     throw InputError("{} need a kernel each, and a step has {}; raise --depth, or lower --waits",
@@ -88,8 +94,11 @@ void check_effective(const AxisValues& values, std::span<const Config> configs) 
   require("exchanges", "--all-reduce and two GPUs or more", &Config::has_exchanges);
   require("loaders", "--loader-work or --loader-wait",
           [](const Config& config) { return config.loader_work + config.loader_wait > Duration{}; });
-  for (const char* axis : {"thread-wait", "interlock", "lock-slowdown"})
+  for (const char* axis : {"thread-wait", "interlock"})
     require(axis, "two --threads or more", [](const Config& config) { return config.threads > 1; });
+  require("lock-slowdown", "two --threads or more, or --backward-passes",
+          [](const Config& config) { return config.threads > 1 || config.has_second_thread(); });
+  require("backward-passes", "--graphs off", [](const Config& config) { return !config.graphs; });
   require("cold-slowdown", "load or another worker on a worker's core", &Config::neighbours);
   require("host-memory", "--upload or --download", &Config::has_copies);
   require("load-priority", "--load or --load-command", &Config::has_load);

@@ -46,6 +46,24 @@ void add_launches(std::vector<Operation>& step, const Config& config, int kernel
   }
 }
 
+/// The two threads take turns, each with an even part of the kernels. A lone exchange stays where it would be.
+void add_passes(std::vector<Operation>& step, const Config& config, int kernels, int exchanges, int passes) {
+  if (passes == 0) return add_launches(step, config, kernels, exchanges);
+  const int turns = 2 * passes;
+  for (int turn = 0; turn < turns; ++turn) {
+    add_launches(step, config, even_part(kernels, turns, turn),
+                 even_part(exchanges, turns, config.overlap ? turn : turns - 1 - turn));
+    step.push_back({Operation::Kind::hand_over});
+  }
+}
+
+/// Those that lie mostly within the step's first `kernels`.
+int passes_within(const Config& config, int kernels) {
+  return config.has_second_thread()
+             ? static_cast<int>(std::lround(1.0 * config.backward_passes * kernels / config.depth))
+             : 0;
+}
+
 }  // namespace
 
 std::vector<Operation> operations_of(const Config& config) {
@@ -65,13 +83,14 @@ std::vector<Operation> operations_of(const Config& config) {
   add_if(config.loader_work + config.loader_wait > Duration{}, Kind::take_batch);
   const std::vector<int> kernels = kernels_by_wait(config);
   const auto parts = static_cast<int>(kernels.size());
-  for (int part = 0; part < parts; ++part) {
+  for (int part = 0, launched = 0; part < parts; launched += kernels[part++]) {
     const bool first = part == 0;
     const bool last = part == parts - 1;
     if (config.host_work > Duration{}) step.push_back({Kind::host_work, config.slowed(config.host_work) / parts});
     add_if(first && uploads && !uploads_last, Kind::upload);
     add_if(first && downloads && downloads_first, Kind::download);
-    add_launches(step, config, kernels[part], config.has_exchanges() ? even_part(config.exchanges, parts, part) : 0);
+    add_passes(step, config, kernels[part], config.has_exchanges() ? even_part(config.exchanges, parts, part) : 0,
+               passes_within(config, launched + kernels[part]) - passes_within(config, launched));
     add_if(last && uploads && uploads_last, Kind::upload);
     add_if(last && downloads && !downloads_first, Kind::download);
     add_if(last && config.overlap, Kind::join);

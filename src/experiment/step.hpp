@@ -14,6 +14,7 @@ struct Operation {
     upload,
     launch,
     exchange,
+    hand_over,  ///< They come in pairs. The launches and exchanges between the two are the second thread's.
     download,
     join,         ///< Later kernels, and the wait, come after what is on the second stream.
     hidden_work,  ///< What the next wait is for is fixed before it.

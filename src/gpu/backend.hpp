@@ -21,7 +21,7 @@ inline const std::vector<std::string> names_of<DeviceFlag>{"auto", "spin", "yiel
 TimedShape timed_shape(const Config& config, std::uint64_t seed);
 
 /// One worker's stream and buffers. The lanes of a worker's several threads share the stream.
-/// Only the thread that opened it uses it. Every call throws on a GPU error.
+/// Only the thread that opened it uses it, or by turns its second thread. Every call throws on a GPU error.
 class Lane {
  public:
   virtual ~Lane() = default;

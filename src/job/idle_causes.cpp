@@ -39,6 +39,7 @@ RankTime thread_time(const JobWindow& window, const StepCounts& counts) {
   if (process == nullptr) return time;
   double running = process->cpu_cores;
   double queued = 0;
+  double busiest = 0;
   time.allowed = process->allowed;
   for (const ThreadActivity& thread : process->threads) {
     // What is left of the process's time includes launching threads that came and went.
@@ -49,7 +50,9 @@ RankTime thread_time(const JobWindow& window, const StepCounts& counts) {
     if (queued == 0) time.allowed = thread.allowed;
     queued += thread.queued.value_or(0);
     time.sleeps_per_s += thread.sleeps_per_s;
+    busiest = std::max(busiest, thread.cpu_cores);
   }
+  time.second_cores = std::max(running - busiest, 0.0);
   const double demand = std::max(running + queued, 1e-9);
   const double awake = std::min(demand, 1.0);
   time.running = awake * running / demand;

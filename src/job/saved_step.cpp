@@ -35,10 +35,10 @@ constexpr int most_saved_shares = 4;
 constexpr double link_sets_pace_from = 0.75;
 // A wait that is on a CPU for less of its time blocks.
 constexpr double blocking_cpu_below = 0.5;
-// In each second. A job that passed its launches between two threads 1900 times a second did half the work on one core.
-constexpr double many_hand_overs = 500;
-// Idle cores cannot show it. It is fitted to real jobs on several hosts, whose own values went from 0 to 0.1. Jobs
-// with several launching threads for a card, as in a backward pass or a server, showed none.
+// Threads that use more of a core than this between them work at once, and do not take turns.
+constexpr double most_cores_by_turns = 1.1;
+// Idle cores cannot show it. It is fitted to real jobs on several hosts, whose own values went from 0 to 0.1. Servers
+// with several threads for a card showed none.
 constexpr double usual_cold_slowdown = 0.04;
 
 double three_digits(double number) {
@@ -61,8 +61,6 @@ int whole(double count, double least, double most) {
 }
 
 int cards_of(const Rank& rank) { return static_cast<int>(rank.cards.size()); }
-
-bool has_thread_to_each_card(const Rank& rank) { return std::ssize(rank.counts.threads) <= cards_of(rank); }
 
 /// How many of the steps that were counted make one on each of the rank's cards.
 int steps_side_by_side(const Rank& rank) { return std::min(rank.counts.loops, cards_of(rank)); }
@@ -175,6 +173,14 @@ void add_threads(Config& step, const Rank& rank, const RankTime& time) {
   step.overlap = step.has_copies();
 }
 
+/// A thread sleeps after each of its turns.
+void add_backward_passes(Config& step, const Rank& rank, const RankTime& time) {
+  const StepCounts& counts = rank.counts;
+  if (counts.loops > 1 || cards_of(rank) > 1 || step.graphs || time.working_cores > most_cores_by_turns) return;
+  const double turns = std::min(counts.hand_overs, time.sleeps_per_s * counts.length.count()) / counts.steps;
+  step.backward_passes = whole(turns / 2, 0, std::min<double>(step.depth >> 1, most_saved_counts));
+}
+
 /// What the step is known to get wrong.
 std::string remarks_on(const Config& step, const JobProfile& profile) {
   const Rank& first = profile.usual.ranks.front();
@@ -184,13 +190,6 @@ std::string remarks_on(const Config& step, const JobProfile& profile) {
                            first.counts.loops);
   }
   const RankTime& time = profile.time.ranks.front();
-  const double hand_overs =
-      time.sleeps_per_s - first.counts.waits / first.counts.length.count() * (1 - time.waiting_cpu);
-  if (first.counts.loops == 1 && first.counts.helpers() > 0 && hand_overs >= many_hand_overs) {
-    remarks +=
-        ". Its launches often pass between threads, as for many small backward passes. That costs far less on one "
-        "core, where it may be up to twice as fast as predicted";
-  }
   if (step.loaders > 1 && may_have_pool(profile)) {
     remarks +=
         ". Its loaders are threads. If they are a pool, as OpenBLAS's, most of their work may be spinning: save it "
@@ -225,7 +224,8 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
   add_loaders(step, time, period, cards_of(rank));
   step.lockstep = step.gpus > 1 && step.all_reduce.count == 0 && profile.time.in_lockstep && profile.time.slowest;
   add_threads(step, rank, time);
-  step.cores = std::max(step.own_threads(), 1);
+  add_backward_passes(step, rank, time);
+  step.cores = step.own_threads() + (step.has_second_thread() ? step.gpus : 0);
 
   Box box = box_for(card.name);
   box.timed_cpu_speed = cpu_speed;
@@ -245,7 +245,9 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
                 .sleeps = std::max(
                     time.sleeps_per_s * period.count() / cards_of(rank) - step.waits * (1 - time.waiting_cpu), 0.0),
                 .asleep = short_time(period * (step.threads - threads_awake(rank, time))),
-                .waiting = threads_waiting(rank, time)},
+                .waiting = threads_waiting(rank, time),
+.second_thread_work = short_time(period * time.second_cores),
+.could_spread = time.allowed.size() > 1},
                box);
   for (Duration* fitted : {&step.kernel, &step.host_work, &step.launch_work, &step.hidden_work, &step.thread_wait,
                            &step.loader_work, &step.loader_wait})
@@ -262,7 +264,7 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
 std::string saved_step_text(const JobProfile& profile, const Host& host, const std::string& program) {
   Config step = step_of(profile, std::round(measured_cpu_speed()));
   step.cpu = host.cpu_model();
-  step.cold_slowdown = has_thread_to_each_card(profile.usual.ranks.front()) ? usual_cold_slowdown : 0;
+  step.cold_slowdown = step.threads == 1 ? usual_cold_slowdown : 0;
   std::vector<const Axis*> shown;
   for (const Axis& axis : axes()) {
     const bool always = axis.name == "gpus" || axis.name == "wait";

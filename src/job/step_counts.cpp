@@ -111,11 +111,13 @@ Seconds longest_other_work(Events events, std::span<const Duration> times) {
 void count_work(Events events, const StepPattern& pattern, StepCounts& counts) {
   std::set<std::uint32_t> kernel_streams;
   std::map<pid_t, int> anchors;
+  std::optional<pid_t> launcher;
   for (const Event& event : events) {
     if (event.signature == pattern.anchor) ++anchors[event.thread];
     if (!event.is_launch()) continue;
     kernel_streams.insert(event.stream);
     counts.threads.insert(event.thread);
+    counts.hand_overs += std::exchange(launcher, event.thread).value_or(event.thread) != event.thread ? 1 : 0;
   }
   counts.kernel_streams = static_cast<int>(kernel_streams.size());
   // Threads that come and go, one for each request, are not loops side by side.

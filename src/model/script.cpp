@@ -13,6 +13,8 @@ constexpr double most_ticks_in_step = 40;
 constexpr double most_ticks_for_further_wait = 4;
 // Threads that launch at once queue their kernels by turns, in up to so many pieces.
 constexpr int most_launch_pieces = 4;
+// Turns that are briefer still get the same share of a core.
+constexpr int most_hand_overs = 32;
 // As a share of each time.
 constexpr double script_precision = 0.015;
 
@@ -23,11 +25,16 @@ std::vector<Action> actions_of(const Config& config, const StepShape& step) {
     if (wanted) actions.push_back({kind});
   };
   if (step.asleep > 0) actions.push_back({Kind::sleep, step.asleep});
-  const int pieces = config.threads > 1 && !config.passes_lock() ? std::min(config.launches(), most_launch_pieces) : 1;
+  const int by_turns =
+      config.threads > 1 && !config.passes_lock() ? std::min(config.launches(), most_launch_pieces) : 1;
   for (const StepPart& part : step.parts) {
     add_if(config.passes_lock(), Kind::lock);
     actions.push_back({Kind::work, part.before});
-    actions.insert(actions.end(), pieces, {Kind::work, part.launching / pieces, part.queued / pieces});
+    const int pieces = part.hand_overs > 0 ? std::min(part.hand_overs, most_hand_overs) : by_turns;
+    for (int piece = 0; piece < pieces; ++piece) {
+      actions.push_back({Kind::work, part.launching / pieces, part.queued / pieces});
+      add_if(part.hand_overs > 0, Kind::hand_over);
+    }
     add_if(config.passes_lock(), Kind::unlock);
     actions.insert(actions.end(), {{Kind::work, part.after}, {Kind::wait}});
   }

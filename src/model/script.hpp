@@ -17,7 +17,7 @@ struct Scene {
 };
 
 struct Action {
-  enum class Kind { work, lock, unlock, sleep, wait, meet, end_step };
+  enum class Kind { work, hand_over, lock, unlock, sleep, wait, meet, end_step };
   Kind kind = Kind::work;
   Micros time = 0;
   Micros queued = 0;  ///< What the card is given meanwhile.

@@ -46,6 +46,9 @@ constexpr Micros calling_driver = 5;
 constexpr Micros driver_before_waking = 10;
 constexpr Micros driver_after_waking = 4;
 
+// A thread that has woken its partner goes on for this long before it sleeps, and may lose the core first.
+constexpr Micros after_handing_over = 2;
+
 // The adaptive wait's help with waking is left out, as a thread with much work uses it up.
 constexpr Micros least_adaptive_sleep = 30;
 
@@ -60,12 +63,16 @@ class Simulation {
         cards_(script.scene.gpus),
         cores_(script.scene.cores, RunQueue{script.tick}),
         workers_(cards_.size() * script.threads),
+        seconds_(workers_.size()),
         load_(script.scene.load) {
     const Micros staggered = std::min(script.tick, sum_of(script.actions, &Action::queued));
     std::size_t dealt = 0;
     for (Thread& worker : workers_) {
-      worker.gpu = dealt % cards_.size();
-      worker.core = dealt++ % cores_.size();
+      Thread& second = seconds_[dealt];
+      worker.partner = &second;
+      second.partner = &worker;
+      worker.gpu = second.gpu = dealt % cards_.size();
+      worker.core = second.core = dealt++ % cores_.size();
       worker.wakes_at = staggered * (1 + draw()) / 2;
     }
     for (Thread& busy : load_) {
@@ -98,6 +105,8 @@ class Simulation {
     bool has_called_driver = false;         ///< In this wait.
     std::optional<std::size_t> woken_from;  ///< The core of the thread that wakes it.
     Micros last_ran = 0;
+    Thread* partner = nullptr;  ///< The other of a worker's two threads.
+    bool has_handed_over = false;
   };
   struct Card {
     Micros free_at = 0;
@@ -216,7 +225,18 @@ class Simulation {
     if (driver_sleeps_) sleep(driver_, never);
   }
 
+  void hand_over(Thread& thread) {
+    Thread& partner = *thread.partner;
+    partner.action = thread.action;
+    partner.work_ends = thread.work_ends;
+    partner.has_handed_over = false;
+    thread.has_handed_over = true;
+    thread.work = after_handing_over;
+    if (partner.delayed || std::ranges::count(cores_[partner.core].queued(), &partner) == 0) wake(partner);
+  }
+
   void proceed(Thread& thread) {
+    if (thread.has_handed_over) return sleep(thread, never);
     const Action& action = script_.actions[thread.action];
     thread.queuing = 0;
     if (action.kind == Action::Kind::wait && thread.work_ends - script_.cushion > now_) return await(thread);
@@ -229,6 +249,8 @@ class Simulation {
     switch (action.kind) {
       case Action::Kind::work:
         return start_work(thread, action);
+      case Action::Kind::hand_over:
+        return hand_over(thread);
       case Action::Kind::lock:
         return;
       case Action::Kind::unlock:
@@ -353,6 +375,7 @@ class Simulation {
   std::vector<Card> cards_;
   std::vector<RunQueue> cores_;
   std::vector<Thread> workers_;
+  std::vector<Thread> seconds_;
   std::vector<Thread> load_;
   Thread driver_;
   bool driver_sleeps_ = true;
@@ -402,7 +425,7 @@ Pace simulated_pace(const Config& config, const StepShape& step, Scene scene, co
   Pace pace = mean.pace();
   // Chance and rounding must not make it faster than its card or its cores allow.
   pace.cpu = std::max(pace.cpu, step.cpu() * step.waits);
-  const bool keeps_to_share = scene.cores == 1 && with_driver == 0;
+  const bool keeps_to_share = scene.cores == 1 && with_driver == 0 && !config.has_second_thread();
   const double sharing = keeps_to_share ? threads + scene.load : std::max(1.0 * threads / scene.cores, 1.0);
   const Micros on_card = sum_of(step.parts, &StepPart::queued) * step.card_share * config.threads;
   pace.period = std::max({pace.period, on_card, pace.cpu * sharing}) * (threads + load) / (threads + scene.load);

@@ -32,6 +32,10 @@ constexpr double threads_meet_from = 0.35;
 // those sleeps, or than this share of its work.
 constexpr Micros lock_passing = 30;
 constexpr double most_lock_passing = 0.55;
+// Two threads that take turns on idle cores each find theirs cold. On one core, or on cores that were kept busy,
+// PyTorch steps of 1 to 21 ms saved about this much CPU time for each backward pass, and this share of that pass's own.
+constexpr Micros backward_passing = 350;
+constexpr double backward_passing_of_work = 0.14;
 // The driver's calls may leave little of the work to be slowed.
 constexpr double most_fitted_slowdown = 2.5;
 // The period is known exactly, but the kernels' time and the thread's work may be overstated by this share.
@@ -52,17 +56,19 @@ double root_of(Rising rising, double low, double high) {
 class StepFit {
  public:
   StepFit(const Config& step, const ObservedPace& observed, const Box& box)
-      : alone_(step), box_(box), period_(as_micros(observed.period)), thread_work_(as_micros(observed.thread_work)) {
-    alone_.cores = step.gpus * step.threads;
+      : alone_(step), box_(box), period_(as_micros(observed.period)), thread_work_(as_micros(observed.thread_work)), second_work_(as_micros(observed.second_thread_work)) {
     alone_.load = 0;
     alone_.quota = 0;
     alone_.load_command.clear();
     alone_.link = step.link ? step.link : observed.link;
     if (step.loaders > 0) alone_.loader_work = alone_.loader_wait = {};
     alone_.loaders = 0;
+    alone_.cores = alone_.ample_cores();
     alone_.host_work = alone_.launch_work = alone_.hidden_work = {};
     if (observed.is_interpreted && step.threads > 1)
-      passing_ = time_passing_lock(observed.sleeps, as_micros(observed.asleep));
+      passing_ = time_passing(std::min(observed.sleeps * lock_passing, as_micros(observed.asleep)));
+    if (alone_.second_threads_apart() > 0 && observed.could_spread)
+      passing_ = time_passing(step.backward_passes * backward_passing + second_work_ * backward_passing_of_work);
     if (thread_work_ > period_ * step.threads * thread_at_limit)
       thread_work_ += std::max(period_ - period_of(with(0, step.depth)), 0.0) * step.threads;
   }
@@ -96,10 +102,10 @@ class StepFit {
   }
 
   /// Without what the driver's own calls lose on several cores.
-  [[nodiscard]] Micros time_passing_lock(double sleeps, Micros asleep) const {
+  [[nodiscard]] Micros time_passing(Micros expected) const {
     Config on_one_core = alone_;
     on_one_core.cores = 1;
-    const Micros all = std::min({sleeps * lock_passing, asleep, thread_work_ * most_lock_passing});
+    const Micros all = std::min(expected, thread_work_ * most_lock_passing);
     return std::max(all - (cpu_of(alone_) - cpu_of(on_one_core)), 0.0);
   }
 
@@ -126,7 +132,9 @@ class StepFit {
     // Nothing covers the work before a wait's first launch, so that must be little. Of an only launch, it would be all.
     const int waits = std::max(step.waits, 1);
     const Micros each = std::min(most_launch_work, most_trimmed * period_ * step.threads / waits);
-    const Micros for_launches = alone_.launches() > waits ? each * alone_.launches() : 0;
+    Micros for_launches = alone_.launches() > waits ? each * alone_.launches() : 0;
+    // The second thread does half of that, and the length of its turns decides the job's share of a core.
+    if (step.has_second_thread()) for_launches = std::min(for_launches, 2 * work * second_work_ / thread_work_);
     if (step.passes_lock()) {
       // What is exposed is done under the lock.
       const Micros launching = std::min(work * exposed, for_launches);
@@ -147,7 +155,7 @@ class StepFit {
     // Each launch passes the lock, so fewer would make another step.
     if (alone_.passes_lock()) return alone_.depth;
     std::vector<int> depths{alone_.depth};
-    const int least = std::max(alone_.waits, 1);
+    const int least = std::max({alone_.waits, 2 * alone_.backward_passes, 1});
     while (depths.back() > least) depths.push_back(std::max(static_cast<int>(depths.back() * fewer_kernels), least));
     const auto periods = mapped(depths, [&](int depth) { return period_of(with(0, depth)); });
     const Micros enough = std::max(period_, std::ranges::min(periods)) * close_enough;
@@ -158,7 +166,8 @@ class StepFit {
   const Box& box_;
   Micros period_;
   Micros thread_work_;
-  Micros passing_ = 0;  ///< The part of that which goes on passing Python's lock between cores.
+  Micros second_work_;  ///< The second thread's part of that.
+  Micros passing_ = 0;  ///< The part of that which goes on passing Python's lock, or the launches, between cores.
 };
 
 /// Of threads that hold each other up. They only sleep for each other if their rounds would be too slow.

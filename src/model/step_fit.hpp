@@ -18,6 +18,10 @@ struct ObservedPace {
   Duration asleep{};
   /// How many of them are in CUDA's waits, on average.
   double waiting = 0;
+  /// In a step's backward passes.
+  Duration second_thread_work{};
+  /// Whether its threads could run on several cores.
+  bool could_spread = true;
 };
 
 /// Shares the thread's work between `host_work`, `launch_work` and `hidden_work`, so that on idle and ample cores the

@@ -7,6 +7,10 @@
 namespace hostpace {
 namespace {
 
+// To wake the second thread, or be woken by it. The delay on an idle core is that of PyTorch steps on an H200 host.
+constexpr Micros handing_over = 5;
+constexpr Micros handing_to_idle_core = 20;
+
 Micros slept(Micros asked) { return asked > 0 ? asked + oversleep : 0; }
 
 /// Follows a thread that has its core to itself, and its two streams, through a step's operations.
@@ -57,6 +61,9 @@ class Timeline {
       case Operation::Kind::exchange:
         call(config_.graphs);
         return enqueue(copies_end(), timings_.exchange, costs_.gap(config_.graphs));
+      case Operation::Kind::hand_over:
+        ++part_.hand_overs;
+        return compute((handing_over + handing_to_idle_core * config_.second_threads_apart()) * timings_.slowdown);
       case Operation::Kind::download:
         return copy(config_.download, false);
       case Operation::Kind::join:

@@ -16,6 +16,7 @@ struct StepPart {
   Micros launching = 0;  ///< CPU time in which it gets the rest of its work, evenly.
   Micros after = 0;      ///< CPU time from then to the wait.
   Micros queued = 0;     ///< From the start of that work until its end can be seen, if the thread is not held up.
+  int hand_overs = 0;    ///< Between the thread and its second one, evenly over its launches.
 };
 
 /// A step as the scheduler sees it. Its times are means over its parts, each of which ends with a wait.

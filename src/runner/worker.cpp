@@ -10,6 +10,7 @@
 #include "gpu/costs.hpp"
 #include "input/error.hpp"
 #include "runner/loaders.hpp"
+#include "runner/second_thread.hpp"
 #include "runner/waiter.hpp"
 
 namespace hostpace {
@@ -69,6 +70,7 @@ class StepLoop {
         launch_as_saved_(launch_as_saved(config_)),
         seals_in_wait_(config_.hidden_work == Duration{}) {
     const std::string pinned_to = cpu_list(job.host.pin_thread(cpus));
+    if (config_.has_second_thread()) second_ = std::make_unique<SecondThread>();
     for (const int worker : workers) {
       const auto index = static_cast<std::size_t>(thread) * config_.gpus + worker;
       auto& [lane, waiter, report, loaders, slower_upload, slower_download] =
@@ -178,6 +180,8 @@ class StepLoop {
         return launch(lane, operation, counts);
       case Operation::Kind::exchange:
         return lane.exchange();
+      case Operation::Kind::hand_over:
+        return;
       case Operation::Kind::download:
         return download(gpu);
       case Operation::Kind::join:
@@ -205,12 +209,22 @@ class StepLoop {
     }
   }
 
+  void give_work_by_turns(std::span<const Operation> operations, Driven& gpu, bool counts) const {
+    for (bool is_own = true; !operations.empty() && !board_.stopped(); is_own = !is_own) {
+      const std::span turn{operations.begin(),
+                           std::ranges::find(operations, Operation::Kind::hand_over, &Operation::kind)};
+      const auto deed = [&] { give_work(turn, gpu, counts); };
+      is_own ? deed() : second_->perform(std::packaged_task<void()>{deed});
+      operations = operations.subspan(std::min(turn.size() + 1, operations.size()));
+    }
+  }
+
   /// A thread with several GPUs gives all of them their work before it waits for any.
   void step(bool counts) {
     if (config_.sleeps_for_threads()) sleep_for(config_.thread_wait, [&] { return board_.stopped(); });
     for (auto first = operations_.begin(); first != operations_.end() && !board_.stopped();) {
       const auto wait = std::find_if(first, operations_.end(), std::mem_fn(&Operation::waits_for_gpu));
-      for (Driven& gpu : gpus_) give_work(std::span{first, wait}, gpu, counts);
+      for (Driven& gpu : gpus_) give_work_by_turns(std::span{first, wait}, gpu, counts);
       for (Driven& gpu : gpus_) perform(*wait, gpu, counts);
       first = wait + 1;
     }
@@ -235,6 +249,7 @@ class StepLoop {
   const Duration launch_as_saved_;
   const bool seals_in_wait_;
   std::vector<Driven> gpus_;
+  std::unique_ptr<SecondThread> second_;
   Clock::time_point step_start_;
 };
 

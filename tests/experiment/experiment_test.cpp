@@ -39,6 +39,7 @@ const Config everything_set{.gpus = 3,
                             .launch_work = 9us,
                             .waits = 2,
                             .interlock = Interlock::python,
+                            .backward_passes = 2,
                             .lock_slowdown = 1.5,
                             .cold_slowdown = 0.04,
                             .wait_shares = {0.25, 0.75},
@@ -131,6 +132,8 @@ TEST_CASE("a fault in a file is placed by its line") {
       {"link = ['gen3x1', 'gen3x16']", "--link changes nothing without --upload"},
       {"waits = 3", "3 waits need a kernel each"},
       {"loaders = [1, 2]", "--loaders changes nothing without --loader-work"},
+      {"gpus = 1\ndepth = 5\nbackward_passes = 3", "each of 3 --backward-passes needs two kernels"},
+      {"gpus = 1\ndepth = 8\nthreads = 2\nbackward_passes = 1", "cannot go with --backward-passes"},
       {"gpus = 1\nload = 0\ncold_slowdown = [0, 0.1]", "--cold-slowdown changes nothing without load"},
       {"wait_shares = '0.6:0.5'", "add up to 1 at most"},
       {"wait_shares = 0.6", "does not fit 1 wait"},
@@ -201,6 +204,24 @@ TEST_CASE("the last waits get their shares of the kernels, and the earlier ones 
     if (operation.waits_for_gpu()) kernels.push_back(std::exchange(launched, 0));
   }
   CHECK(kernels == wanted);
+}
+
+TEST_CASE("backward passes fall among the kernels of each wait, and leave all waits to the first thread") {
+  using Kind = Operation::Kind;
+  Config config{.gpus = 2, .depth = 5, .waits = 2, .backward_passes = 1, .wait_shares = {1}, .all_reduce = {1}};
+  config.exchanges = 2;
+  CHECK(operations_of(config) == std::vector<Operation>{{Kind::exchange},
+                                                        {Kind::wait},
+                                                        {Kind::launch, 0us, 3},
+                                                        {Kind::hand_over},
+                                                        {Kind::launch, 0us, 2},
+                                                        {Kind::exchange},
+                                                        {Kind::hand_over},
+                                                        {Kind::wait}});
+  config = {.depth = 100, .waits = 3, .backward_passes = 7};
+  CHECK(std::ranges::count(operations_of(config), Kind::hand_over, &Operation::kind) == 14);
+  config.graphs = true;
+  CHECK(std::ranges::count(operations_of(config), Kind::hand_over, &Operation::kind) == 0);
 }
 
 TEST_CASE("a pageable download is the step's wait, so its thread cannot run ahead") {

@@ -73,24 +73,49 @@ TEST_CASE("Python's threads that sleep for its lock in their steps are saved as 
   CHECK(predict(step).steps_per_s == Approx(10).epsilon(0.02));
 }
 
-TEST_CASE("a job is saved with a cold slowdown, unless other threads make some of its launches") {
+TEST_CASE("a job is saved with a cold slowdown, unless several threads make its steps") {
   Scene scene;
-  const int helpers = GENERATE(0, 1, 10);
-  StepCounts& counts = scene.rank(0.5, 0.1).counts;
-  for (int helper = 1; helper <= helpers; ++helper) counts.threads.insert(100 + helper);
+  const int loops = GENERATE(1, 3);
+  scene.rank(0.9, 0.8 * loops, loops).counts.loops = loops;
   scene.cause();
   const std::string text = saved_step_text(scene.profile, Host{}, "train.py");
-  CHECK((text.find("cold_slowdown") == std::string::npos) == (helpers > 0));
+  CHECK((text.find("cold_slowdown") == std::string::npos) == (loops > 1));
 }
 
-TEST_CASE("a saved step says when its launches often pass between threads") {
-  Scene scene;
-  const double sleeps = GENERATE(40, 2000);
-  scene.rank(0.5, 0.1).counts.threads.insert(101);
-  scene.seen.processes.back().threads.front().sleeps_per_s = sleeps;
+namespace {
+
+/// Its 100 ms steps are all host work. The launches pass between two threads ten times in each.
+Config step_with_second_thread(double first_cores, double second_cores, double sleeps_per_s, int cpus = 16) {
+  Scene scene{cpus};
+  StepCounts& counts = scene.rank(0.1, 0, first_cores).counts;
+  counts.launches = 20'000;
+  counts.hand_overs = 100;
+  counts.threads.insert(101);
+  scene.profile.usual.ranks.front().cards.begin()->second.kernel_count = 2000;
+  scene.threads(1, second_cores);
+  scene.seen.processes.back().threads.front().sleeps_per_s = sleeps_per_s;
   scene.cause();
-  const std::string text = saved_step_text(scene.profile, Host{}, "train.py");
-  CHECK((text.find("pass between threads") != std::string::npos) == (sleeps > 1000));
+  return step_of(scene.profile);
+}
+
+}  // namespace
+
+TEST_CASE("launches that pass to a second thread and back are saved as backward passes, with what that costs") {
+  Config step = step_with_second_thread(0.6, 0.4, 100);
+  CHECK(step.backward_passes == 5);
+  CHECK(Seconds{step.slowed(step.launch_work) * step.depth}.count() == Approx(0.075).epsilon(0.05));
+  CHECK(predict(step).steps_per_s == Approx(10).epsilon(0.01));
+  step.cores = 1;
+  // Five passes of 0.35 ms, and 14% of the second thread's 40 ms.
+  CHECK(1000 / predict(step).steps_per_s == Approx(92.6).epsilon(0.01));
+
+  SECTION("a job that had one core has paid nothing") {
+    CHECK(step_with_second_thread(0.6, 0.4, 100, 1).lock_slowdown == 1);
+  }
+  SECTION("threads that work at once, or do not sleep, take no turns") {
+    CHECK(step_with_second_thread(0.9, 0.8, 100).backward_passes == 0);
+    CHECK(step_with_second_thread(0.6, 0.4, 0).backward_passes == 0);
+  }
 }
 
 TEST_CASE("a saved step says when its loaders may be a pool that spins") {

@@ -32,6 +32,19 @@ TEST_CASE("a wait for an upload alone has no share of the kernels") {
   CHECK(std::ranges::count_if(counts.awaited, [](Seconds time) { return time > 2ms; }) == counts.steps);
 }
 
+TEST_CASE("each backward pass hands the launches over twice") {
+  Script script;
+  for (int step = 0; step < 10; ++step) {
+    for (const std::uint32_t first : {1, 100, 200, 300, 400}) {
+      script.thread = first % 200 == 100 ? 2 : 1;
+      script.kernels(first, 5);
+    }
+    script.wait();
+  }
+  const StepCounts counts = script.counts();
+  CHECK(counts.hand_overs == 4 * counts.steps);
+}
+
 TEST_CASE("an evaluation shows as other work, whether or not it launches what a step is known by") {
   const std::uint32_t first_kernel = GENERATE(1, 500);
   Script script;

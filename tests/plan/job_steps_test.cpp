@@ -88,6 +88,30 @@ TEST_CASE("a lock slows its threads' work the more, the more cores with the leas
   CHECK(cpu_ms("cores=4 load=3") == near_to(3.9));
 }
 
+TEST_CASE("backward passes slow a thread's work only where they leave cores idle by turns") {
+  const auto [axes, factor] = GENERATE(table<std::string, double>({
+      {"cores=2", 1.5},
+      {"cores=1", 1},
+      {"cores=4 load=2", 1.5},
+      {"cores=4 load=3", 1},
+      {"cores=8 pin=core", 1},
+      {"cores=6 gpus=4", 1.25},
+      {"cores=3 loaders=2 loader-work=450ms", 1.25},
+      {"cores=2 graphs=on", 1},
+  }));
+  const std::string job = "kernel=1us depth=10 host-work=300ms backward-passes=1 pin=none " + axes;
+  CAPTURE(axes);
+  CHECK(step_with(job + " lock-slowdown=1.5").thread_work() / 300.0ms == Approx(factor));
+}
+
+TEST_CASE("two threads whose turns are about a tick long get more of a shared core than one") {
+  const std::string job = "kernel=2us depth=100 launch-work=50us waits=0 wait=spin cores=1 load=2";
+  CHECK(predict(step_with(job)).cpu_cores == Approx(0.333).epsilon(0.02));
+  // PyTorch steps of this length got 0.39 on an H200 host, and those of 1 ms got 0.34.
+  CHECK(predict(step_with(job + " backward-passes=1")).cpu_cores == Approx(0.39).epsilon(0.05));
+  CHECK(predict(step_with(job + " backward-passes=6")).cpu_cores == Approx(0.34).epsilon(0.05));
+}
+
 TEST_CASE("work slows for each neighbour that has turns on its core, up to four") {
   const auto [axes, factor] = GENERATE(table<std::string, double>({
       {"cores=1", 1},

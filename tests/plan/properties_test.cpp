@@ -78,6 +78,8 @@ Config any_cell(const Box& box) {
     config.thread_wait = any_from(0, 1) * any_size(4) * 1us;
     config.interlock = any_of_enum<Interlock>();
   }
+  if (config.threads == 1 && any_from(0, 1) == 0) config.backward_passes = any_from(0, config.depth / 2);
+  config.lock_slowdown = any_from(10, 20) / 10.0;
   config.wait_shares.assign(any_from(0, 3), any_from(0, 33) / 100.0);
   std::vector<const Axis*> all;
   for (const Axis& axis : axes()) all.push_back(&axis);

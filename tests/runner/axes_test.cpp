@@ -242,6 +242,14 @@ TEST_CASE("threads that go in rounds all sleep at once, and leave their card idl
   CHECK(measured[Metric::steps_per_s] < 3 * 1000.0 / 42);
 }
 
+TEST_CASE("a worker sleeps through each backward pass, and all the kernels run") {
+  const Measured measured = trial("kernel=100us depth=12 launch-work=200us backward-passes=3");
+  CHECK(measured.busy_us() == Approx(1200).epsilon(0.02));
+  // The second thread may take the core before the first has gone to sleep.
+  CHECK(measured[Metric::sleeps_per_step] + measured[Metric::preemptions_per_step] >= 2.9);
+  CHECK(1e6 * measured[Metric::cpu_cores] / measured[Metric::steps_per_s] > 1800);
+}
+
 TEST_CASE("launch-work is CPU time before each launch, and a graph is one launch") {
   const auto cpu_us = [](const std::string& graphs) {
     const Measured measured = trial("kernel=10us depth=20 launch-work=500us wait=blocking graphs=" + graphs);

@@ -61,7 +61,7 @@ std::vector<Remedy> for_launching(const Scenario& scenario) {
   if (!config.graphs && config.depth > 1 && remedies.front().after.speed() < scenario.speed() * (1 + least_difference))
     remedies.push_back({"CUDA graphs", scenario.with(&Config::graphs, true)});
   if (traits_of(config.wait).blocks) remedies.push_back({"--wait spin", scenario.with(&Config::wait, WaitMode::spin)});
-  if (config.spreads_threads() && (config.lock_slowdown > 1 || config.passes_lock()))
+  if (config.lock_factor() > 1 || (config.spreads_threads() && config.passes_lock()))
     remedies.push_back(with_pin(scenario, Pin::core));
   return remedies;
 }

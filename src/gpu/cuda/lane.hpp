@@ -40,9 +40,9 @@ class CudaLane final : public Lane {
   [[nodiscard]] std::string exchange_path() const override { return exchange_path_; }
 
  private:
-  /// One thread may drive several cards.
+  /// One thread may drive several cards, and a second thread starts with none.
   void bind() const {
-    if (config_.driver == DriverKind::single) device_.bind();
+    if (config_.driver == DriverKind::single || config_.has_second_thread()) device_.bind();
   }
   void launch_kernel(bool counts);
   Owned<CUgraphExec> capture(int kernels, bool counts);
