@@ -25,11 +25,9 @@ std::vector<Finding> leading_findings(std::span<const Finding> findings) {
   if (findings.empty()) return {};
   std::set<std::size_t> places{0};
   std::set<std::string> kinds;
-  const auto is_assumption = [](const Finding& finding) { return finding.kind.starts_with("assumed"); };
   const auto take = [&](std::size_t up_to, Weight weight, bool new_kinds_only) {
     for (std::size_t place = 1; place < findings.size() && places.size() < up_to; ++place) {
       const Finding& finding = findings[place];
-      if (is_assumption(finding)) continue;
       if (finding.weight == weight && (kinds.insert(finding.kind).second || !new_kinds_only)) places.insert(place);
     }
   };
@@ -39,7 +37,7 @@ std::vector<Finding> leading_findings(std::span<const Finding> findings) {
     for (const Weight weight : {Weight::usual, Weight::warning}) take(most_findings_shown, weight, new_kinds_only);
   }
   for (std::size_t place = 1; place < findings.size(); ++place) {
-    if (is_assumption(findings[place])) places.insert(place);
+    if (findings[place].weight == Weight::premise) places.insert(place);
   }
   return mapped(places, [&](std::size_t place) { return findings[place]; });
 }

@@ -15,7 +15,7 @@ std::vector<Finding> findings_of(const Result& result);
 
 inline constexpr std::size_t most_findings_shown = 6;
 /// What a view shows unless asked for all: the verdict, and the weightiest few of the rest, in their own order.
-/// Those whose kind starts with "assumed" are added to them, as all the others rest on those.
+/// Every premise is added to them.
 std::vector<Finding> leading_findings(std::span<const Finding> findings);
 
 /// Over all the sweeps. Unset if no cell has figures to rest on.

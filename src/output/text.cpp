@@ -38,8 +38,8 @@ std::string verdict_label(const Finding& finding, const std::string& label) {
 std::string bullets(std::span<const Finding> findings, std::optional<Source> usual, const TextStyle& style) {
   return sum_of(findings, [&](const Finding& finding) {
     const std::string words = wrapped(text_with_source(finding, usual), "* ");
-    return (finding.weight == Weight::warning ? painted(words, yellow, style) : words) +
-           painted(code_lines(finding.fix, "      "), cyan, style);
+    const bool warns = finding.weight == Weight::warning || finding.weight == Weight::premise;
+    return (warns ? painted(words, yellow, style) : words) + painted(code_lines(finding.fix, "      "), cyan, style);
   });
 }
 

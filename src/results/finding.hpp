@@ -26,8 +26,8 @@ inline double take_from(double& left, double wanted) {
 }
 
 /// How strong a claim a finding has to one of the few places beside the verdict. The figures mislead without a
-/// `warning`. Only --all and the JSON have a `detail`.
-HOSTPACE_NAMED_ENUM(Weight, usual, warning, detail)
+/// `warning`. Only --all and the JSON have a `detail`. The others rest on a `premise`, so it is shown beside those few.
+HOSTPACE_NAMED_ENUM(Weight, usual, warning, detail, premise)
 
 /// The first of a command's findings is its verdict.
 struct Finding {

@@ -181,11 +181,11 @@ TEST_CASE("six findings lead: the verdict, warnings, and then one of each kind")
   CHECK(kinds == "verdict effect a b c failed ");
 }
 
-TEST_CASE("what was assumed is shown beside the six, however many warnings there are") {
+TEST_CASE("premises are shown beside the six, however many warnings there are") {
   std::vector<Finding> findings{{"verdict"}, {"a"}, {"b"}, {"c"}};
-  for (const char* kind : {"x", "y", "z", "assumed", "assumed-gpus"})
-    findings.push_back({.kind = kind, .weight = Weight::warning});
-  CHECK(joined(mapped(leading_findings(findings), &Finding::kind), " ") == "verdict a b x y z assumed assumed-gpus");
+  for (const char* kind : {"x", "y", "z"}) findings.push_back({.kind = kind, .weight = Weight::warning});
+  for (const char* kind : {"p", "q"}) findings.push_back({.kind = kind, .weight = Weight::premise});
+  CHECK(joined(mapped(leading_findings(findings), &Finding::kind), " ") == "verdict a b x y z p q");
 }
 
 TEST_CASE("a predicted effect of over a tenth counts within its error bars, and a measured one does not") {

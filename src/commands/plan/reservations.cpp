@@ -22,7 +22,7 @@ Finding assumed_finding(const Plan& plan) {
                         ? assumption
                         : fmt::format("{} (for {})", assumption, fmt::join(names, ", ")));
   }
-  return {.kind = "assumed", .text = fmt::format("Assumed: {}.", fmt::join(parts, "; ")), .weight = Weight::warning};
+  return {.kind = "assumed", .text = fmt::format("Assumed: {}.", fmt::join(parts, "; ")), .weight = Weight::premise};
 }
 
 Finding predicted_finding(const Plan& plan) {
@@ -60,7 +60,7 @@ std::optional<Finding> empty_slots_finding(const Plan& plan) {
   return Finding{.kind = "assumed-gpus",
                  .text = fmt::format("Slots are left empty, as the job's file sets `gpus`: only {}. Give {}.",
                                      fmt::join(jobs, ", "), fmt::join(flags, "; or ")),
-                 .weight = Weight::warning};
+                 .weight = Weight::premise};
 }
 
 std::vector<Finding> reservations_of(const Plan& plan) {
