@@ -41,4 +41,12 @@ TEST_CASE("a file's GPUs that leave slots empty are said, with the flag that fil
     CHECK_THAT(said(line), has("no such finding"));
 }
 
+TEST_CASE("the route of one box's exchanges is shown, and takes no answer's place") {
+  const auto shown = [](const std::string& card) {
+    return run_hostpace("plan llm-serve --machine trx50 --card " + card).out;
+  };
+  CHECK_THAT(shown("4090"), has("* Without peer access") && has("one more core buys"));
+  CHECK_THAT(shown("a6000"), has("NCCL_P2P_LEVEL") && has("one more core buys"));
+}
+
 }  // namespace hostpace::test

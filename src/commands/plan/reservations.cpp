@@ -69,10 +69,11 @@ std::vector<Finding> reservations_of(const Plan& plan) {
         return config.has_exchanges() && ring_in(box, config).path == Ring::Path::host;
       })) {
     findings.push_back(
-        {"no-peer-access",
-         "Without peer access, which GeForce cards lack, exchanges pass through the host. Public results "
-         "for that spread widely, so read the range and not only the rate. If your cards have it, put "
-         "`p2p = true` in the machine's description."});
+        {.kind = "no-peer-access",
+         .text = "Without peer access, which GeForce cards lack, exchanges pass through the host. Public results "
+                 "for that spread widely, so read the range and not only the rate. If your cards have it, put "
+                 "`p2p = true` in the machine's description.",
+         .weight = Weight::premise});
   }
   if (any_cell(plan, [](const Config& config, const Box& box) {
         return config.has_exchanges() && ring_in(box, config).path == Ring::Path::peer;
@@ -80,7 +81,8 @@ std::vector<Finding> reservations_of(const Plan& plan) {
     findings.push_back({.kind = "peer-access",
                         .text = "Exchanges are taken to go from card to card. Unless all the cards are behind one "
                                 "switch, NCCL may need to be told to:",
-                        .fix = "export NCCL_P2P_LEVEL=SYS"});
+                        .fix = "export NCCL_P2P_LEVEL=SYS",
+                        .weight = Weight::premise});
   }
   if (any_cell(plan, [](const Config& config, const Box&) {
         return config.driving_threads() > 1 && config.driver != DriverKind::processes && config.launch_work > 0s;
