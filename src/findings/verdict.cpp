@@ -138,7 +138,8 @@ Finding wait_verdict(std::vector<CellGroup> situations, Source source) {
                                             : "about the same throughput",
                         other_cpu ? change_in(best.cpu.value / usual.cpu.value, "CPU time") : "about the same CPU time",
                         scope);
-    if (faster(best, usual) && !surely_faster(best, usual)) text += " That gain is within the model's error.";
+    if (faster(best, usual) && !counts_as_faster(best.speed, usual.speed, /*is_predicted=*/false))
+      text += " That gain is within the model's error.";
   }
   return {"verdict", text + worst + (several ? "" : thrifty_remark(overall, best)), fix_for(best.wait)};
 }
@@ -155,8 +156,9 @@ std::optional<Finding> verdict_of(std::span<const Comparable> sweeps, std::optio
   if (all.empty()) return std::nullopt;
 
   // The cause is that of the program as it stands, where it does worst.
-  const CellResult& worst = *std::ranges::min(
-      all, {}, [](const CellResult* cell) { return std::pair{cell->config.wait, (*cell)[Metric::gpu_busy].value}; });
+  const CellResult& worst = *std::ranges::min(all, {}, [](const CellResult* cell) {
+    return std::pair{cell->config.wait, (*cell)[Metric::gpu_busy].value};
+  });
   const auto own_sweep = std::ranges::find_if(
       sweeps, [&](const Comparable& sweep) { return std::ranges::count(sweep.cells, &worst) > 0; });
   std::vector where{sweeps.size() > 1 ? worst.sweep : "", own_sweep->situation(worst, {&axis_named("wait")})};

@@ -36,8 +36,6 @@ std::vector<CellGroup> wait_situations(const Comparable& sweep) {
   return situations;
 }
 
-bool surely_faster(const Candidate& a, const Candidate& b) { return clearly_above(a.speed, b.speed, least_difference); }
-
 bool faster(const Candidate& a, const Candidate& b) { return counts_as_faster(a.speed, b.speed, a.is_predicted); }
 
 std::vector<Candidate> candidates_of(const CellGroup& cells) {

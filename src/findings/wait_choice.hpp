@@ -31,9 +31,7 @@ inline constexpr double much_noise = 0.1;
 /// The widest half-interval of their speeds, as a share.
 double noise_of(std::span<const Candidate> candidates);
 
-/// Whether `a` is faster than `b` by more than their intervals.
-bool surely_faster(const Candidate& a, const Candidate& b);
-/// The same, or by enough in a prediction for `counts_as_faster`.
+/// Whether `a` `counts_as_faster` than `b`.
 bool faster(const Candidate& a, const Candidate& b);
 /// Whether using `b` in place of `a` clearly frees CPU.
 bool hungrier(const Candidate& a, const Candidate& b);
