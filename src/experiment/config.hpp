@@ -15,8 +15,9 @@
 namespace hostpace {
 
 template <>
-inline const std::vector<std::string> names_of<WaitMode> =
-    mapped(all_waits, [](const WaitTraits& wait) { return std::string{wait.name}; });
+inline const std::vector<std::string> names_of<WaitMode> = mapped(all_waits, [](const WaitTraits& wait) {
+  return std::string{wait.name};
+});
 
 /// What a kernel does. A timed one is a single thread that watches the clock; the others fill the card.
 HOSTPACE_NAMED_ENUM(Work, timed, stream_fp64, ntt, permutations)
@@ -41,6 +42,11 @@ inline constexpr int most_workers = 256;
 inline constexpr int most_loaders = 256;
 inline constexpr int most_loaders_in_all = 4096;
 inline constexpr int most_threads_per_gpu = 64;
+
+/// How many of `threads`, dealt over the cores from `first` on, land on `core`.
+constexpr int dealt_to(int core, int threads, int cores, int first = 0) {
+  return threads / cores + ((core - first + cores) % cores < threads % cores ? 1 : 0);
+}
 
 struct Config {
   int gpus = 1;
@@ -119,6 +125,12 @@ struct Config {
   /// Whether each load thread stays on one core. Linux leaves three busy threads on two cores as they happened to
   /// start, so load that can take every core is dealt over them even where the workers roam.
   [[nodiscard]] bool deals_load() const { return pins_to_cores() || (pin == Pin::none && load >= cores); }
+  /// The load threads that are dealt to `core`, after `seats` other threads. Unless stacked, they take free cores
+  /// first.
+  [[nodiscard]] int load_on(int core, int seats) const {
+    const bool from_first = pin == Pin::stacked || (deals_load() && seats > cores);
+    return dealt_to(core, load, cores, from_first ? 0 : seats % cores);
+  }
   /// Whether the workers may use all of the cell's cores.
   [[nodiscard]] bool roams() const { return pin == Pin::none || pin == Pin::loose; }
   /// Those that the GPUs' threads can use. A pinned worker keeps all of its GPU's on one.
@@ -145,11 +157,12 @@ struct Config {
   /// How many load threads and other workers take turns with a worker, on average over the workers' cores.
   [[nodiscard]] double neighbours() const {
     const int workers = driving_threads();
-    // Stacked load is dealt as if the workers had filled every core.
-    const int dealt =
-        (pin == Pin::stacked ? std::max(workers, cores) : workers) + (load_priority == LoadPriority::normal ? load : 0);
-    const int on_each = dealt / cores;
-    return on_each - 1 + std::min(1.0 * (dealt % cores) / std::min(workers, cores), 1.0);
+    const int used = std::min(workers, cores);
+    int threads_there = workers;
+    if (load_priority == LoadPriority::normal) {
+      for (int core = 0; core < used; ++core) threads_there += load_on(core, workers);
+    }
+    return 1.0 * threads_there / used - 1;
   }
   /// A thread's caches cool while its neighbours have their turns.
   [[nodiscard]] double cold_factor() const {

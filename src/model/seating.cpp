@@ -3,14 +3,6 @@
 #include <algorithm>
 
 namespace hostpace {
-namespace {
-
-/// How many of `threads`, dealt over the cores from `first` on, land on `core`.
-int dealt_to(int core, int threads, int cores, int first) {
-  return threads / cores + ((core - first + cores) % cores < threads % cores ? 1 : 0);
-}
-
-}  // namespace
 
 int Seating::seats() const { return config.pins_to_cores() ? config.driving_threads() : config.launching_threads(); }
 
@@ -19,15 +11,11 @@ bool Seating::is_balanced() const { return !config.deals_load() && config.launch
 Company Seating::company_on(int core) const {
   // How many more than one of so many threads a core has, when the balancer evens them out.
   const auto excess = [&](double threads) { return std::max(threads / config.cores - 1, 0.0); };
-  // Load takes the free cores first.
-  const bool from_first = config.pin == Pin::stacked || (config.deals_load() && seats() > config.cores);
-  const int first_loaded = from_first ? 0 : seats() % config.cores;
   const int steady = config.launching_threads() + config.load;
   // Load that has a thread for every core was seldom seen to leave one to a worker.
   const double roaming = std::max(excess(steady), config.load >= config.cores ? 1.0 : 0.0);
-  return {dealt_to(core, seats(), config.cores, 0) * config.launching_threads() / seats(),
-          is_balanced() ? roaming : dealt_to(core, config.load, config.cores, first_loaded),
-          excess(steady + loaders_at_work) - excess(steady)};
+  return {dealt_to(core, seats(), config.cores) * config.launching_threads() / seats(),
+          is_balanced() ? roaming : config.load_on(core, seats()), excess(steady + loaders_at_work) - excess(steady)};
 }
 
 Company Seating::company_of(std::size_t worker) const {
@@ -36,8 +24,8 @@ Company Seating::company_of(std::size_t worker) const {
 
 Scene Seating::scene_of(int gpu) const {
   if (config.pins_to_cores() || config.cores <= config.gpus)
-    return {.gpus = dealt_to(gpu % config.cores, config.gpus, config.cores, 0)};
-  return {.cores = dealt_to(gpu, config.cores, config.gpus, 0)};
+    return {.gpus = dealt_to(gpu % config.cores, config.gpus, config.cores)};
+  return {.cores = dealt_to(gpu, config.cores, config.gpus)};
 }
 
 double Seating::busy_beside(int gpu) const {
