@@ -21,7 +21,7 @@ constexpr std::size_t most_axes_named = 5;
 
 class Caveats {
  public:
-  explicit Caveats(const Result& result) : cells_(result.cells), varying_(varying_axes(group_of(cells_))) {}
+  explicit Caveats(const Result& result) : cells_(result.cells), is_plan_(result.kind == FileKind::plan) {}
 
   /// One finding for all the cells that `apply`, if there are any.
   template <class Applies>
@@ -29,13 +29,9 @@ class Caveats {
     const auto count = std::ranges::count_if(cells_, applies);
     if (count == 0) return;
     const CellResult& cell = *std::ranges::find_if(cells_, applies);
-    const Config& example = cell.config;
     // What is said of figures is not about the cells that have none.
     const auto all = cell.has_figures() ? std::ranges::count_if(cells_, &CellResult::has_figures) : std::ssize(cells_);
-    auto shown = varying_;
-    if (shown.size() > most_axes_named)
-      std::erase_if(shown, [&](const Axis* axis) { return axis->field(example) == axis->field({}); });
-    const std::string first = describe(example, shown);
+    const std::string first = name_of_cell(cell);
     const std::string which = count == all ? (cells_.size() == 1 ? "The cell" : "Every cell")
                               : count == 1 ? fmt::format("The cell with {}", first)
                                            : fmt::format("{} cells, such as {}", count, first);
@@ -45,8 +41,19 @@ class Caveats {
   std::vector<Finding> findings;
 
  private:
+  /// A plan's sweep names the job and the box. What differs between those was set by the parts, and not by the user.
+  [[nodiscard]] std::string name_of_cell(const CellResult& cell) const {
+    const auto is_peer = [&](const CellResult* other) { return !is_plan_ || other->sweep == cell.sweep; };
+    auto shown = varying_axes(filtered(group_of(cells_), is_peer));
+    if (shown.size() > most_axes_named)
+      std::erase_if(shown, [&](const Axis* axis) { return axis->field(cell.config) == axis->field({}); });
+    std::vector parts{is_plan_ ? cell.sweep : "", describe(cell.config, shown)};
+    std::erase(parts, "");
+    return joined(parts);
+  }
+
   const std::vector<CellResult>& cells_;
-  std::vector<const Axis*> varying_;
+  bool is_plan_;
 };
 
 void add_failures(Caveats& caveats, const Result& result) {

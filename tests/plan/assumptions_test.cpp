@@ -49,4 +49,12 @@ TEST_CASE("the route of one box's exchanges is shown, and takes no answer's plac
   CHECK_THAT(shown("a6000"), has("NCCL_P2P_LEVEL") && has("one more core buys"));
 }
 
+TEST_CASE("a refused cell is named by its box, and by no setting that the parts gave it") {
+  const auto refusal = [](const std::string& gpus) {
+    return finding_of(planned("resnet-train --machine trx50,server-8gpu --gpus " + gpus), "refused");
+  };
+  CHECK(refusal("6") == "The cell with trx50: refused, as trx50 has only 4 GPUs.");
+  CHECK(refusal("4,6") == "The cell with trx50, gpus 6: refused, as trx50 has only 4 GPUs.");
+}
+
 }  // namespace hostpace::test
