@@ -51,6 +51,15 @@ Topology with_card(Topology machine, const Spec& card) {
   return machine;
 }
 
+bool same_socket(std::string_view a, std::string_view b) {
+  const auto plain = [](std::string_view name) {
+    std::string letters = lower_case(name);
+    std::erase_if(letters, [](char letter) { return letter == ' ' || letter == '-'; });
+    return letters;
+  };
+  return plain(a) == plain(b);
+}
+
 Topology with_cpu(Topology machine, const Processor& cpu) {
   // Where the input names no packages, its NUMA nodes stand for them.
   const Part::Kind socket_kind = machine.packages ? Part::Kind::package : Part::Kind::numa_node;

@@ -17,6 +17,9 @@ Topology with_card(Topology machine, const Spec& card);
 /// What `with_card` takes for granted, if the card is not of a form that the machine takes.
 std::optional<std::string> assumed_to_fit(const Topology& machine, const Spec& card);
 
+/// Whether two names are of one socket, as "LGA1700" and "lga 1700" are.
+bool same_socket(std::string_view a, std::string_view b);
+
 /// With that CPU in every socket.
 Topology with_cpu(Topology machine, const Processor& cpu);
 

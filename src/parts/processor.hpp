@@ -9,6 +9,7 @@ namespace hostpace::cards {
 struct Processor {
   std::string name;
   std::vector<std::string> also;  ///< Other names.
+  std::string socket;             ///< Empty if unknown.
   int cores = 0, threads = 0;
   /// Of one thread, in Geekbench 6's single-core points. Host work takes time in inverse proportion.
   double speed = 0;

@@ -87,6 +87,7 @@ class DescriptionReader {
     static_cast<void>(top.count("format", description_format));
     topology_.about = top.text("about").value_or("");
     topology_.cpu = trimmed(top.text("cpu").value_or(""));
+    topology_.cpu_socket = trimmed(top.text("cpu_socket").value_or(""));
     topology_.memory_gbps = top.rate("memory_gbps");
     topology_.socket_link_gbps = top.rate("socket_link_gbps");
     add_sockets(top);
@@ -208,8 +209,8 @@ Topology parse_description(std::string_view text, const std::string& file) {
   require_format(table, description_format, file);
   return DescriptionReader{}.read(
       {table,
-       {"format", "about", "cpu", "p2p", "nvlink", "sockets", "cores_per_socket", "threads_per_core", "memory_gbps",
-        "socket_link_gbps", "root_complex", "chipset", "switch", "gpu"}});
+       {"format", "about", "cpu", "cpu_socket", "p2p", "nvlink", "sockets", "cores_per_socket", "threads_per_core",
+        "memory_gbps", "socket_link_gbps", "root_complex", "chipset", "switch", "gpu"}});
 }
 
 }  // namespace hostpace

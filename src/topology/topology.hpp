@@ -56,6 +56,7 @@ struct Topology {
   std::string about;
   /// The CPU's model, as the input names it; empty when unknown. It need not be in any catalogue.
   std::string cpu;
+  std::string cpu_socket;  ///< Such as "AM5"; empty unless a description gives it.
   std::optional<int> packages;
   std::optional<int> numa_nodes;
   std::optional<int> cores;

@@ -21,7 +21,8 @@ TEST_CASE("parts that may not fit their machine are said to be assumed") {
                                               "GPU1\tNV12\t X \tNV12\t0-23\n"
                                               "GPU2\tNV12\tNV12\t X \t0-23\n");
   const auto assumed = [](const std::string& line) { return finding_of(planned("llm-finetune " + line), "assumed"); };
-  CHECK_THAT(assumed("--machine am5-x670e,trx50 --cpu 7950x"), has("would not fit (for trx50 + Ryzen 9 7950X)"));
+  CHECK_THAT(assumed("--machine am5-x670e,two-switches --cpu 7950x"),
+             has("would not fit (for two-switches + Ryzen 9 7950X)"));
   CHECK_THAT(assumed("--machine am5-x670e --card h200,4090"), has("fits no PCIe slot (for am5-x670e + H200)"));
   CHECK_THAT(assumed("--card h200,3090 --machine " + baseboard),
              has("none does (for baseboard + RTX 3090)") && !has("no PCIe slot"));
@@ -55,6 +56,40 @@ TEST_CASE("a refused cell is named by its box, and by no setting that the parts 
   };
   CHECK(refusal("6") == "The cell with trx50: refused, as trx50 has only 4 GPUs.");
   CHECK(refusal("4,6") == "The cell with trx50, gpus 6: refused, as trx50 has only 4 GPUs.");
+}
+
+TEST_CASE("a CPU for another socket is said not to fit, and one for the same socket is not mentioned") {
+  const std::string job = "llm-decode --machine am5-x670e,intel-z790 --card 3090,4090 --cpu 13900k";
+  const Result result = planned(job);
+  CHECK(result.findings.at(1).kind == "wrong-socket");
+  CHECK_THAT(result.findings[1].text, has("The Core i9-13900K (socket LGA1700) does not fit am5-x670e (AM5). Such"));
+  CHECK_THAT(finding_of(result, "assumed"), !has("socket"));
+  CHECK_THAT(run_hostpace("plan " + job).out, has("am5-x670e + Core i9-13900K + RTX 4090 (wrong socket)") &&
+                                                  !has("intel-z790 + Core i9-13900K + RTX 4090 (wrong socket)"));
+  CHECK_THAT(run_hostpace("plan llm-decode --machine am5-x670e --cpu 7800x3d --all").out, !has("socket"));
+}
+
+TEST_CASE("a machine and a catalogue may give a socket, and without one the CPU is assumed to fit") {
+  const Scratch scratch;
+  const std::string board =
+      scratch.write("board.toml", "cpu_socket = 'lga 1700'\ncores_per_socket = 8\n[[gpu]]\nlink = 'gen4x16'");
+  const std::string cpus = scratch.write("cpus.toml",
+                                         "[cpu]\n"
+                                         "plain = {cores = 8, threads = 16, speed = 2000}\n"
+                                         "placed = {like = 'plain', socket = 'AM4'}");
+  const auto with = [&](const std::string& cpu) {
+    const Result result = planned("llm-decode --machine " + board + " --catalogue " + cpus + " --cpu " + cpu);
+    return finding_of(result, "wrong-socket") + finding_of(result, "assumed");
+  };
+  CHECK_THAT(with("13900k"), !has("socket"));
+  CHECK_THAT(with("placed"), has("(socket AM4) does not fit board (lga 1700)") && !has("would not fit"));
+  CHECK_THAT(with("plain"), has("would not fit") && !has("does not fit"));
+}
+
+TEST_CASE("each shipped platform takes other CPUs of its socket") {
+  for (const char* parts : {"intel-z790 --cpu 12400f", "trx50 --cpu 9970x", "wrx90 --cpu 9995wx",
+                            "xeon-w790 --cpu w9-3495x", "epyc-sp3 --cpu 7543", "epyc-sp5 --cpu 9655"})
+    CHECK_THAT(run_hostpace(std::string{"plan llm-decode --machine "} + parts).out, has("Verdict") && !has("socket"));
 }
 
 }  // namespace hostpace::test

@@ -33,7 +33,7 @@ Table sides_table(const Comparison& comparison) {
     if (from > 0 || to > 0)
       table.rows.push_back({title, text(from), text(to), from > 0 && to > 0 ? rounded(to / from) : ""});
   };
-  const auto add_ceiling = [&](const char* title, double Ceilings::* ceiling, double unit) {
+  const auto add_ceiling = [&](const char* title, double Ceilings::*ceiling, double unit) {
     add(title, [=](const Side& side) { return side.cost.ceilings.*ceiling / unit; });
   };
   add_text("limited most by", [](const Side& side) { return side.cost.limiter; });
@@ -146,9 +146,9 @@ std::string cards_for_terminal(const Catalogue& catalogue) {
 }
 
 std::string cpus_for_terminal(const Catalogue& catalogue) {
-  Table table{{{"CPU"}, {"cores", true}, {"threads", true}, {"one thread's speed", true}, {""}}};
+  Table table{{{"CPU"}, {"socket"}, {"cores", true}, {"threads", true}, {"one thread's speed", true}, {""}}};
   for (const Processor& cpu : catalogue.cpus) {
-    table.rows.push_back({cpu.name, std::to_string(cpu.cores), std::to_string(cpu.threads),
+    table.rows.push_back({cpu.name, cpu.socket, std::to_string(cpu.cores), std::to_string(cpu.threads),
                           fmt::format("{:g}", cpu.speed), cpu.rough ? "rough" : ""});
   }
   return terminal_table(table);

@@ -50,10 +50,13 @@ Build build_in(Topology machine, const cards::Spec* card, const cards::Processor
           ? nullptr
           : only(cards::matching_cards(catalogue.cards, machine.parts[machine.gpus.front().part].name));
   Build build{.card = card != nullptr ? card : own_card, .cpu = cpu != nullptr ? cpu : own_cpu};
-  // The catalogue knows neither sockets nor lanes.
-  if (build.cpu != own_cpu)
+  const std::string& socket = machine.cpu_socket.empty() && own_cpu != nullptr ? own_cpu->socket : machine.cpu_socket;
+  if (build.cpu != nullptr && !socket.empty() && !build.cpu->socket.empty()) {
+    if (!cards::same_socket(socket, build.cpu->socket)) build.wrong_socket = socket;
+  } else if (build.cpu != own_cpu) {
     build.assumed.emplace_back(
         "that the board takes this CPU and keeps all its lanes, though one for another socket would not fit");
+  }
   if (auto fit = build.card != own_card ? cards::assumed_to_fit(machine, *build.card) : std::nullopt)
     build.assumed.push_back(std::move(*fit));
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,6 +21,8 @@ struct Build {
   const cards::Processor* cpu = nullptr;
   /// What was taken for granted in putting other parts than its own in the machine.
   std::vector<std::string> assumed;
+  /// The machine's socket, if the CPU is known to need another.
+  std::optional<std::string> wrong_socket;
 };
 
 struct PartsAsked {

@@ -53,6 +53,9 @@ Plan plan(std::span<const PlannedJob> jobs, std::vector<Build> builds, const car
 /// For GPUs that were counted by the jobs' files. Unset if every job fills every machine.
 std::optional<Finding> empty_slots_finding(const Plan& plan);
 
+/// Unset if no build's CPU is known to need another socket than its machine has.
+std::optional<Finding> wrong_socket_finding(const Plan& plan);
+
 /// What a plan takes for granted, and how far it has been checked.
 std::vector<Finding> reservations_of(const Plan& plan);
 

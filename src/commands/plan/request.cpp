@@ -98,6 +98,7 @@ PlanAnswer answer(PlanRequest request) {
     findings.push_back(std::move(check->summary));
     answer.overview.tables.push_back({.heading = "Predicted against measured", .table = std::move(check->table)});
   }
+  if (auto misfit = wrong_socket_finding(made)) findings.insert(findings.begin() + 1, std::move(*misfit));
   answer.result = std::move(made.result);
   answer.result.findings = std::move(findings);
   if (request.jobs.size() == 1) answer.result.about = request.jobs.front().experiment.about;

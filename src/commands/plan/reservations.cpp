@@ -63,6 +63,24 @@ std::optional<Finding> empty_slots_finding(const Plan& plan) {
                  .weight = Weight::premise};
 }
 
+std::optional<Finding> wrong_socket_finding(const Plan& plan) {
+  std::map<std::string, std::set<std::string>> machines_by_cpu;
+  for (const Build& build : plan.builds) {
+    if (!build.wrong_socket) continue;
+    machines_by_cpu[fmt::format("{} (socket {})", build.cpu->name, build.cpu->socket)].insert(
+        fmt::format("{} ({})", build.box.name, *build.wrong_socket));
+  }
+  if (machines_by_cpu.empty()) return std::nullopt;
+  const auto sentences = mapped(machines_by_cpu, [](const auto& entry) {
+    return fmt::format("The {} does not fit {}.", entry.first, fmt::join(entry.second, " or "));
+  });
+  return Finding{.kind = "wrong-socket",
+                 .text = fmt::format("{} Such a box cannot be built; its figures are for a board with the same slots "
+                                     "and the right socket.",
+                                     fmt::join(sentences, " ")),
+                 .weight = Weight::premise};
+}
+
 std::vector<Finding> reservations_of(const Plan& plan) {
   std::vector<Finding> findings;
   if (any_cell(plan, [](const Config& config, const Box& box) {
