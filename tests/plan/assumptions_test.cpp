@@ -92,4 +92,10 @@ TEST_CASE("each shipped platform takes other CPUs of its socket") {
     CHECK_THAT(run_hostpace(std::string{"plan llm-decode --machine "} + parts).out, has("Verdict") && !has("socket"));
 }
 
+TEST_CASE("every box that drops out of a comparison is explained, and sets no assumption apart") {
+  const std::string job = "resnet-train --gpus 6 --card 4090 --machine trx50,am5-x670e,epyc-sp3";
+  CHECK_THAT(run_hostpace("plan " + job).out, has("trx50 has only") && has("am5-x670e has only"));
+  CHECK(finding_of(planned(job), "assumed") == "Assumed: that the job fits in each card's memory.");
+}
+
 }  // namespace hostpace::test

@@ -50,6 +50,8 @@ std::vector<Finding> findings_of_plan(const Plan& plan, std::span<const Situatio
   for (Finding& finding : by_sweep) {
     if (ranked && finding.kind == "verdict") finding.kind = "wait-overall";
     if (ranked && finding.weight == Weight::usual) finding.weight = Weight::detail;
+    // A box must not drop out of a comparison unexplained.
+    if (plan.builds.size() > 1 && finding.kind == "refused") finding.weight = Weight::premise;
     findings.push_back(std::move(finding));
   }
   append(findings, reservations_of(plan));

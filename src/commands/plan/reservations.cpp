@@ -15,12 +15,14 @@ bool any_cell(const Plan& plan, Holds holds) {
 }
 
 Finding assumed_finding(const Plan& plan) {
+  std::set<std::size_t> predicted;
+  for (const CellResult& cell : plan.result.cells) {
+    if (cell.has_figures()) predicted.insert(plan.origin_of(cell).build);
+  }
   std::vector<std::string> parts;
   for (const auto& [assumption, builds] : plan.assumed) {
     const auto names = mapped<std::set>(builds, [&](std::size_t build) { return plan.builds[build].name; });
-    parts.push_back(builds.size() == plan.builds.size()
-                        ? assumption
-                        : fmt::format("{} (for {})", assumption, fmt::join(names, ", ")));
+    parts.push_back(builds == predicted ? assumption : fmt::format("{} (for {})", assumption, fmt::join(names, ", ")));
   }
   return {.kind = "assumed", .text = fmt::format("Assumed: {}.", fmt::join(parts, "; ")), .weight = Weight::premise};
 }
