@@ -15,9 +15,8 @@
 namespace hostpace {
 
 template <>
-inline const std::vector<std::string> names_of<WaitMode> = mapped(all_waits, [](const WaitTraits& wait) {
-  return std::string{wait.name};
-});
+inline const std::vector<std::string> names_of<WaitMode> =
+    mapped(all_waits, [](const WaitTraits& wait) { return std::string{wait.name}; });
 
 /// What a kernel does. A timed one is a single thread that watches the clock; the others fill the card.
 HOSTPACE_NAMED_ENUM(Work, timed, stream_fp64, ntt, permutations)

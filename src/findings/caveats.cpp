@@ -47,9 +47,9 @@ class Caveats {
     auto shown = varying_axes(filtered(group_of(cells_), is_peer));
     if (shown.size() > most_axes_named)
       std::erase_if(shown, [&](const Axis* axis) { return axis->field(cell.config) == axis->field({}); });
-    std::vector parts{is_plan_ ? cell.sweep : "", describe(cell.config, shown)};
+    std::vector parts{is_plan_ && !cell.sweep.empty() ? "[" + cell.sweep + "]" : "", describe(cell.config, shown)};
     std::erase(parts, "");
-    return joined(parts);
+    return joined(parts, " ");
   }
 
   const std::vector<CellResult>& cells_;

@@ -156,9 +156,8 @@ std::optional<Finding> verdict_of(std::span<const Comparable> sweeps, std::optio
   if (all.empty()) return std::nullopt;
 
   // The cause is that of the program as it stands, where it does worst.
-  const CellResult& worst = *std::ranges::min(all, {}, [](const CellResult* cell) {
-    return std::pair{cell->config.wait, (*cell)[Metric::gpu_busy].value};
-  });
+  const CellResult& worst = *std::ranges::min(
+      all, {}, [](const CellResult* cell) { return std::pair{cell->config.wait, (*cell)[Metric::gpu_busy].value}; });
   const auto own_sweep = std::ranges::find_if(
       sweeps, [&](const Comparable& sweep) { return std::ranges::count(sweep.cells, &worst) > 0; });
   std::vector where{sweeps.size() > 1 ? worst.sweep : "", own_sweep->situation(worst, {&axis_named("wait")})};

@@ -54,8 +54,8 @@ TEST_CASE("a refused cell is named by its box, and by no setting that the parts 
   const auto refusal = [](const std::string& gpus) {
     return finding_of(planned("resnet-train --machine trx50,server-8gpu --gpus " + gpus), "refused");
   };
-  CHECK(refusal("6") == "The cell with trx50: refused, as trx50 has only 4 GPUs.");
-  CHECK(refusal("4,6") == "The cell with trx50, gpus 6: refused, as trx50 has only 4 GPUs.");
+  CHECK(refusal("6") == "The cell with [trx50]: refused, as trx50 has only 4 GPUs.");
+  CHECK(refusal("4,6") == "The cell with [trx50] gpus 6: refused, as trx50 has only 4 GPUs.");
 }
 
 TEST_CASE("a CPU for another socket is said not to fit, and one for the same socket is not mentioned") {

@@ -33,7 +33,7 @@ Table sides_table(const Comparison& comparison) {
     if (from > 0 || to > 0)
       table.rows.push_back({title, text(from), text(to), from > 0 && to > 0 ? rounded(to / from) : ""});
   };
-  const auto add_ceiling = [&](const char* title, double Ceilings::*ceiling, double unit) {
+  const auto add_ceiling = [&](const char* title, double Ceilings::* ceiling, double unit) {
     add(title, [=](const Side& side) { return side.cost.ceilings.*ceiling / unit; });
   };
   add_text("limited most by", [](const Side& side) { return side.cost.limiter; });

@@ -40,7 +40,7 @@ std::vector<CellGroup> ranks_of(const Situation& situation) {
 const Build& build_of(const Plan& plan, const CellResult* cell) { return plan.builds[plan.origin_of(*cell).build]; }
 
 template <class Value>
-bool alike(const CellGroup& cells, Value Config::*axis) {
+bool alike(const CellGroup& cells, Value Config::* axis) {
   return std::ranges::all_of(cells, [&](const CellResult* cell) {
     return cell == nullptr || cell->config.*axis == (*std::ranges::find_if(cells, std::identity{}))->config.*axis;
   });
@@ -208,7 +208,7 @@ const Situation& furthest_behind(std::size_t build, std::size_t best, std::span<
 
 /// Doubt that two builds share moves both alike, and so says nothing against the lead of one. `exchanges` is the end
 /// of their range that the leader's are given.
-bool keeps_lead(const Plan& plan, const CellResult& ahead, const CellResult& behind, double Estimate::*exchanges) {
+bool keeps_lead(const Plan& plan, const CellResult& ahead, const CellResult& behind, double Estimate::* exchanges) {
   const auto fixed = [](const Estimate& stretch, bool is_shared) {
     const double value = is_shared ? stretch.value : stretch.high;
     return Estimate{value, value, value};
