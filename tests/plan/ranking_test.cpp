@@ -80,4 +80,14 @@ TEST_CASE("the next upgrade is the cores that a box lacks, if they buy more than
   CHECK_THAT(out, has("launching  27 cores, any link  a 25% faster CPU: "));
 }
 
+TEST_CASE("for several jobs on one box, the findings shown are about the verdict's job") {
+  CHECK_THAT(run_hostpace("plan resnet-train llm-serve --card 4090 --machine am5-x670e").out,
+             has("at worst (llm-serve)") && has("* [llm-serve] With auto, one more core"));
+}
+
+TEST_CASE("a ranking's heading gives the number of GPUs once") {
+  CHECK_THAT(run_hostpace("plan llm-serve --gpus 2,4 --machine am5-x670e,trx50").out,
+             has("llm-serve, gpus 2, wait auto:"));
+}
+
 }  // namespace hostpace::test

@@ -72,9 +72,11 @@ Estimate rate_of(const Situation& situation, const CellResult& cell) {
 }
 
 std::string heading_of(const Situation& situation, const CellResult& best) {
-  std::vector parts{situation.title,
-                    alike(situation.on_build, &Config::gpus) ? counted(best.config.gpus, "GPU") : std::string{},
-                    alike(situation.on_build, &Config::wait) ? "wait " + name_of(best.config.wait) : std::string{}};
+  const bool title_has_gpus = situation.title.find(fmt::format("gpus {}", best.config.gpus)) != std::string::npos;
+  std::vector parts{
+      situation.title,
+      alike(situation.on_build, &Config::gpus) && !title_has_gpus ? counted(best.config.gpus, "GPU") : std::string{},
+      alike(situation.on_build, &Config::wait) ? "wait " + name_of(best.config.wait) : std::string{}};
   std::erase(parts, "");
   return fmt::format("{}{}{}", fmt::join(parts, ", "), parts.empty() ? "" : ": ",
                      has_own_rate(situation, best) ? "the job's own steps a second" : "steps a second of all GPUs");

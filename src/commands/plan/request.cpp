@@ -28,10 +28,21 @@ void group_by_kind(std::vector<Finding>& findings) {
   std::ranges::stable_sort(findings, {}, [&](const Finding& finding) { return places.at(finding.kind); });
 }
 
+double least_busy(const CellGroup& cells) {
+  double least = 1;
+  for (const CellResult* cell : cells) {
+    if (cell->has_figures()) least = std::min(least, (*cell)[Metric::gpu_busy].value);
+  }
+  return least;
+}
+
 /// What is said of each sweep by itself, with the verdict that `run` would give first.
 std::vector<Finding> findings_by_sweep(const Plan& plan) {
   std::vector<Finding> findings;
-  for (const CellGroup& sweep : by_sweep(plan.result.cells)) append(findings, sizing_findings(Comparable{sweep}, plan));
+  auto sweeps = by_sweep(plan.result.cells);
+  // One box's verdict is about the job that it serves worst, and the first findings take the few places beside it.
+  if (plan.builds.size() == 1 && plan.jobs.size() > 1) std::ranges::stable_sort(sweeps, {}, least_busy);
+  for (const CellGroup& sweep : sweeps) append(findings, sizing_findings(Comparable{sweep}, plan));
   for (const Build& build : plan.builds) {
     auto order = build.box.topology ? slot_finding(*build.box.topology, build.box.routes) : std::nullopt;
     if (order && std::ranges::count(findings, order->text, &Finding::text) == 0) findings.push_back(std::move(*order));

@@ -98,11 +98,12 @@ std::vector<Finding> reservations_of(const Plan& plan) {
   if (any_cell(plan, [](const Config& config, const Box& box) {
         return config.has_exchanges() && ring_in(box, config).path == Ring::Path::peer;
       })) {
-    findings.push_back({.kind = "peer-access",
-                        .text = "Exchanges are taken to go from card to card. Unless all the cards are behind one "
-                                "switch, NCCL may need to be told to:",
-                        .fix = "export NCCL_P2P_LEVEL=SYS",
-                        .weight = Weight::premise});
+    findings.push_back(
+        {.kind = "peer-access",
+         .text = "With peer access, exchanges are taken to go from card to card. Unless all the cards are behind one "
+                 "switch, NCCL may need to be told to:",
+         .fix = "export NCCL_P2P_LEVEL=SYS",
+         .weight = Weight::premise});
   }
   if (any_cell(plan, [](const Config& config, const Box&) {
         return config.driving_threads() > 1 && config.driver != DriverKind::processes && config.launch_work > 0s;
