@@ -138,7 +138,8 @@ Finding wait_verdict(std::vector<CellGroup> situations, Source source) {
                                             : "about the same throughput",
                         other_cpu ? change_in(best.cpu.value / usual.cpu.value, "CPU time") : "about the same CPU time",
                         scope);
-    if (faster(best, usual) && !surely_faster(best, usual)) text += " That gain is within the model's error.";
+    if (faster(best, usual) && !counts_as_faster(best.speed, usual.speed, /*is_predicted=*/false))
+      text += " That gain is within the model's error.";
   }
   return {"verdict", text + worst + (several ? "" : thrifty_remark(overall, best)), fix_for(best.wait)};
 }

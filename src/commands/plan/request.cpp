@@ -28,10 +28,21 @@ void group_by_kind(std::vector<Finding>& findings) {
   std::ranges::stable_sort(findings, {}, [&](const Finding& finding) { return places.at(finding.kind); });
 }
 
+double least_busy(const CellGroup& cells) {
+  double least = 1;
+  for (const CellResult* cell : cells) {
+    if (cell->has_figures()) least = std::min(least, (*cell)[Metric::gpu_busy].value);
+  }
+  return least;
+}
+
 /// What is said of each sweep by itself, with the verdict that `run` would give first.
 std::vector<Finding> findings_by_sweep(const Plan& plan) {
   std::vector<Finding> findings;
-  for (const CellGroup& sweep : by_sweep(plan.result.cells)) append(findings, sizing_findings(Comparable{sweep}, plan));
+  auto sweeps = by_sweep(plan.result.cells);
+  // One box's verdict is about the job that it serves worst, and the first findings take the few places beside it.
+  if (plan.builds.size() == 1 && plan.jobs.size() > 1) std::ranges::stable_sort(sweeps, {}, least_busy);
+  for (const CellGroup& sweep : sweeps) append(findings, sizing_findings(Comparable{sweep}, plan));
   for (const Build& build : plan.builds) {
     auto order = build.box.topology ? slot_finding(*build.box.topology, build.box.routes) : std::nullopt;
     if (order && std::ranges::count(findings, order->text, &Finding::text) == 0) findings.push_back(std::move(*order));
@@ -50,6 +61,8 @@ std::vector<Finding> findings_of_plan(const Plan& plan, std::span<const Situatio
   for (Finding& finding : by_sweep) {
     if (ranked && finding.kind == "verdict") finding.kind = "wait-overall";
     if (ranked && finding.weight == Weight::usual) finding.weight = Weight::detail;
+    // A box must not drop out of a comparison unexplained.
+    if (plan.builds.size() > 1 && finding.kind == "refused") finding.weight = Weight::premise;
     findings.push_back(std::move(finding));
   }
   append(findings, reservations_of(plan));
@@ -98,6 +111,7 @@ PlanAnswer answer(PlanRequest request) {
     findings.push_back(std::move(check->summary));
     answer.overview.tables.push_back({.heading = "Predicted against measured", .table = std::move(check->table)});
   }
+  if (auto misfit = wrong_socket_finding(made)) findings.insert(findings.begin() + 1, std::move(*misfit));
   answer.result = std::move(made.result);
   answer.result.findings = std::move(findings);
   if (request.jobs.size() == 1) answer.result.about = request.jobs.front().experiment.about;

@@ -15,14 +15,16 @@ bool any_cell(const Plan& plan, Holds holds) {
 }
 
 Finding assumed_finding(const Plan& plan) {
+  std::set<std::size_t> predicted;
+  for (const CellResult& cell : plan.result.cells) {
+    if (cell.has_figures()) predicted.insert(plan.origin_of(cell).build);
+  }
   std::vector<std::string> parts;
   for (const auto& [assumption, builds] : plan.assumed) {
     const auto names = mapped<std::set>(builds, [&](std::size_t build) { return plan.builds[build].name; });
-    parts.push_back(builds.size() == plan.builds.size()
-                        ? assumption
-                        : fmt::format("{} (for {})", assumption, fmt::join(names, ", ")));
+    parts.push_back(builds == predicted ? assumption : fmt::format("{} (for {})", assumption, fmt::join(names, ", ")));
   }
-  return {.kind = "assumed", .text = fmt::format("Assumed: {}.", fmt::join(parts, "; ")), .weight = Weight::warning};
+  return {.kind = "assumed", .text = fmt::format("Assumed: {}.", fmt::join(parts, "; ")), .weight = Weight::premise};
 }
 
 Finding predicted_finding(const Plan& plan) {
@@ -60,7 +62,25 @@ std::optional<Finding> empty_slots_finding(const Plan& plan) {
   return Finding{.kind = "assumed-gpus",
                  .text = fmt::format("Slots are left empty, as the job's file sets `gpus`: only {}. Give {}.",
                                      fmt::join(jobs, ", "), fmt::join(flags, "; or ")),
-                 .weight = Weight::warning};
+                 .weight = Weight::premise};
+}
+
+std::optional<Finding> wrong_socket_finding(const Plan& plan) {
+  std::map<std::string, std::set<std::string>> machines_by_cpu;
+  for (const Build& build : plan.builds) {
+    if (!build.wrong_socket) continue;
+    machines_by_cpu[fmt::format("{} (socket {})", build.cpu->name, build.cpu->socket)].insert(
+        fmt::format("{} ({})", build.box.name, *build.wrong_socket));
+  }
+  if (machines_by_cpu.empty()) return std::nullopt;
+  const auto sentences = mapped(machines_by_cpu, [](const auto& entry) {
+    return fmt::format("The {} does not fit {}.", entry.first, fmt::join(entry.second, " or "));
+  });
+  return Finding{.kind = "wrong-socket",
+                 .text = fmt::format("{} Such a box cannot be built; its figures are for a board with the same slots "
+                                     "and the right socket.",
+                                     fmt::join(sentences, " ")),
+                 .weight = Weight::premise};
 }
 
 std::vector<Finding> reservations_of(const Plan& plan) {
@@ -69,18 +89,21 @@ std::vector<Finding> reservations_of(const Plan& plan) {
         return config.has_exchanges() && ring_in(box, config).path == Ring::Path::host;
       })) {
     findings.push_back(
-        {"no-peer-access",
-         "Without peer access, which GeForce cards lack, exchanges pass through the host. Public results "
-         "for that spread widely, so read the range and not only the rate. If your cards have it, put "
-         "`p2p = true` in the machine's description."});
+        {.kind = "no-peer-access",
+         .text = "Without peer access, which GeForce cards lack, exchanges pass through the host. Public results "
+                 "for that spread widely, so read the range and not only the rate. If your cards have it, put "
+                 "`p2p = true` in the machine's description.",
+         .weight = Weight::premise});
   }
   if (any_cell(plan, [](const Config& config, const Box& box) {
         return config.has_exchanges() && ring_in(box, config).path == Ring::Path::peer;
       })) {
-    findings.push_back({.kind = "peer-access",
-                        .text = "Exchanges are taken to go from card to card. Unless all the cards are behind one "
-                                "switch, NCCL may need to be told to:",
-                        .fix = "export NCCL_P2P_LEVEL=SYS"});
+    findings.push_back(
+        {.kind = "peer-access",
+         .text = "With peer access, exchanges are taken to go from card to card. Unless all the cards are behind one "
+                 "switch, NCCL may need to be told to:",
+         .fix = "export NCCL_P2P_LEVEL=SYS",
+         .weight = Weight::premise});
   }
   if (any_cell(plan, [](const Config& config, const Box&) {
         return config.driving_threads() > 1 && config.driver != DriverKind::processes && config.launch_work > 0s;
