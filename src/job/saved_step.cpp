@@ -246,8 +246,8 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
                     time.sleeps_per_s * period.count() / cards_of(rank) - step.waits * (1 - time.waiting_cpu), 0.0),
                 .asleep = short_time(period * (step.threads - threads_awake(rank, time))),
                 .waiting = threads_waiting(rank, time),
-.second_thread_work = short_time(period * time.second_cores),
-.could_spread = time.allowed.size() > 1},
+                .second_thread_work = short_time(period * time.second_cores),
+                .could_spread = time.allowed.size() > 1},
                box);
   for (Duration* fitted : {&step.kernel, &step.host_work, &step.launch_work, &step.hidden_work, &step.thread_wait,
                            &step.loader_work, &step.loader_wait})

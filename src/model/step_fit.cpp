@@ -56,7 +56,11 @@ double root_of(Rising rising, double low, double high) {
 class StepFit {
  public:
   StepFit(const Config& step, const ObservedPace& observed, const Box& box)
-      : alone_(step), box_(box), period_(as_micros(observed.period)), thread_work_(as_micros(observed.thread_work)), second_work_(as_micros(observed.second_thread_work)) {
+      : alone_(step),
+        box_(box),
+        period_(as_micros(observed.period)),
+        thread_work_(as_micros(observed.thread_work)),
+        second_work_(as_micros(observed.second_thread_work)) {
     alone_.load = 0;
     alone_.quota = 0;
     alone_.load_command.clear();
