@@ -12,11 +12,14 @@ constexpr int launch_queue = 1024;
 // A trial waits at both its ends for the work that is queued, so there must be little of it. This much lasts through a
 // few of the scheduler's turns.
 constexpr Duration most_work_ahead = 16ms;
+// A wait with fewer kernels would miss one.
+constexpr int least_kernels_to_spare = 10;
 
 /// The size of one of `parts` that share `total` as evenly as whole numbers can.
 int even_part(int total, int parts, int part) { return total / parts + (part < total % parts ? 1 : 0); }
 
-/// For each wait. With shares, an early one may have none, as when it is only for an upload.
+/// For each wait. With shares, an early one may have none, as when it is only for an upload. Any other is for a small
+/// copy, and gets one kernel in its place if the step has many.
 std::vector<int> kernels_by_wait(const Config& config) {
   std::vector<int> kernels(std::max(config.waits, 1));
   const std::size_t shared = std::min(config.wait_shares.size(), kernels.size() - 1);
@@ -28,6 +31,12 @@ std::vector<int> kernels_by_wait(const Config& config) {
   }
   const auto even = static_cast<int>(kernels.size() - shared);
   for (int part = 0; part < even; ++part) kernels[part] = even_part(left, even, part);
+  for (int part = config.upload > Bytes{} ? 1 : 0; part < even; ++part) {
+    int& most = *std::ranges::max_element(kernels);
+    if (kernels[part] > 0 || most < least_kernels_to_spare) continue;
+    --most;
+    ++kernels[part];
+  }
   return kernels;
 }
 

@@ -102,7 +102,8 @@ void add_gpu_work(Config& step, const Rank& rank) {
   step.graphs = counts.graphs * 2 > counts.launches || kernels > 2 * counts.launches * each;
   step.depth = whole(kernels, 1, most_saved_kernels);
   step.kernel = std::max<Duration>(short_time(gpu.kernels * together / step.depth), 1us);
-  step.waits = whole(counts.waits * each, 0, std::min<double>(step.depth, most_saved_counts));
+  const double waits = counts.waits + (counts.runs_ahead() ? 0 : counts.further_reads);
+  step.waits = whole(waits * each, 0, std::min<double>(step.depth, most_saved_counts));
   step.wait_shares = wait_shares_of(counts.awaited, step.waits);
   step.upload = short_size(counts.uploaded * each);
   step.download = short_size(counts.downloaded * each);

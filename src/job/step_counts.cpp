@@ -48,11 +48,13 @@ Seconds time_in_full_queue(Events events) {
 
 void count_waits(Events events, StepCounts& counts) {
   std::map<pid_t, bool> has_work;
+  std::map<pid_t, bool> has_download;
   std::map<pid_t, int> launches;
   double timed = 0;
   double on_cpu = 0;
   for (const Event& event : events) {
     if (!is_wait(event) && event.deed != Deed::download) has_work[event.thread] = true;
+    if (event.deed == Deed::download) has_download[event.thread] = true;
     // A loop's helper launches for it, as in a backward pass.
     int& launched = launches[counts.loops > 1 ? event.thread : 0];
     launched += event.is_launch() ? 1 : 0;
@@ -67,7 +69,11 @@ void count_waits(Events events, StepCounts& counts) {
       counts.awaited.emplace_back(launched > 0 ? Duration{event.length} + launched * usual_launch_interval : 0s);
       launched = 0;
       counts.polled_waits += event.polled ? 1 : 0;
+    } else if (has_download[event.thread]) {
+      ++counts.further_reads;
+      counts.awaited.emplace_back();
     }
+    has_download[event.thread] = false;
     if (event.pageable) counts.staged_in_waits += static_cast<double>(event.amount);
     if (event.cpu < 0) continue;
     timed += static_cast<double>(event.length);

@@ -23,7 +23,9 @@ struct StepCounts {
   /// Those with work ahead of them.
   double waits = 0;
   double polled_waits = 0;
-  /// For each such wait, about how long the kernels before it took.
+  /// Waits for a download alone, as for each value after the first that a step reads.
+  double further_reads = 0;
+  /// For each wait of either kind, about how long the kernels before it took.
   std::vector<Seconds> awaited;
   /// In waits, polling, copies that hold the host and a full launch queue: summed over the threads.
   Seconds waited{};

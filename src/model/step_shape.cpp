@@ -151,6 +151,8 @@ class Timeline {
 
   void wait() {
     has_called_ = graph_launched_ = false;
+    // A pageable upload returns with its last buffer still on the link.
+    if (!part_began_ && kernels_end_ > now_) note_queued();
     end_part(kernels_end_ + (runs_ahead_ ? 0 : CudaCosts::round_trip));
     if (!runs_ahead_) {
       now_ = std::max(now_, kernels_end_) + CudaCosts::round_trip;

@@ -192,10 +192,11 @@ TEST_CASE("the last waits get their shares of the kernels, and the earlier ones 
   const auto [waits, shares, wanted] = GENERATE(table<int, std::string, Counts>({
       {4, "0.3:0.6", {5, 5, 30, 60}},
       {2, "1", {0, 100}},
+      {3, "1", {0, 1, 99}},
       {2, "0.4:0.6", {40, 60}},
       {3, "0.505:0.495", {0, 50, 50}},
   }));
-  Config config{.depth = 100, .waits = waits};
+  Config config{.depth = 100, .upload = {1}, .waits = waits};
   axis_named("wait-shares").set(config, shares);
   Counts kernels;
   int launched = 0;

@@ -32,6 +32,22 @@ TEST_CASE("a wait for an upload alone has no share of the kernels") {
   CHECK(std::ranges::count_if(counts.awaited, [](Seconds time) { return time > 2ms; }) == counts.steps);
 }
 
+TEST_CASE("each further value that a step reads is a wait for no kernels") {
+  const bool is_pageable = GENERATE(false, true);
+  Script script;
+  for (int step = 0; step < 10; ++step) {
+    script.kernels(1, 3);
+    for (const std::uint32_t value : {50, 51, 52}) {
+      script.call(Deed::download, value).holds_host = is_pageable;
+      script.wait(10us);
+    }
+  }
+  const StepCounts counts = script.counts();
+  CHECK(counts.waits == counts.steps);
+  CHECK(counts.further_reads == 2 * counts.steps);
+  CHECK(std::ranges::count(counts.awaited, 0s) >= 2 * counts.steps);
+}
+
 TEST_CASE("each backward pass hands the launches over twice") {
   Script script;
   for (int step = 0; step < 10; ++step) {

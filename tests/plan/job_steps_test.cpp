@@ -112,6 +112,13 @@ TEST_CASE("two threads whose turns are about a tick long get more of a shared co
   CHECK(predict(step_with(job + " backward-passes=6")).cpu_cores == Approx(0.34).epsilon(0.05));
 }
 
+TEST_CASE("beside load, a thread that yields loses a tick at each wait, however brief") {
+  const std::string job = "kernel=20us depth=20 host-work=600us wait=yield load=1 wait-shares=1 ";
+  const double two_waits = step_ms(job + "waits=2");
+  CHECK(step_ms(job + "waits=3") > two_waits * 1.3);
+  CHECK(step_ms(job + "waits=2 upload=2MiB host-memory=pageable") > two_waits * 0.9);
+}
+
 TEST_CASE("work slows for each neighbour that has turns on its core, up to four") {
   const auto [axes, factor] = GENERATE(table<std::string, double>({
       {"cores=1", 1},
