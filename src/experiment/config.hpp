@@ -188,7 +188,7 @@ struct Config {
   /// Whether `thread_wait` acts.
   [[nodiscard]] bool sleeps_for_threads() const { return passes_lock() ? cores_passing_lock() > 1 : threads > 1; }
   /// So that each GPU has a core for each of its threads and loaders.
-  [[nodiscard]] int ample_cores() const { return gpus * (threads + (has_second_thread() ? 1 : 0) + loaders); }
+  [[nodiscard]] int ample_cores() const { return gpus * (threads + (backward_passes > 0 ? 1 : 0) + loaders); }
   /// The threads that drive the GPUs, and their loaders.
   [[nodiscard]] int own_threads() const { return launching_threads() + gpus * loaders; }
 };

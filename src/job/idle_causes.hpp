@@ -53,7 +53,7 @@ struct RankTime {
   /// What the launching threads take outside their waits, in cores.
   double working_cores = 0;
   double sleeps_per_s = 0;  ///< Of all those threads.
-  double second_cores = 0;  ///< Of all but the busiest of them.
+  double second_cores = 0;  ///< Of all but the busiest of them, with their waits.
   CpuSet allowed;
   Loaders loaders;
   /// Of its GPUs' time.

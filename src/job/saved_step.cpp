@@ -37,6 +37,8 @@ constexpr double link_sets_pace_from = 0.75;
 constexpr double blocking_cpu_below = 0.5;
 // Threads that use more of a core than this between them work at once, and do not take turns.
 constexpr double most_cores_by_turns = 1.1;
+// A thread sleeps after each of its turns, unless the other takes its core first.
+constexpr double least_sleeps_for_turn = 0.25;
 // Idle cores cannot show it. It is fitted to real jobs on several hosts, whose own values went from 0 to 0.1. Servers
 // with several threads for a card showed none.
 constexpr double usual_cold_slowdown = 0.04;
@@ -174,12 +176,12 @@ void add_threads(Config& step, const Rank& rank, const RankTime& time) {
   step.overlap = step.has_copies();
 }
 
-/// A thread sleeps after each of its turns.
 void add_backward_passes(Config& step, const Rank& rank, const RankTime& time) {
   const StepCounts& counts = rank.counts;
   if (counts.loops > 1 || cards_of(rank) > 1 || step.graphs || time.working_cores > most_cores_by_turns) return;
-  const double turns = std::min(counts.hand_overs, time.sleeps_per_s * counts.length.count()) / counts.steps;
-  step.backward_passes = whole(turns / 2, 0, std::min<double>(step.depth >> 1, most_saved_counts));
+  if (time.sleeps_per_s * counts.length.count() < counts.hand_overs * least_sleeps_for_turn) return;
+  step.backward_passes =
+      whole(counts.hand_overs / 2 / counts.steps, 0, std::min<double>(step.depth >> 1, most_saved_counts));
 }
 
 /// What the step is known to get wrong.
@@ -226,7 +228,7 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
   step.lockstep = step.gpus > 1 && step.all_reduce.count == 0 && profile.time.in_lockstep && profile.time.slowest;
   add_threads(step, rank, time);
   add_backward_passes(step, rank, time);
-  step.cores = step.own_threads() + (step.has_second_thread() ? step.gpus : 0);
+  step.cores = step.ample_cores();
 
   Box box = box_for(card.name);
   box.timed_cpu_speed = cpu_speed;
@@ -247,7 +249,7 @@ Config step_of(const JobProfile& profile, double cpu_speed) {
                     time.sleeps_per_s * period.count() / cards_of(rank) - step.waits * (1 - time.waiting_cpu), 0.0),
                 .asleep = short_time(period * (step.threads - threads_awake(rank, time))),
                 .waiting = threads_waiting(rank, time),
-                .second_thread_work = short_time(period * time.second_cores),
+                .second_thread_work = short_time(period * std::min(time.second_cores, working / 2)),
                 .could_spread = time.allowed.size() > 1},
                box);
   for (Duration* fitted : {&step.kernel, &step.host_work, &step.launch_work, &step.hidden_work, &step.thread_wait,

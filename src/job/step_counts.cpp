@@ -114,16 +114,26 @@ Seconds longest_other_work(Events events, std::span<const Duration> times) {
   return longest;
 }
 
+/// A thread that prepares the next batch meanwhile has a stream of its own.
+double hand_overs_in(Events events) {
+  double count = 0;
+  std::map<std::uint32_t, pid_t> launchers;
+  for (const Event& event : events) {
+    if (!event.is_launch() || event.signature == preload::unnamed_launch) continue;
+    pid_t& latest = launchers.try_emplace(event.stream, event.thread).first->second;
+    count += std::exchange(latest, event.thread) != event.thread ? 1 : 0;
+  }
+  return count;
+}
+
 void count_work(Events events, const StepPattern& pattern, StepCounts& counts) {
   std::set<std::uint32_t> kernel_streams;
   std::map<pid_t, int> anchors;
-  std::optional<pid_t> launcher;
   for (const Event& event : events) {
     if (event.signature == pattern.anchor) ++anchors[event.thread];
     if (!event.is_launch()) continue;
     kernel_streams.insert(event.stream);
     counts.threads.insert(event.thread);
-    counts.hand_overs += std::exchange(launcher, event.thread).value_or(event.thread) != event.thread ? 1 : 0;
   }
   counts.kernel_streams = static_cast<int>(kernel_streams.size());
   // Threads that come and go, one for each request, are not loops side by side.
@@ -163,6 +173,7 @@ StepCounts count_steps(Events events, const StepPattern& pattern, std::span<cons
   events = events_between(events, times.front(), times.back());
   count_work(events, pattern, counts);
   count_waits(events, counts);
+  counts.hand_overs = hand_overs_in(events);
   // Loops side by side share out their calls by chance.
   if (counts.loops == 1) counts.longest_other_work = longest_other_work(events, times);
   if (counts.loops > 1) counts.loops_at_work = time_at_work(events, counts.threads) / counts.length;

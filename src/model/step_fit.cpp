@@ -71,7 +71,7 @@ class StepFit {
     alone_.host_work = alone_.launch_work = alone_.hidden_work = {};
     if (observed.is_interpreted && step.threads > 1)
       passing_ = time_passing(std::min(observed.sleeps * lock_passing, as_micros(observed.asleep)));
-    if (alone_.second_threads_apart() > 0 && observed.could_spread)
+    if (observed.is_interpreted && observed.could_spread && step.has_second_thread())
       passing_ = time_passing(step.backward_passes * backward_passing + second_work_ * backward_passing_of_work);
     if (thread_work_ > period_ * step.threads * thread_at_limit)
       thread_work_ += std::max(period_ - period_of(with(0, step.depth)), 0.0) * step.threads;

@@ -11,7 +11,7 @@ struct ObservedPace {
   Duration thread_work{};
   /// The card's link, if it is known.
   std::optional<Link> link;
-  /// Whether its threads run under one interpreter's lock.
+  /// Whether its threads run under one interpreter's lock, and through a framework's many layers of code.
   bool is_interpreted = false;
   /// Of several such threads in a step, outside CUDA's waits.
   double sleeps = 0;

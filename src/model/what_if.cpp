@@ -12,6 +12,11 @@ constexpr int most_lane_doublings = 4;
 
 int ample_cores(const Config& config) { return config.ample_cores() + config.load; }
 
+/// Spare cores slow backward passes. That would hide what too few cores, or neighbours, cost.
+void keep_passes_warm(Scenario& scenario) {
+  if (scenario.config.has_second_thread()) scenario.config.lock_slowdown = 1;
+}
+
 Estimate divided(const Estimate& estimate, double factor) {
   return {estimate.value / factor, estimate.low / factor, estimate.high / factor};
 }
@@ -58,6 +63,7 @@ Scenario Scenario::on_whole_cores(int cores) const {
 Scenario Scenario::with_ample_cores() const {
   Scenario changed = with(&Config::cores, ample_cores(config));
   changed.config.quota = 0;
+  keep_passes_warm(changed);
   if (config.pin == Pin::stacked) changed.config.pin = Pin::core;
   changed.box.cpus = changed.box.whole_cores = std::nullopt;
   return changed;
@@ -118,6 +124,7 @@ Scenario Scenario::with_faster_card(double factor) const {
 Losses predicted_losses(const Scenario& scenario) {
   const Config& step = scenario.config;
   Lifting lifting{scenario};
+  lifting.lift(Cause::launching, step.has_second_thread(), keep_passes_warm);
   lifting.lift(Cause::quota, step.quota > 0, [](Scenario& now) { now.config.quota = 0; });
   lifting.lift(Cause::neighbours, step.load > 0, [](Scenario& now) { now.config.load = 0; });
   const bool crowded = step.own_threads() > scenario.whole_cores() || (step.threads > 1 && step.pins_to_cores());

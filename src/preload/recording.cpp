@@ -39,6 +39,8 @@ constinit std::array<char, 64> record_path{};
 constinit ProcessRecord* claimed = nullptr;
 /// The number of the latest wait among the events.
 constinit std::atomic<std::uint64_t> latest_wait{0};
+/// Whether the latest launch was by a thread that makes steps, and not by a helper.
+constinit std::atomic<bool> steps_have_turn{false};
 
 struct ThreadRecord {
   std::int64_t polling_since = 0;
@@ -126,6 +128,8 @@ bool is_timing() { return record_head->times_work.load(std::memory_order_relaxed
 /// A clock reading and an entry cost a launch of 5 µs about 3%.
 bool count_launch(const void* kernel, CUstream stream) {
   if (own_thread.may_count == 0 || stream != own_thread.stream || is_timing()) return false;
+  // The first of each turn is recorded, so that the turns can be counted.
+  if (steps_have_turn.load(std::memory_order_relaxed) != own_thread.makes_steps) return false;
   const std::uint32_t signature = work_signature(Deed::launch, kernel, 0);
   if (signature == claimed->anchor.load(std::memory_order_relaxed)) return false;
   --own_thread.may_count;
@@ -139,6 +143,8 @@ bool count_launch(const void* kernel, CUstream stream) {
 void allow_counting_after(const Event& event) {
   const std::uint32_t anchor = claimed->anchor.load(std::memory_order_relaxed);
   own_thread.makes_steps = anchor != 0 && (own_thread.makes_steps || event.signature == anchor);
+  if (event.is_launch() && steps_have_turn.load(std::memory_order_relaxed) != own_thread.makes_steps)
+    steps_have_turn.store(own_thread.makes_steps, std::memory_order_relaxed);
   own_thread.may_count = anchor == 0 || event.deed != Deed::launch ? 0
                          : own_thread.makes_steps                  ? most_counted_launches
                                                   : claimed->most_counted_by_helper.load(std::memory_order_relaxed);

@@ -292,4 +292,13 @@ TEST_CASE("mistakes end it early, and so does a command that never uses CUDA") {
   CHECK_THAT(outcome.err, has(message));
 }
 
+TEST_CASE("backward passes are all saved, however few launches each has") {
+  SKIP_UNLESS_WRAPPING();
+  const Scratch scratch;
+  const Outcome outcome = run_hostpace("--stop --time-limit 10ms --save " + scratch / "step.toml" + " --",
+                                       trainer("kernel=2000 launch_work=300 backward_passes=6"), with_fake_cuda());
+  CAPTURE(outcome.err);
+  CHECK_THAT(scratch.read("step.toml"), has("backward_passes = 6"));
+}
+
 }  // namespace hostpace::test

@@ -76,8 +76,9 @@ TEST_CASE("a real pool is saved with its work and without its spinning, and comp
   REQUIRE(outcome.status == 0);
   CHECK(parse_json(outcome.out, "the output").at("job").at("ranks").at(0).at("loaders") == 0);
   const Config step = expand(load_experiment(scratch / "step.toml"), {}).at(0).config;
-  CHECK(step.loaders == (works ? 1 : 0));
-  if (works) CHECK(step.loader_work > 5ms);
+  // The spinning is 40 ms a step. A thread that loses its core in an empty region seems to work a little.
+  CHECK((step.loader_work > 5ms) == works);
+  if (works) CHECK(step.loaders == 1);
 }
 
 }  // namespace hostpace::test

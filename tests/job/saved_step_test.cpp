@@ -88,6 +88,7 @@ namespace {
 Config step_with_second_thread(double first_cores, double second_cores, double sleeps_per_s, int cpus = 16) {
   Scene scene{cpus};
   StepCounts& counts = scene.rank(0.1, 0, first_cores).counts;
+  scene.profile.around.language = Language::pytorch;
   counts.launches = 20'000;
   counts.hand_overs = 100;
   counts.threads.insert(101);

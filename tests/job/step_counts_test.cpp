@@ -48,7 +48,8 @@ TEST_CASE("each further value that a step reads is a wait for no kernels") {
   CHECK(std::ranges::count(counts.awaited, 0s) >= 2 * counts.steps);
 }
 
-TEST_CASE("each backward pass hands the launches over twice") {
+TEST_CASE("each backward pass hands the launches over twice, and a thread with its own stream never") {
+  const bool has_own_stream = GENERATE(false, true);
   Script script;
   for (int step = 0; step < 10; ++step) {
     for (const std::uint32_t first : {1, 100, 200, 300, 400}) {
@@ -57,8 +58,9 @@ TEST_CASE("each backward pass hands the launches over twice") {
     }
     script.wait();
   }
+  for (Event& event : script.events) event.stream = has_own_stream ? event.thread : 0;
   const StepCounts counts = script.counts();
-  CHECK(counts.hand_overs == 4 * counts.steps);
+  CHECK(counts.hand_overs == (has_own_stream ? 0 : 4 * counts.steps));
 }
 
 TEST_CASE("an evaluation shows as other work, whether or not it launches what a step is known by") {

@@ -96,6 +96,18 @@ TEST_CASE("the next upgrade is the best for the limit, or else whatever helps") 
   CHECK_THAT(finding_of(planned(arguments), "upgrade"), has(words));
 }
 
+TEST_CASE("backward passes get a spare core by default, and their slowdown there hides no lack of cores") {
+  const std::string job =
+      "--wait spin --gpus 4 --driver processes --kernel 10us --depth 400 --launch-work 12us "
+      "--backward-passes 8 --lock-slowdown 1.8";
+  const Result ample = planned(job);
+  CHECK(ample.cells.at(0).config.cores == 8);
+  CHECK_THAT(finding_of(ample, "upgrade"), has("--pin core would buy"));
+  const Result crowded = planned(job + " --cores 2");
+  CHECK_THAT(finding_of(crowded, "fewest-cores"), has("4 cores"));
+  CHECK_THAT(finding_of(crowded, "limit"), has("cores"));
+}
+
 TEST_CASE("the fewest cores of pinned threads keep the speed with that pinning") {
   Config pinned{.gpus = 4, .wait = WaitMode::spin, .kernel = 50us, .host_work = 1ms};
   pinned.threads = 3;

@@ -7,6 +7,8 @@
 namespace hostpace {
 namespace {
 
+constexpr double notable_slowdown = 1.2;
+
 template <class Holds>
 bool any_cell(const Plan& plan, Holds holds) {
   return std::ranges::any_of(plan.result.cells, [&](const CellResult& cell) {
@@ -126,6 +128,14 @@ std::vector<Finding> reservations_of(const Plan& plan) {
          "This job's threads share a lock, such as Python's. Passing it between cores takes time, so the job can "
          "be faster on one core than on many. Beside load such servers are the hardest to predict, "
          "so measure yours with `hostpace try`."});
+  }
+  if (any_cell(plan, [](const Config& config, const Box&) {
+        return config.has_second_thread() && config.lock_slowdown > notable_slowdown;
+      })) {
+    findings.push_back({"backward-passes",
+                        "This job's launches often pass between two threads, which leave their cores idle by turns. So "
+                        "it can be faster on one core, or beside other work, than on many idle ones. How much differs "
+                        "between hosts, so measure yours with `hostpace try`."});
   }
   if (!plan.assumed.empty()) findings.push_back(assumed_finding(plan));
   findings.push_back(predicted_finding(plan));

@@ -3,6 +3,7 @@
 #include <cuda.h>
 #include <omp.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -15,6 +16,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
@@ -31,7 +33,8 @@ std::map<std::string, long> options{
     {"launch_work", 0},     {"upload", 0},       {"all_reduce", 0},     {"polls", 0},
     {"seconds", 600},       {"steps", -1},       {"own_cpu", -1},       {"profiles", 0},
     {"evaluates_every", 0}, {"status", 0},       {"waits_every", 1},    {"prints_every", 100'000},
-    {"exchanges_from", -1}, {"pool", 0},         {"pool_work", 0},      {"pool_loop", 0}};
+    {"exchanges_from", -1}, {"pool", 0},         {"pool_work", 0},      {"pool_loop", 0},
+    {"backward_passes", 0}};
 
 constexpr int batches_ahead = 2;
 constexpr int nccl_float = 7;
@@ -145,11 +148,31 @@ class Card {
     check(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, stream_, &argument, nullptr));
   }
 
+  /// A second thread launches three kernels while this one sleeps, and this one then three more.
+  void backward_pass() const {
+    static sem_t begun;
+    static sem_t ended;
+    const auto launch_three = [this](const char* name) {
+      for (int count = 0; count < 3; ++count) launch(name, 2);
+    };
+    static std::once_flag started;
+    std::call_once(started, [&] {
+      check(sem_init(&begun, 0, 0) == 0 && sem_init(&ended, 0, 0) == 0);
+      std::thread{[=, this] {
+        check(cuCtxSetCurrent(context_));
+        for (; sem_wait(&begun) == 0; sem_post(&ended)) launch_three("gradient");
+      }}.detach();
+    });
+    check(sem_post(&begun) == 0 && sem_wait(&ended) == 0);
+    launch_three("update");
+  }
+
   /// Its kernels take `layers` times `kernel`, and two microseconds more.
   void step() const {
     if (options["upload"] > 0) check(cuMemcpyHtoDAsync(memory_, batch_, options["upload"], stream_));
     launch("embed", 2);
     for (long layer = 0; layer < options["layers"]; ++layer) launch("layer", options["kernel"]);
+    for (long pass = 0; pass < options["backward_passes"]; ++pass) backward_pass();
     if (const long bytes = options["all_reduce"]; bytes > 0) {
       check(cuCtxSetCurrent(exchanging_));
       check(ncclAllReduce(nullptr, nullptr, bytes / sizeof(float), nccl_float, 0, nullptr, stream_) == 0);
