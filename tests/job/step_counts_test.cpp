@@ -45,7 +45,7 @@ TEST_CASE("each further value that a step reads is a wait for no kernels") {
   const StepCounts counts = script.counts();
   CHECK(counts.waits == counts.steps);
   CHECK(counts.further_reads == 2 * counts.steps);
-  CHECK(std::ranges::count(counts.awaited, 0s) >= 2 * counts.steps);
+  CHECK(std::ranges::count(counts.awaited, 0s) >= 2L * counts.steps);
 }
 
 TEST_CASE("each backward pass hands the launches over twice, and a thread with its own stream never") {
