@@ -116,14 +116,14 @@ Seconds longest_other_work(Events events, std::span<const Duration> times) {
 
 /// A thread that prepares the next batch meanwhile has a stream of its own.
 double hand_overs_in(Events events) {
-  double count = 0;
-  std::map<std::uint32_t, pid_t> launchers;
+  double most = 0;
+  std::map<std::uint32_t, std::pair<pid_t, double>> streams;
   for (const Event& event : events) {
     if (!event.is_launch() || event.signature == preload::unnamed_launch) continue;
-    pid_t& latest = launchers.try_emplace(event.stream, event.thread).first->second;
-    count += std::exchange(latest, event.thread) != event.thread ? 1 : 0;
+    auto& [latest, count] = streams.try_emplace(event.stream, event.thread, 0).first->second;
+    if (std::exchange(latest, event.thread) != event.thread) most = std::max(most, ++count);
   }
-  return count;
+  return most;
 }
 
 void count_work(Events events, const StepPattern& pattern, StepCounts& counts) {

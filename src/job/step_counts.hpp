@@ -47,7 +47,7 @@ struct StepCounts {
   double exchanged = 0;
 
   std::set<pid_t> threads;  ///< That launch.
-  double hand_overs = 0;    ///< Launches that follow another thread's on the same stream.
+  double hand_overs = 0;    ///< Launches that follow another thread's on the stream that has the most such.
   int loops = 1;            ///< Threads that each make steps of their own.
   /// With several loops, how many are on average between their first work for the card and the wait for it.
   double loops_at_work = 0;

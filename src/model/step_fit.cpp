@@ -33,7 +33,8 @@ constexpr double threads_meet_from = 0.35;
 constexpr Micros lock_passing = 30;
 constexpr double most_lock_passing = 0.55;
 // Two threads that take turns on idle cores each find theirs cold. On one core, or on cores that were kept busy,
-// PyTorch steps of 1 to 21 ms saved about this much CPU time for each backward pass, and this share of that pass's own.
+// PyTorch steps of 1 to 21 ms saved about this much CPU time for each backward pass, and this share of the less busy
+// one's.
 constexpr Micros backward_passing = 350;
 constexpr double backward_passing_of_work = 0.14;
 // The driver's calls may leave little of the work to be slowed.
@@ -229,7 +230,7 @@ Config fit_step(Config step, ObservedPace observed, const Box& box) {
       return fit_step(step, observed, box);
     }
     // What the thread's work does not explain is time in which the GPU idles all the same.
-    fitted.host_work += as_duration(unexplained / step.gpus_per_thread());
+    fitted.host_work += as_duration(unexplained / step.gpus_per_thread() / fitted.lock_factor());
   } else if (fit.period_of(fitted) * slower_than_running_ahead < period) {
     step.waits = 1;
     return fit_step(step, observed, box);

@@ -18,7 +18,7 @@ struct ObservedPace {
   Duration asleep{};
   /// How many of them are in CUDA's waits, on average.
   double waiting = 0;
-  /// In a step's backward passes.
+  /// With backward passes, the part of `thread_work` that the less busy thread does.
   Duration second_thread_work{};
   /// Whether its threads could run on several cores.
   bool could_spread = true;

@@ -119,6 +119,15 @@ TEST_CASE("beside load, a thread that yields loses a tick at each wait, however 
   CHECK(step_ms(job + "waits=2 upload=2MiB host-memory=pageable") > two_waits * 0.9);
 }
 
+TEST_CASE("a step with backward passes is fitted to its period, even if its threads sleep for some of it") {
+  const Duration work = GENERATE(4ms, 5ms);
+  const Config fitted =
+      fit_step(step_with("kernel=1us depth=200 backward-passes=4 pin=none cores=2"),
+               {.period = 5ms, .thread_work = work, .is_interpreted = true, .second_thread_work = 2ms});
+  CHECK(fitted.lock_slowdown > 1.3);
+  CHECK(step_ms(fitted) == Approx(5).epsilon(0.01));
+}
+
 TEST_CASE("work slows for each neighbour that has turns on its core, up to four") {
   const auto [axes, factor] = GENERATE(table<std::string, double>({
       {"cores=1", 1},
