@@ -78,8 +78,8 @@ struct Config {
   int threads = 1;         ///< For each GPU. Each makes steps of its own, and their kernels queue on the card.
   Duration thread_wait{};  ///< Asleep in each step, for the GPU's other threads.
   Interlock interlock = Interlock::off;
-  int backward_passes =
-      0;  ///< In each step. A second thread makes half of each one's launches, while the first sleeps.
+  /// In each step. A second thread makes half of each one's launches, while the first sleeps.
+  int backward_passes = 0;
   double lock_slowdown = 1;  ///< Of the work of threads that take turns, when each has a core of its own.
   double cold_slowdown = 0;  ///< The share that is added to a thread's work for each neighbour on its core.
   /// Of the step's kernels, for each of its last waits. The earlier waits share the rest evenly.

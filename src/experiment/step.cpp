@@ -31,8 +31,8 @@ std::vector<int> kernels_by_wait(const Config& config) {
   }
   const auto even = static_cast<int>(kernels.size() - shared);
   for (int part = 0; part < even; ++part) kernels[part] = even_part(left, even, part);
+  int& most = *std::ranges::max_element(kernels);
   for (int part = config.upload > Bytes{} ? 1 : 0; part < even; ++part) {
-    int& most = *std::ranges::max_element(kernels);
     if (kernels[part] > 0 || most < least_kernels_to_spare) continue;
     --most;
     ++kernels[part];

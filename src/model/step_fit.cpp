@@ -34,7 +34,7 @@ constexpr Micros lock_passing = 30;
 constexpr double most_lock_passing = 0.55;
 // Two threads that take turns on idle cores each find theirs cold. On one core, or on cores that were kept busy,
 // PyTorch steps of 1 to 21 ms saved about this much CPU time for each backward pass, and this share of the less busy
-// one's.
+// thread's work.
 constexpr Micros backward_passing = 350;
 constexpr double backward_passing_of_work = 0.14;
 // The driver's calls may leave little of the work to be slowed.
