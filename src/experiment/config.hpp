@@ -42,9 +42,9 @@ inline constexpr int most_loaders = 256;
 inline constexpr int most_loaders_in_all = 4096;
 inline constexpr int most_threads_per_gpu = 64;
 
-/// How many of `threads`, dealt over the cores from `first` on, land on `core`.
-constexpr int dealt_to(int core, int threads, int cores, int first = 0) {
-  return threads / cores + ((core - first + cores) % cores < threads % cores ? 1 : 0);
+/// The size of one of `parts` that share `total` as evenly as whole numbers can. The larger ones begin at `first`.
+constexpr int even_part(int total, int parts, int part, int first = 0) {
+  return total / parts + ((part - first + parts) % parts < total % parts ? 1 : 0);
 }
 
 struct Config {
@@ -133,7 +133,7 @@ struct Config {
   /// first.
   [[nodiscard]] int load_on(int core, int seats) const {
     const bool from_first = pin == Pin::stacked || (deals_load() && seats > cores);
-    return dealt_to(core, load, cores, from_first ? 0 : seats % cores);
+    return even_part(load, cores, core, from_first ? 0 : seats % cores);
   }
   /// Whether the workers may use all of the cell's cores.
   [[nodiscard]] bool roams() const { return pin == Pin::none || pin == Pin::loose; }

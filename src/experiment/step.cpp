@@ -15,9 +15,6 @@ constexpr Duration most_work_ahead = 16ms;
 // A wait with fewer kernels would miss one.
 constexpr int least_kernels_to_spare = 10;
 
-/// The size of one of `parts` that share `total` as evenly as whole numbers can.
-int even_part(int total, int parts, int part) { return total / parts + (part < total % parts ? 1 : 0); }
-
 /// For each wait. With shares, an early one may have none, as when it is only for an upload. Any other is for a small
 /// copy, and gets one kernel in its place if the step has many.
 std::vector<int> kernels_by_wait(const Config& config) {
@@ -45,8 +42,7 @@ bool fetches(const Config& config) {
 }
 
 /// An exchange follows the kernels that make its data. Overlapped, it runs beside those that make the next one's.
-void add_launches(std::vector<Operation>& step, const Config& config, int kernels, int exchanges) {
-  Duration work = config.slowed(config.launch_work);
+void add_launches(std::vector<Operation>& step, const Config& config, Duration work, int kernels, int exchanges) {
   for (int piece = 0; piece < std::max(exchanges, 1); ++piece) {
     if (exchanges > 0 && config.overlap) step.push_back({Operation::Kind::exchange});
     if (const int count = even_part(kernels, std::max(exchanges, 1), piece); count > 0)
@@ -56,11 +52,12 @@ void add_launches(std::vector<Operation>& step, const Config& config, int kernel
 }
 
 /// The two threads take turns, each with an even part of the kernels. A lone exchange stays where it would be.
-void add_passes(std::vector<Operation>& step, const Config& config, int kernels, int exchanges, int passes) {
-  if (passes == 0) return add_launches(step, config, kernels, exchanges);
+void add_passes(std::vector<Operation>& step, const Config& config, Duration work, int kernels, int exchanges,
+                int passes) {
+  if (passes == 0) return add_launches(step, config, work, kernels, exchanges);
   const int turns = 2 * passes;
   for (int turn = 0; turn < turns; ++turn) {
-    add_launches(step, config, even_part(kernels, turns, turn),
+    add_launches(step, config, work, even_part(kernels, turns, turn),
                  even_part(exchanges, turns, config.overlap ? turn : turns - 1 - turn));
     step.push_back({Operation::Kind::hand_over});
   }
@@ -81,6 +78,8 @@ std::vector<Operation> operations_of(const Config& config) {
   const auto add_if = [&](bool wanted, Kind kind) {
     if (wanted) step.push_back({kind});
   };
+  const Duration host = config.slowed(config.host_work);
+  const Duration launching = config.slowed(config.launch_work);
   const Duration hidden = config.slowed(config.hidden_work);
   const bool uploads = config.upload > Bytes{};
   const bool downloads = config.download > Bytes{} && !fetches(config);
@@ -95,10 +94,11 @@ std::vector<Operation> operations_of(const Config& config) {
   for (int part = 0, launched = 0; part < parts; launched += kernels[part++]) {
     const bool first = part == 0;
     const bool last = part == parts - 1;
-    if (config.host_work > Duration{}) step.push_back({Kind::host_work, config.slowed(config.host_work) / parts});
+    if (config.host_work > Duration{}) step.push_back({Kind::host_work, host / parts});
     add_if(first && uploads && !uploads_last, Kind::upload);
     add_if(first && downloads && downloads_first, Kind::download);
-    add_passes(step, config, kernels[part], config.has_exchanges() ? even_part(config.exchanges, parts, part) : 0,
+    add_passes(step, config, launching, kernels[part],
+               config.has_exchanges() ? even_part(config.exchanges, parts, part) : 0,
                passes_within(config, launched + kernels[part]) - passes_within(config, launched));
     add_if(last && uploads && uploads_last, Kind::upload);
     add_if(last && downloads && !downloads_first, Kind::download);

@@ -14,7 +14,7 @@ Company Seating::company_on(int core) const {
   const int steady = config.launching_threads() + config.load;
   // Load that has a thread for every core was seldom seen to leave one to a worker.
   const double roaming = std::max(excess(steady), config.load >= config.cores ? 1.0 : 0.0);
-  return {dealt_to(core, seats(), config.cores) * config.launching_threads() / seats(),
+  return {even_part(seats(), config.cores, core) * config.launching_threads() / seats(),
           is_balanced() ? roaming : config.load_on(core, seats()), excess(steady + loaders_at_work) - excess(steady)};
 }
 
@@ -24,8 +24,8 @@ Company Seating::company_of(std::size_t worker) const {
 
 Scene Seating::scene_of(int gpu) const {
   if (config.pins_to_cores() || config.cores <= config.gpus)
-    return {.gpus = dealt_to(gpu % config.cores, config.gpus, config.cores)};
-  return {.cores = dealt_to(gpu, config.cores, config.gpus)};
+    return {.gpus = even_part(config.gpus, config.cores, gpu % config.cores)};
+  return {.cores = even_part(config.cores, config.gpus, gpu)};
 }
 
 double Seating::busy_beside(int gpu) const {
