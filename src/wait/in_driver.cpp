@@ -41,7 +41,7 @@ bool sleep_for_room(Waiter& waiter) {
   if (call.runs_ahead) waiter.launch_queue.presume_deep();
   const auto length = call.kind == CallKind::launch ? waiter.launch_queue.sleep_in(call.launches, now() - call.start)
                                                     : waiter.launch_queue.sleep_after(call.launches);
-  if (length) LinuxThread{waiter.nudger}.sleep_until(now() + *length, Help::none, {});
+  if (length) LinuxThread{waiter.nudger}.sleep_until(now() + *length, {}, {});
   return length.has_value();
 }
 

@@ -90,10 +90,10 @@ bool LinuxThread::was_switched_out() {
 }
 
 void LinuxThread::sleep_until(Time due, Help help, Time run) {
-  if (waiters() > most_polling_waiters) help = Help::none;
+  if (waiters() > most_polling_waiters) help = {};
   // Armed first: changing the slice can itself cost the core.
-  if (help != Help::none && nudger_.arm(due, run)) nudged_ = true;
-  if (help == Help::nudge_and_slice && !slice_) slice_ = shorten_slice(run + slice_headroom);
+  if (help.nudging != Nudging::none && nudger_.arm(due, run, help.nudging)) nudged_ = true;
+  if (help.short_slice && !slice_) slice_ = shorten_slice(run + slice_headroom);
   if (!slack_) slack_ = syscall(SYS_prctl, PR_GET_TIMERSLACK, 0, 0, 0, 0);
   slack_credit = std::min(slack_credit + 1, most_slack_credit);
   if (*slack_ > least_slack && !slack_is_lowered_) {

@@ -25,7 +25,7 @@ concept Thread = requires(T thread, Time time) {
   /// Whether another thread has taken the core since this was last asked.
   { thread.was_switched_out() } -> std::same_as<bool>;
   /// Takes the time to wake at, the help that the wake-up needs, and how long the thread will then run.
-  thread.sleep_until(time, Help::none, time);
+  thread.sleep_until(time, Help{}, time);
   /// Tries to have its core interrupted so many times, at an interval, while it sleeps on.
   { thread.set_interrupts(time, 1) } -> std::same_as<bool>;
   /// How often its core has been nudged since this was last asked.
@@ -251,7 +251,8 @@ class Wait {
     const Help help = experience_.neighbours.help(run, wake_cost);
     thread_.sleep_until(start_ + due, help, run);
     end_pause(thread_.now());
-    if (help != Help::none) experience_.neighbours.record_helped_sleep(thread_.nudges(), run, wake_cost);
+    const int nudges = help.nudging != Nudging::none ? thread_.nudges() : 0;
+    if (help.nudging == Nudging::prompt) experience_.neighbours.record_helped_sleep(nudges, run, wake_cost);
     const Time late = elapsed_ - due;
     sight_ = move.kind == Move::Kind::leap ? Sight::leapt : Sight::watching;
     away_ += std::min(length, elapsed_ - previous_);

@@ -27,8 +27,10 @@ constexpr double wakeups_for_slice = 7;
 constexpr double wakeups_for_slice_among_waiters = 17;
 // In a step shorter than this, a slice costs more than the few nudges that it would save.
 constexpr double wakeups_for_slice_anyway = 30;
-// A slice for a longer run is too long to be picked first, and still interrupts the waiters beside it.
-constexpr Time longest_run_for_slice = 350us;
+// Waiters whose runs are longer than this do best to finish them in turn, so none of them cuts in.
+constexpr Time longest_run_cutting_in = 350us;
+// Patient nudges come once in a run's time. In a run shorter than this, they cost a full core more than they gain.
+constexpr double wakeups_of_run_for_patience = 25;
 
 }  // namespace
 
@@ -43,13 +45,15 @@ double Neighbours::cpu_price() const {
 bool Neighbours::hardly_waits() const { return waited_ < needed_ * negligible_share; }
 
 Help Neighbours::help(Time run, Time wake_cost) const {
-  // On a full core, help would only take turns from the other waiters.
-  if (!contended() || yielding_.may_be_saturated() || nudges_.spent()) return Help::none;
-  if (needed_ < wake_cost * wakeups_for_nudge * steps_) return Help::none;
+  if (!contended() || needed_ < wake_cost * wakeups_for_nudge * steps_) return {};
+  const Help patient{Nudging::patient, !include_waiters()};
+  // On a full core, prompt help would only take turns from the other waiters. With no real work there, so would any.
+  if (yielding_.may_be_saturated() || nudges_.spent())
+    return yielding_.has_met_real_work() && run > wake_cost * wakeups_of_run_for_patience ? patient : Help{};
+  if (include_waiters() && run > longest_run_cutting_in) return patient;
   const double if_needed = include_waiters() ? wakeups_for_slice_among_waiters : wakeups_for_slice;
   const double wakeups = nudges_.are_frequent() ? if_needed : wakeups_for_slice_anyway;
-  const bool slice_pays = needed_ >= wake_cost * wakeups * steps_ && run <= longest_run_for_slice;
-  return slice_pays ? Help::nudge_and_slice : Help::nudge;
+  return {Nudging::prompt, needed_ >= wake_cost * wakeups * steps_};
 }
 
 void Neighbours::record_stall(Time length, bool yielded) {

@@ -128,13 +128,15 @@ bool Nudger::interrupt(Time interval, int count) {
   return true;
 }
 
-bool Nudger::arm(Time due, Time run) {
+bool Nudger::arm(Time due, Time run, Nudging nudging) {
   if (!has_helper()) return false;
   // The sleep's own timer is set last. With this one standing in for it, the kernel programs the hardware's timer once
   // and not twice, which takes microseconds in a virtual machine.
   set_timer(unheard_timers_.back(), due);
   run_ = run;
-  nudge_after(run < longest_run_awaited ? due + std::max(run - run_within_delay, Time{}) : due);
+  const bool patient = nudging == Nudging::patient;
+  interval_ = std::max(nudge_interval, patient ? run : run * interval_of_run);
+  nudge_after(patient || run < longest_run_awaited ? due + std::max(run - run_within_delay, Time{}) : due);
   return true;
 }
 
@@ -146,7 +148,7 @@ void Nudger::nudge_after(Time due) {
   if (const int cpu = sched_getcpu(); std::exchange(cpu_, cpu) != cpu) move_to_cpu(helper_, cpu);
   nudges_left_ = most_nudges;
   first_nudge_ = due + nudge_delay;
-  set_timer(timer_, first_nudge_, std::max(nudge_interval, run_ * interval_of_run));
+  set_timer(timer_, first_nudge_, interval_);
 }
 
 }  // namespace hostpace::wait

@@ -14,6 +14,7 @@
 #include <array>
 #include <atomic>
 
+#include "wait/help.hpp"
 #include "wait/oversleep.hpp"
 
 namespace hostpace::wait {
@@ -28,7 +29,7 @@ class Nudger {
 
   /// Nudges the thread's core a few times from shortly after `due`, or until it is called again. Once awake, the thread
   /// expects to sleep again after `run`. False if there can be no helper.
-  bool arm(Time due, Time run);
+  bool arm(Time due, Time run, Nudging nudging);
 
   /// Interrupts the thread's core `count` times, fewer than `most_parts_in_sleep`. False if it cannot, or if the thread
   /// has asked too seldom so far to be worth a helper.
@@ -58,6 +59,7 @@ class Nudger {
   int cpu_ = -1;
   int interrupts_asked_ = 0;
   Time run_{};
+  Time interval_{};
   Time first_nudge_{};
   std::atomic<int> timer_{0};
   std::array<std::atomic<int>, most_parts_in_sleep - 1> unheard_timers_{};

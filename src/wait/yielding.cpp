@@ -29,6 +29,9 @@ constexpr double least_handed_over = 0.05;
 
 // A yield to other waiters lasts for all their host work. They are taken to be like this one, and at most so many.
 constexpr double most_waiters = 10;
+// Linux does not take yielding threads strictly in turn, so each of those that are known counts so many times.
+constexpr double turns_of_waiter = 3;
+constexpr double waiters_kept = 0.99;
 constexpr double handover_of_slice = 0.9;
 
 // With much host work they keep the core for as long as real work does, and only the pace tells them apart. If steps
@@ -45,6 +48,9 @@ constexpr double surely_among_waiters = 0.5;
 // until steps become this much shorter, as they do when a neighbour has gone.
 constexpr int most_periods_between_tries = 8;
 constexpr double neighbour_gone = 0.75;
+// Yields that slow the steps this much have met real work. Among more waiters than this, the pace cannot tell.
+constexpr double clearly_slower = 1.25;
+constexpr double most_waiters_seen_through = 3;
 constexpr double least_steps_in_pace = 3;
 constexpr double most_steps_in_pace = 16;
 
@@ -57,9 +63,15 @@ void Yielding::Pace::add(Time step) {
 
 bool Yielding::crowded() const { return allowed() && handed_over_ > crowded_share; }
 
+bool Yielding::has_met_real_work() const {
+  return !allowed() && waiters_ <= most_waiters_seen_through && without_yields_.steps >= least_steps_in_pace &&
+         with_yields_.mean > without_yields_.mean * clearly_slower;
+}
+
 Time Yielding::longest_handover(Time host, Time slice) const {
   if (trust_left_ > Time{}) return throttle_length;
-  return std::max(stall_length, std::min(host * most_waiters, slice * handover_of_slice));
+  const double turns = std::max(most_waiters, waiters_ * turns_of_waiter);
+  return std::max(stall_length, std::min(host * turns, slice * handover_of_slice));
 }
 
 Yielding::Stall Yielding::record_stall(Time length, bool yielded) {
@@ -74,6 +86,7 @@ Yielding::Stall Yielding::record_stall(Time length, bool yielded) {
 }
 
 void Yielding::record_step(const Step& step) {
+  waiters_ = std::max<double>(step.waiters, waiters_ * waiters_kept);
   handed_over_ += ((step.handed_over > Time{} ? 1 : 0) - handed_over_) * handed_over_gain;
   const bool in_vain = step.yielding > long_yielding && step.handed_over < step.yielding * least_handed_over;
   if (in_vain) handed_over_ = -1;

@@ -37,6 +37,8 @@ class Yielding {
   [[nodiscard]] bool crowded() const;
   /// Whether steps are as slow as they would be on a core that waiters like this one keep full.
   [[nodiscard]] bool may_be_saturated() const { return may_be_saturated_; }
+  /// Whether yielding has stopped, and steps are clearly faster for it.
+  [[nodiscard]] bool has_met_real_work() const;
   /// The longest that a yield may take without counting as a stall.
   [[nodiscard]] Time longest_handover(Time host, Time slice) const;
 
@@ -70,6 +72,7 @@ class Yielding {
   Pace without_yields_;  ///< In the latest spell.
   Time pace_before_try_{};
   double handed_over_ = 0;
+  double waiters_ = 0;  ///< The most that were lately seen on the core.
   int periods_between_tries_ = 1;
   int tries_left_ = 0;
   bool was_allowed_ = true;  ///< When the step began.

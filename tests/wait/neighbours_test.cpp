@@ -234,20 +234,57 @@ TEST_CASE("a throng of waiters on one core leaves most of it free, and each is a
   }));
 }
 
-TEST_CASE("help begins as soon as yields meet real work, and stops while its nudges are wasted") {
+TEST_CASE("prompt help begins as soon as yields meet real work, and stops while its nudges are wasted") {
   const auto share_helped = [](double lost_wakeups, bool help_works, int steps) {
     SimulatedThread thread;
     thread.host_work = 100us;
     thread.surroundings = {.yield = 4ms, .lost_wakeups = lost_wakeups, .help_works = help_works};
     run_steps(thread, 5, {300us});
     const Totals totals = run_steps(thread, steps, {300us});
-    return totals.helped_sleeps / totals.sleeps;
+    return (totals.helped_sleeps - totals.patient_sleeps) / totals.sleeps;
   };
   CHECK(share_helped(0, true, 20) == 1);
   CHECK(share_helped(0.5, true, 5000) == 1);
   const double over_its_share = share_helped(0.4, false, 5000);
   CHECK(over_its_share < 0.1);
   CHECK(over_its_share > 0.005);
+}
+
+TEST_CASE("a thread over its share gets patient help, if its runs are long and yields have met real work") {
+  const auto [host_work, yield, waiters, patient, slices] = GENERATE(table<Time, Time, int, bool, bool>({
+      {300us, 20ms, 1, true, true},
+      {300us, 20ms, 2, true, false},
+      {300us, 20ms, 4, false, false},
+      {60us, 20ms, 1, false, false},
+      {60ms, 10ms, 1, false, false},
+  }));
+  CAPTURE(host_work.count(), waiters);
+  SimulatedThread thread;
+  thread.host_work = host_work;
+  thread.surroundings = {.yield = yield * 0.9, .lost_wakeups = 0.3, .help_works = false, .waiters = waiters};
+  run_steps(thread, 200, {300us + host_work / 10});
+  const Totals totals = run_steps(thread, 3000, {300us + host_work / 10});
+  CHECK((totals.patient_sleeps > totals.sleeps / 2) == patient);
+  CHECK((totals.short_slices > totals.sleeps / 2) == slices);
+}
+
+TEST_CASE("after a long run, a thread cuts in on real work but not on other waiters") {
+  const int waiters = GENERATE(1, 2);
+  SimulatedThread thread;
+  thread.host_work = 400us;
+  thread.surroundings = {.yield = 4ms, .waiters = waiters};
+  const Totals totals = settled(thread, {1ms});
+  CHECK(totals.helped_sleeps == totals.sleeps);
+  CHECK(totals.short_slices == (waiters == 1 ? totals.sleeps : 0));
+  CHECK(totals.patient_sleeps == (waiters == 1 ? 0 : totals.sleeps));
+}
+
+TEST_CASE("the more waiters a core is known to have, the longer their turns may take") {
+  const int waiters = GENERATE(1, 8);
+  SimulatedThread thread;
+  thread.host_work = 50us;
+  thread.surroundings = {.yield = 800us, .waiters = waiters};
+  CHECK((settled(thread, {100us}).yields >= 300) == (waiters == 8));
 }
 
 TEST_CASE("beside real work, waking behind another waiter is no reason to stop sleeping") {

@@ -38,7 +38,7 @@ class SimulatedThread {
   };
   struct Outcome {
     Time late{}, cpu{};
-    int yields = 0, helped_sleeps = 0, short_slices = 0;
+    int yields = 0, helped_sleeps = 0, patient_sleeps = 0, short_slices = 0;
     std::vector<Sleep> sleeps;
   };
 
@@ -82,12 +82,14 @@ class SimulatedThread {
     const Time length = due - clock_;
     const Time idle = due - std::max(clock_, last_interrupt_);
     outcome_.sleeps.push_back({clock_ - start_, length, idle});
-    outcome_.helped_sleeps += help != wait::Help::none ? 1 : 0;
-    outcome_.short_slices += help == wait::Help::nudge_and_slice ? 1 : 0;
+    const bool helped = help.nudging != wait::Nudging::none;
+    outcome_.helped_sleeps += helped ? 1 : 0;
+    outcome_.patient_sleeps += help.nudging == wait::Nudging::patient ? 1 : 0;
+    outcome_.short_slices += help.short_slice ? 1 : 0;
     clock_ = due + (idle > 200us ? surroundings.deep_idle_exit * chance() : Time{});
     const bool lost = chance() < surroundings.lost_wakeups;
-    if (lost && help != wait::Help::none) nudges_ += surroundings.help_works ? 1 : 8;
-    if (lost && (help == wait::Help::none || !surroundings.help_works)) clock_ += 4ms;
+    if (lost && helped) nudges_ += surroundings.help_works ? 1 : 8;
+    if (lost && (!helped || !surroundings.help_works)) clock_ += 4ms;
     if (chance() < surroundings.collisions) clock_ += surroundings.other_run * chance();
     clock_ += std::exchange(surroundings.suspension, 0s);
     use(jittered(surroundings.oversleep, 0.2));

@@ -27,9 +27,11 @@ void wait_for(hostpace::wait::Time length, const void* site = nullptr) {
   hostpace::wait_until([&] { return hostpace::wait::now() >= end; }, site);
 }
 
+constexpr hostpace::wait::Help all_help{hostpace::wait::Nudging::prompt, true};
+
 void helped_sleep() {
   hostpace::wait::LinuxThread thread{hostpace::wait::own_waiter()->nudger};
-  thread.sleep_until(hostpace::wait::now() + 200us, hostpace::wait::Help::nudge_and_slice, 20us);
+  thread.sleep_until(hostpace::wait::now() + 200us, all_help, 20us);
 }
 
 /// The kernel's sched_attr, as words: the slice is the fourth.
@@ -103,7 +105,7 @@ TEST_CASE("a helped sleep restores the scheduler slice, default or not") {
   const auto before = scheduling();
   {
     hostpace::wait::LinuxThread thread{hostpace::wait::own_waiter()->nudger};
-    thread.sleep_until(hostpace::wait::now() + 200us, hostpace::wait::Help::nudge_and_slice, 20us);
+    thread.sleep_until(hostpace::wait::now() + 200us, all_help, 20us);
     // Kernels before 6.12 have no slice to set.
     if (before[3] != 0 && prctl(PR_GET_SECCOMP) <= 0) CHECK(scheduling()[3] == 220'000);
   }
@@ -120,7 +122,7 @@ TEST_CASE("helpers are few, take no descriptor, and end with their threads") {
   std::vector<std::jthread> all(waiters);
   for (std::jthread& thread : all) {
     thread = std::jthread{[&] {
-      hostpace::wait::own_waiter()->nudger.arm(hostpace::wait::now(), {});
+      hostpace::wait::own_waiter()->nudger.arm(hostpace::wait::now(), {}, all_help.nudging);
       helped.count_down();
       counted.wait();
     }};
@@ -193,6 +195,20 @@ TEST_CASE("a helper wakes when it is due") {
     const long before = switches();
     CHECK(hostpace::test::eventually([&] { return helped_sleep(), switches() > before + 20; }));
     CHECK(hostpace::wait::own_waiter()->nudger.take_count() >= 15);
+  }}.join();
+}
+
+TEST_CASE("patient nudges wait for as long as the thread runs") {
+  std::thread{[] {
+    hostpace::wait::Nudger& nudger = hostpace::wait::own_waiter()->nudger;
+    const auto nudges_in_a_moment = [&](hostpace::wait::Nudging nudging) {
+      nudger.arm(hostpace::wait::now(), 1h, nudging);
+      std::this_thread::sleep_for(2ms);
+      return nudger.take_count();
+    };
+    CHECK(nudges_in_a_moment(hostpace::wait::Nudging::patient) + nudges_in_a_moment(hostpace::wait::Nudging::patient) ==
+          0);
+    CHECK(hostpace::test::eventually([&] { return nudges_in_a_moment(hostpace::wait::Nudging::prompt) > 0; }));
   }}.join();
 }
 

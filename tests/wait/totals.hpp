@@ -7,7 +7,7 @@ namespace hostpace::test {
 
 struct Totals {
   Time work{}, late{}, cpu{};
-  double yields = 0, sleeps = 0, helped_sleeps = 0;
+  double yields = 0, sleeps = 0, helped_sleeps = 0, patient_sleeps = 0, short_slices = 0;
   [[nodiscard]] double loss() const { return late / (work + late); }
   [[nodiscard]] double cores() const { return cpu / (work + late); }
 };
@@ -24,6 +24,8 @@ inline Totals run_steps(SimulatedThread& thread, int count, const std::vector<Ti
     totals.yields += outcome.yields;
     totals.sleeps += static_cast<double>(outcome.sleeps.size());
     totals.helped_sleeps += outcome.helped_sleeps;
+    totals.patient_sleeps += outcome.patient_sleeps;
+    totals.short_slices += outcome.short_slices;
   }
   return totals;
 }
