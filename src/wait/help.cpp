@@ -6,9 +6,9 @@ namespace hostpace::wait {
 namespace {
 
 // A thread within its share needs a nudge for every third sleep or so, and one beyond it needs several for each.
-constexpr double most_per_sleep = 1.25;
+constexpr double most_per_sleep = 1.6;
 // A short run is worth less: one nudge for every so many wake-ups' time.
-constexpr double wakeups_of_run_per_nudge = 9;
+constexpr double wakeups_of_run_per_nudge = 6;
 constexpr double least_per_sleep = 0.2;
 
 // Stalls come in bursts, and a thread whose nudges have mostly worked may use this many in one.

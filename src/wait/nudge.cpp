@@ -22,10 +22,10 @@ constexpr Time nudge_delay = 50us;
 constexpr Time longest_run_awaited = 80us;
 constexpr Time run_within_delay = 20us;
 // Another waiter that holds the core will run for about as long as this one does, and nudges cannot shorten that.
-constexpr Time nudge_interval = 100us;
+constexpr Time nudge_interval = 60us;
 constexpr double interval_of_run = 0.7;
 // A thread that is still waiting after these has used up its share, or has stopped waiting for good.
-constexpr int most_nudges = 8;
+constexpr int most_nudges = 12;
 
 // A helper takes about as long to start and end as so many wake-ups.
 constexpr int least_asks_for_helper = 32;
