@@ -80,6 +80,7 @@ void leave_stage(Waiter& waiter, CallKind kind, Time end) {
     ongoing->wait.note_last_look(end);
     if (ongoing->wait.took_brief_turns()) call.turns.leave_unwatched(call.site);
   }
+  if (kind != CallKind::launch) ongoing->wait.give_way();
   ongoing->thread.leave();
   waiter.stage_is_over = true;
 }

@@ -73,7 +73,7 @@ class Wait {
     if (elapsed_ < free_spin_) return poll(Move::Kind::spin);
     if (!std::exchange(adapts_, true)) {
       waiters_ = thread_.waiters();
-      if (yields_allowed() && !lately_alone()) return first_yield();
+      if (yields_allowed() && !lately_alone() && !gives_way()) return first_yield();
     }
     if (is_brief()) return end_poll(yield(last_look()), true);
     if (elapsed_ < polls_until_ && sight_ != Sight::stalled) return poll(polling_);
@@ -103,6 +103,13 @@ class Wait {
     }
   }
 
+  /// Call last, before the program goes on.
+  void give_way() {
+    if (!adapts_ || !gives_way()) return;
+    thread_.settle();
+    thread_.yield();
+  }
+
   void finish() {
     if (!began_late()) record_length();
     const Time unstalled = adapts_ ? elapsed_ : elapsed_ - away_;
@@ -129,6 +136,7 @@ class Wait {
   void until(Done done) {
     while (!done()) pause();
     note_last_look(thread_.now());
+    give_way();
     finish();
   }
 
@@ -174,6 +182,8 @@ class Wait {
   }
 
   [[nodiscard]] bool crowded() const { return experience_.neighbours.yielding().crowded(); }
+
+  [[nodiscard]] bool gives_way() const { return experience_.neighbours.yielding().gives_way(); }
 
   /// Such a wait only ever yields, and needs no forecast.
   [[nodiscard]] bool is_brief() const { return expects_brief_ && elapsed_ < brief_wait; }

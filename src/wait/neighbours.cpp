@@ -27,6 +27,8 @@ constexpr double wakeups_for_slice = 7;
 constexpr double wakeups_for_slice_among_waiters = 17;
 // In a step shorter than this, a slice costs more than the few nudges that it would save.
 constexpr double wakeups_for_slice_anyway = 30;
+// A slice for a longer run is too long to be picked first.
+constexpr Time longest_run_for_slice = 1ms;
 // Waiters whose runs are longer than this do best to finish them in turn, so none of them cuts in.
 constexpr Time longest_run_cutting_in = 350us;
 // Patient nudges come once in a run's time. In a run shorter than this, they cost a full core more than they gain.
@@ -46,14 +48,19 @@ bool Neighbours::hardly_waits() const { return waited_ < needed_ * negligible_sh
 
 Help Neighbours::help(Time run, Time wake_cost) const {
   if (!contended() || needed_ < wake_cost * wakeups_for_nudge * steps_) return {};
-  const Help patient{Nudging::patient, !include_waiters()};
-  // On a full core, prompt help would only take turns from the other waiters. With no real work there, so would any.
-  if (yielding_.may_be_saturated() || nudges_.spent())
-    return yielding_.has_met_real_work() && run > wake_cost * wakeups_of_run_for_patience ? patient : Help{};
+  // A wake-up that had to queue would be owed time, and take it from the one to which the thread gives way.
+  if (yielding_.gives_way()) return {Nudging::prompt};
+  // On a core that waiters fill, prompt help would only take turns from them. With no real work there, so would any.
+  const bool has_real_work = yielding_.has_met_real_work();
+  const bool may_be_full = yielding_.may_be_saturated() && (yielding_.knows_of_waiters() || !has_real_work);
+  const bool slice_is_short = run <= longest_run_for_slice;
+  const Help patient{Nudging::patient, slice_is_short && !include_waiters()};
+  if (may_be_full || nudges_.spent())
+    return has_real_work && run > wake_cost * wakeups_of_run_for_patience ? patient : Help{};
   if (include_waiters() && run > longest_run_cutting_in) return patient;
   const double if_needed = include_waiters() ? wakeups_for_slice_among_waiters : wakeups_for_slice;
   const double wakeups = nudges_.are_frequent() ? if_needed : wakeups_for_slice_anyway;
-  return {Nudging::prompt, needed_ >= wake_cost * wakeups * steps_};
+  return {Nudging::prompt, slice_is_short && needed_ >= wake_cost * wakeups * steps_};
 }
 
 void Neighbours::record_stall(Time length, bool yielded) {

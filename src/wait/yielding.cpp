@@ -48,8 +48,17 @@ constexpr double surely_among_waiters = 0.5;
 // until steps become this much shorter, as they do when a neighbour has gone.
 constexpr int most_periods_between_tries = 8;
 constexpr double neighbour_gone = 0.75;
-// Yields that slow the steps this much have met real work. Among more waiters than this, the pace cannot tell.
-constexpr double clearly_slower = 1.25;
+// Giving way costs a slice beside real work, and gains at most the time waited. It is tried where the host's time is so
+// many slices, and the wait so much of the host's time.
+constexpr double least_slices_for_giving_way = 2;
+constexpr double least_wait_for_giving_way = 0.25;
+// Such steps differ by more than the usual credit, and gain only once they have fallen out of phase with the others'.
+constexpr double first_steps_in_credit = 0.5;
+constexpr double most_steps_in_credit = 4;
+constexpr double least_steps_trusted = 200;
+constexpr double least_steps_in_long_pace = 8;
+// A try ends with its slowest steps, so only this much slower is a sign of real work, and only among few waiters.
+constexpr double clearly_slower = 1.3;
 constexpr double most_waiters_seen_through = 3;
 constexpr double least_steps_in_pace = 3;
 constexpr double most_steps_in_pace = 16;
@@ -61,7 +70,7 @@ void Yielding::Pace::add(Time step) {
   mean += (step - mean) / steps;
 }
 
-bool Yielding::crowded() const { return allowed() && handed_over_ > crowded_share; }
+bool Yielding::crowded() const { return allowed() && !gives_way() && handed_over_ > crowded_share; }
 
 bool Yielding::has_met_real_work() const {
   return !allowed() && waiters_ <= most_waiters_seen_through && without_yields_.steps >= least_steps_in_pace &&
@@ -69,8 +78,8 @@ bool Yielding::has_met_real_work() const {
 }
 
 Time Yielding::longest_handover(Time host, Time slice) const {
-  if (trust_left_ > Time{}) return throttle_length;
   const double turns = std::max(most_waiters, waiters_ * turns_of_waiter);
+  if (trust_left_ > Time{}) return std::max(throttle_length, host * turns);
   return std::max(stall_length, std::min(host * turns, slice * handover_of_slice));
 }
 
@@ -86,6 +95,8 @@ Yielding::Stall Yielding::record_stall(Time length, bool yielded) {
 }
 
 void Yielding::record_step(const Step& step) {
+  host_.add(step.host);
+  waited_.add(step.waited);
   waiters_ = std::max<double>(step.waiters, waiters_ * waiters_kept);
   handed_over_ += ((step.handed_over > Time{} ? 1 : 0) - handed_over_) * handed_over_gain;
   const bool in_vain = step.yielding > long_yielding && step.handed_over < step.yielding * least_handed_over;
@@ -97,10 +108,11 @@ void Yielding::record_step(const Step& step) {
     if (trusted && !step.follows_pause)
       credit_ += std::min(without_yields_.mean, step.host * most_waiters) - step.length;
     const double share = crowded() && !trusted ? loss_share_in_crowd : loss_share;
-    if (allowed()) credit_ = std::min(credit_ + step.length * share, most_credit);
+    trust_left_ = allowed() ? trust_left_ - step.length : Time{};
+    const Time kept = gives_way() ? without_yields_.mean * most_steps_in_credit : Time{};
+    if (allowed()) credit_ = std::min(credit_ + step.length * share, std::max(most_credit, kept));
     if (allowed() && !trusted) periods_between_tries_ = 1;
     if (allowed() && !trusted && handed_over_ > surely_among_waiters) tries_left_ = tries_among_waiters;
-    trust_left_ = allowed() ? trust_left_ - step.length : Time{};
     if (!allowed()) without_yields_ = {};
     if (!allowed()) early_retry_at_ = alone_for_ >= long_alone ? std::optional{step.ended + passing_job} : std::nullopt;
     alone_for_ = allowed() && !crowded() ? alone_for_ + step.length : Time{};
@@ -126,6 +138,7 @@ void Yielding::consider_yielding_again(const Step& step) {
       without_yields_.steps >= least_steps_in_pace && pace > step.slice && pace < step.host * most_waiters;
   if (without_yields_.steps >= most_steps_in_pace && pace < pace_before_try_ * neighbour_gone)
     periods_between_tries_ = 1;
+  if (may_be_saturated_ && host_.mean > step.slice && without_yields_.steps < least_steps_in_long_pace) return;
   const bool retries = step.passes_multiple_of(retry_period * (may_be_saturated_ ? periods_between_tries_ : 1));
   const bool hopeful =
       tries_left_ > 0 || with_yields_.mean < pace * (step.waiters > 1 ? hardly_slower : clearly_faster);
@@ -133,8 +146,10 @@ void Yielding::consider_yielding_again(const Step& step) {
     tries_left_ = std::max(tries_left_ - 1, 0);
     if (retries) periods_between_tries_ = std::min(2 * periods_between_tries_, most_periods_between_tries);
     pace_before_try_ = pace;
-    credit_ = most_credit;
-    trust_left_ = trust_length;
+    would_give_way_ =
+        host_.mean > step.slice * least_slices_for_giving_way && waited_.mean > host_.mean * least_wait_for_giving_way;
+    credit_ = std::max(most_credit, would_give_way_ ? pace * first_steps_in_credit : Time{});
+    trust_left_ = std::max(trust_length, would_give_way_ ? pace * least_steps_trusted : Time{});
     with_yields_ = {};
   } else if (retries) {
     credit_ = retry_credit;

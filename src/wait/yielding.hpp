@@ -35,8 +35,13 @@ class Yielding {
   [[nodiscard]] bool allowed() const { return credit_ > Time{}; }
   /// Whether the core is shared with other waiters only, so that polling should yield to them.
   [[nodiscard]] bool crowded() const;
+  /// Whether it is shared with waiters whose host work lasts several slices. Those do best to finish that work one by
+  /// one. So the thread sleeps, and yields just once, to whoever is running when its wait is over.
+  [[nodiscard]] bool gives_way() const { return allowed() && trust_left_ > Time{} && would_give_way_; }
   /// Whether steps are as slow as they would be on a core that waiters like this one keep full.
   [[nodiscard]] bool may_be_saturated() const { return may_be_saturated_; }
+  /// Whether another of this process has lately been seen waiting on the core.
+  [[nodiscard]] bool knows_of_waiters() const { return waiters_ > 1; }
   /// Whether yielding has stopped, and steps are clearly faster for it.
   [[nodiscard]] bool has_met_real_work() const;
   /// The longest that a yield may take without counting as a stall.
@@ -68,6 +73,8 @@ class Yielding {
   Time trust_left_{};
   Time alone_for_{};
   std::optional<Time> early_retry_at_;
+  Pace host_;
+  Pace waited_;
   Pace with_yields_;
   Pace without_yields_;  ///< In the latest spell.
   Time pace_before_try_{};
@@ -76,6 +83,7 @@ class Yielding {
   int periods_between_tries_ = 1;
   int tries_left_ = 0;
   bool was_allowed_ = true;  ///< When the step began.
+  bool would_give_way_ = false;
   bool throttled_ = false;
   bool may_be_saturated_ = false;
 };

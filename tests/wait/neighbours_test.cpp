@@ -132,6 +132,31 @@ TEST_CASE("it takes turns with waiters that have much host work, but not with re
   CHECK(yields_per_step(20us, 4ms, 1) < 0.02);
 }
 
+TEST_CASE("among waiters whose host work lasts several slices, it sleeps and then gives way once") {
+  const auto [host_work, length, yield, gives_way] = GENERATE(table<Time, Time, Time, bool>({
+      {10ms, 5500us, 2600us, true},
+      {10ms, 5500us, 15ms, false},
+      {10ms, 1ms, 2600us, false},
+      {2ms, 5500us, 2600us, false},
+  }));
+  CAPTURE(host_work.count(), length.count(), yield.count());
+  SimulatedThread thread;
+  thread.host_work = host_work;
+  thread.surroundings = {.yield = 9ms, .lost_wakeups = 1};
+  run_steps(thread, 3, {length});
+  thread.surroundings.yield = yield;
+  run_steps(thread, 200, {length});
+  int steps_given_way = 0;
+  for (int step = 0; step < 1000; ++step) {
+    const auto outcome = thread.step(length);
+    const bool sleeps_first = !outcome.sleeps.empty() && outcome.sleeps.front().elapsed < yield;
+    steps_given_way +=
+        sleeps_first && outcome.helped_sleeps > 0 && outcome.yields == 1 && outcome.late >= yield ? 1 : 0;
+  }
+  CAPTURE(steps_given_way);
+  CHECK((gives_way ? steps_given_way > 700 : steps_given_way < 50));
+}
+
 TEST_CASE("a passing job leaves a free core to cool for only a moment, and one that stays is asked just once more") {
   SimulatedThread thread;
   const auto outcomes_for = [&](Time time) {
@@ -266,6 +291,17 @@ TEST_CASE("a thread over its share gets patient help, if its runs are long and y
   const Totals totals = run_steps(thread, 3000, {300us + host_work / 10});
   CHECK((totals.patient_sleeps > totals.sleeps / 2) == patient);
   CHECK((totals.short_slices > totals.sleeps / 2) == slices);
+}
+
+TEST_CASE("on a core that real work fills, long runs get prompt help unless other waiters are there") {
+  const int waiters = GENERATE(1, 2);
+  SimulatedThread thread;
+  thread.host_work = 2ms;
+  thread.surroundings = {.yield = 9ms, .waiters = waiters};
+  const Totals totals = settled(thread, {3ms});
+  CHECK(totals.helped_sleeps > 0.9 * totals.sleeps);
+  CHECK(totals.patient_sleeps == (waiters == 1 ? 0 : totals.helped_sleeps));
+  CHECK(totals.short_slices == 0);
 }
 
 TEST_CASE("after a long run, a thread cuts in on real work but not on other waiters") {
