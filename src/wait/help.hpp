@@ -9,6 +9,15 @@
 
 namespace hostpace::wait {
 
+/// Longer than a wake-up that succeeds takes on a busy core, even in a virtual machine.
+inline constexpr Time nudge_delay = 50us;
+/// A slice for a longer run is too long to be picked first.
+inline constexpr Time longest_run_for_slice = 1ms;
+/// Waiters whose runs are longer than this do best to finish them in turn, so none of them cuts in.
+inline constexpr Time longest_run_cutting_in = 350us;
+/// Room for the wait's own work, beyond the run that the caller expects. A slice that runs out costs the core.
+inline constexpr Time slice_headroom = 200us;
+
 enum class Nudging {
   none,
   prompt,   ///< As soon as a wake-up is seen to have failed.
@@ -20,6 +29,13 @@ struct Help {
   Nudging nudging = Nudging::none;
   bool short_slice = false;
 };
+
+struct NudgeTimes {
+  Time first;  ///< After the sleep is due.
+  Time interval;
+};
+/// For a thread that will run for `run` once it is awake.
+NudgeTimes nudge_times(Nudging nudging, Time run);
 
 class NudgeRation {
  public:

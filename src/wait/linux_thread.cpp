@@ -32,9 +32,6 @@ constinit thread_local int slack_credit = 0;
 constexpr Time slice_of_one_cpu = 700us;
 constexpr long most_cpus_for_slice = 8;
 
-// Room for the wait's own work, beyond the run that the caller expects. A slice that runs out costs the core.
-constexpr Time slice_headroom = 200us;
-
 /// Cores fetch cache lines in pairs. Each count has a pair of its own, so that they do not slow each other.
 struct alignas(128) Waiters {
   std::atomic<int> count{0};

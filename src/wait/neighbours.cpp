@@ -27,10 +27,6 @@ constexpr double wakeups_for_slice = 7;
 constexpr double wakeups_for_slice_among_waiters = 17;
 // In a step shorter than this, a slice costs more than the few nudges that it would save.
 constexpr double wakeups_for_slice_anyway = 30;
-// A slice for a longer run is too long to be picked first.
-constexpr Time longest_run_for_slice = 1ms;
-// Waiters whose runs are longer than this do best to finish them in turn, so none of them cuts in.
-constexpr Time longest_run_cutting_in = 350us;
 // Patient nudges come once in a run's time. In a run shorter than this, they cost a full core more than they gain.
 constexpr double wakeups_of_run_for_patience = 25;
 

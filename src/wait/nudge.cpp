@@ -16,14 +16,6 @@
 namespace hostpace::wait {
 namespace {
 
-// Longer than a wake-up that succeeds takes on a busy core, even in a virtual machine.
-constexpr Time nudge_delay = 50us;
-// Putting a nudge off programs the hardware's timer twice. For a run shorter than this, it is set late enough at once.
-constexpr Time longest_run_awaited = 80us;
-constexpr Time run_within_delay = 20us;
-// Another waiter that holds the core will run for about as long as this one does, and nudges cannot shorten that.
-constexpr Time nudge_interval = 60us;
-constexpr double interval_of_run = 0.7;
 // A thread that is still waiting after these has used up its share, or has stopped waiting for good.
 constexpr int most_nudges = 12;
 
@@ -103,7 +95,7 @@ bool Nudger::start() {
 void Nudger::end_helper() {
   stop_ = true;
   // A helper that has no timer yet sees the flag before it first sleeps.
-  set_timer(timer_, now(), nudge_interval);
+  set_timer(timer_, now(), nudge_delay);
   // A thread that has returned with a cancellation pending must keep its result.
   int found_cancelling = 0;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &found_cancelling);
@@ -134,20 +126,20 @@ bool Nudger::arm(Time due, Time run, Nudging nudging) {
   // and not twice, which takes microseconds in a virtual machine.
   set_timer(unheard_timers_.back(), due);
   run_ = run;
-  const bool patient = nudging == Nudging::patient;
-  interval_ = std::max(nudge_interval, patient ? run : run * interval_of_run);
-  nudge_after(patient || run < longest_run_awaited ? due + std::max(run - run_within_delay, Time{}) : due);
+  const NudgeTimes times = nudge_times(nudging, run);
+  interval_ = times.interval;
+  nudge_from(due + times.first);
   return true;
 }
 
 void Nudger::postpone() {
-  if (const Time until = now() + run_; until + nudge_delay / 4 > first_nudge_) nudge_after(until);
+  if (const Time until = now() + run_; until + nudge_delay / 4 > first_nudge_) nudge_from(until + nudge_delay);
 }
 
-void Nudger::nudge_after(Time due) {
+void Nudger::nudge_from(Time first) {
   if (const int cpu = sched_getcpu(); std::exchange(cpu_, cpu) != cpu) move_to_cpu(helper_, cpu);
   nudges_left_ = most_nudges;
-  first_nudge_ = due + nudge_delay;
+  first_nudge_ = first;
   set_timer(timer_, first_nudge_, interval_);
 }
 

@@ -52,7 +52,7 @@ class Nudger {
   bool start();
   bool has_helper();
   void end_helper();
-  void nudge_after(Time due);
+  void nudge_from(Time first);
 
   State state_ = State::absent;
   pthread_t helper_{};
