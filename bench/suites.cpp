@@ -55,8 +55,13 @@ const std::map<std::string, Situations> suites{
     {"busy",
      {"2/1/0 kernel=900us host-work=800us jitter=0.1", "4/1/0 kernel=800us host-work=400us jitter=0.1",
       "6/2/0 kernel=250us host-work=130us jitter=0.1", "6/1/0 kernel=2ms host-work=700us jitter=0.1",
-      "6/2/2 kernel=1200us host-work=450us jitter=0.1", "2/2/2 kernel=700us host-work=600us jitter=0.1"}},
+      "6/2/2 kernel=1200us host-work=450us jitter=0.1", "2/2/2 kernel=700us host-work=600us jitter=0.1",
+      "3/3/6 kernel=400us host-work=180us jitter=0.1", "2/2/4 kernel=1500us host-work=500us jitter=0.1",
+      "3/3/3 kernel=2500us host-work=1400us jitter=0.1", "8/1/0 kernel=200us host-work=45us jitter=0.1"}},
     {"long", {"2/2/2 kernel=80ms jitter=0.1", "1/1/1 kernel=1s"}},
+    {"training",
+     {"6/3/0 kernel=18ms host-work=9ms jitter=0.1", "9/3/0 kernel=25ms host-work=12ms jitter=0.1",
+      "6/3/3 kernel=12ms host-work=7ms jitter=0.1", "4/4/8 kernel=5ms host-work=3500us jitter=0.1"}},
     {"axes",
      {"1/1/1 kernel=300us host-work=30us jitter=0.1 driver=processes",
       "4/2/0 kernel=300us host-work=30us jitter=0.1 driver=openmp",
@@ -93,7 +98,7 @@ Config situation_config(const std::string& situation, int cpus) {
 }  // namespace
 
 const std::vector<std::string>& suite_names() {
-  static const std::vector<std::string> names{"loaded", "crowded", "idle", "wide", "busy", "long", "axes"};
+  static const std::vector<std::string> names{"loaded", "crowded", "idle", "wide", "busy", "training", "long", "axes"};
   return names;
 }
 
