@@ -61,10 +61,11 @@ void RunQueue::add(Scheduled& thread) {
     // Its own weight will move the mean, and its lag is to be the same after that.
     const auto others = static_cast<double>(queued_.size());
     thread.runtime = others > 0 ? mean_runtime() - thread.lag * (others + 1) / others : 0;
-    thread.deadline = thread.runtime + slice_;
+    thread.deadline = thread.runtime + (thread.short_slice > 0 ? thread.short_slice : slice_);
     queued_.push_back(&thread);
   }
-  if (turn_is_over || (!is_eligible(*running_) && first_in_line() == &thread)) choose_again();
+  if (turn_is_over || ((thread.short_slice > 0 || !is_eligible(*running_)) && first_in_line() == &thread))
+    choose_again();
 }
 
 void RunQueue::remove(Scheduled& thread) {

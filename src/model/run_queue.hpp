@@ -11,7 +11,8 @@ namespace hostpace {
 struct Scheduled {
   Micros runtime = 0;
   Micros deadline = 0;
-  Micros lag = 0;  ///< The CPU time that it was owed when it left a queue.
+  Micros lag = 0;          ///< The CPU time that it was owed when it left a queue.
+  Micros short_slice = 0;  ///< What it has asked for while it sleeps, if anything.
   /// Asleep, but left in the queue until the others have made up for what it took.
   bool delayed = false;
 };
@@ -35,6 +36,8 @@ class RunQueue {
   void yield();
   /// The running thread keeps the core unless its slice is used up.
   void tick();
+  /// Ends the running thread's turn, as a nudge does. It may be picked again.
+  void choose_again();
 
  private:
   [[nodiscard]] Micros mean_runtime() const;
@@ -42,7 +45,6 @@ class RunQueue {
   [[nodiscard]] Scheduled* first_in_line() const;
   /// Returns whether the running thread's turn is over.
   bool renew_deadline();
-  void choose_again();
 
   Micros slice_;
   std::vector<Scheduled*> queued_;

@@ -15,6 +15,8 @@ constexpr double most_ticks_for_further_wait = 4;
 constexpr int most_launch_pieces = 4;
 // Turns that are briefer still get the same share of a core.
 constexpr int most_hand_overs = 32;
+// A thread with more work between two waits mostly goes without the adaptive wait's help, which would gain it little.
+constexpr double most_ticks_helped = 0.5;
 // As a share of each time.
 constexpr double script_precision = 0.015;
 
@@ -47,6 +49,17 @@ void round_to_precision(double& value) {
   if (value > 0) value = std::exp(std::round(std::log(value) / script_precision) * script_precision);
 }
 
+void add_help(Script& script, Micros work) {
+  round_to_precision(work);
+  const wait::Time run = std::chrono::duration<double, std::micro>{work};
+  const bool among_waiters = script.scene.gpus * script.threads > script.scene.cores;
+  const bool cuts_in = !among_waiters || run <= wait::longest_run_cutting_in;
+  const wait::NudgeTimes times = wait::nudge_times(cuts_in ? wait::Nudging::prompt : wait::Nudging::patient, run);
+  script.first_nudge = as_micros(times.first);
+  script.between_nudges = as_micros(times.interval);
+  if (cuts_in && run <= wait::longest_run_for_slice) script.short_slice = as_micros(run + wait::slice_headroom);
+}
+
 }  // namespace
 
 Script script_of(const Config& config, const StepShape& step, const Scene& scene, const HostCosts& costs) {
@@ -72,6 +85,7 @@ Script script_of(const Config& config, const StepShape& step, const Scene& scene
     script.longest_sleep = as_micros(wait::longest_sleep({})) * stretch;
     script.wake_cpu = costs.sleep_cpu;
     script.nudge_cpu = costs.nudge_cpu;
+    if (scene.load > 0 && step.cpu() < costs.tick * most_ticks_helped) add_help(script, step.cpu());
   }
   if (!script.is_crowded()) return script;
   for (Action& action : script.actions) {

@@ -39,6 +39,9 @@ struct Script {
   Micros wake_cpu = 0;       ///< After a sleep in a wait.
   Micros cold_wake_cpu = 0;
   Micros nudge_cpu = 0;
+  Micros first_nudge = 0;  ///< After a sleep is due. Zero if there are none.
+  Micros between_nudges = 0;
+  Micros short_slice = 0;
   Micros idle_wake = 0;  ///< From the end of a blocking wait until that CPU time begins, at the least.
   Micros deep_wake = 0;
   Micros loaded_wake = 0;

@@ -49,7 +49,6 @@ constexpr Micros driver_after_waking = 4;
 // A thread that has woken its partner goes on for this long before it sleeps, and may lose the core first.
 constexpr Micros after_handing_over = 2;
 
-// The adaptive wait's help with waking is left out, as a thread with much work uses it up.
 constexpr Micros least_adaptive_sleep = 30;
 
 // For a thread on another core to run, after a lock is let go or a round has ended. A deeply idle core takes longer.
@@ -101,6 +100,7 @@ class Simulation {
     Micros work_ends = 0;    ///< On the card.
     Micros polls_until = 0;
     Micros wakes_at = never;
+    Micros nudged_at = never;               ///< Unless it has run by then.
     Micros blocked_until = never;           ///< From then on, the driver's thread may wake it.
     bool has_called_driver = false;         ///< In this wait.
     std::optional<std::size_t> woken_from;  ///< The core of the thread that wakes it.
@@ -141,7 +141,7 @@ class Simulation {
         next = std::min(next, thread->work > 0 ? now_ + thread->work : std::max(end_of_poll(*thread), now_));
     }
     for (const Thread& worker : workers_)
-      next = std::min({next, worker.wakes_at, driver_sleeps_ ? worker.blocked_until : never});
+      next = std::min({next, worker.wakes_at, worker.nudged_at, driver_sleeps_ ? worker.blocked_until : never});
     return next;
   }
 
@@ -169,6 +169,7 @@ class Simulation {
       if (thread->work == never) continue;
       cpu_ += passed;
       thread->last_ran = until;
+      thread->nudged_at = never;
       thread->work = thread->work - passed > no_work ? thread->work - passed : 0;
       if (thread->queuing > 0) enqueue(*thread, passed * thread->queuing, until);
     }
@@ -195,6 +196,10 @@ class Simulation {
     }
     for (Thread& worker : workers_) {
       if (worker.wakes_at <= now_) wake(worker);
+      if (worker.nudged_at <= now_) {
+        worker.nudged_at += script_.between_nudges;
+        cores_[worker.core].choose_again();
+      }
       if (worker.blocked_until <= now_) call_driver();
     }
     if (now_ < next_tick_) return;
@@ -291,6 +296,8 @@ class Simulation {
       thread.work = is_crowded_ ? script_.wake_cpu + (is_alone ? 0 : script_.nudge_cpu)
                                 : script_.wake_cpu * std::ceil(left / script_.longest_sleep);
       sleep(thread, std::min(due - thread.work, is_crowded_ ? now_ + script_.longest_sleep : never));
+      thread.short_slice = script_.short_slice;
+      if (script_.first_nudge > 0) thread.nudged_at = thread.wakes_at + script_.first_nudge;
     } else {
       thread.polls_until = due;
     }
@@ -354,6 +361,7 @@ class Simulation {
     thread.wakes_at = never;
     thread.woken_from.reset();
     cores_[thread.core].add(thread);
+    thread.short_slice = 0;
   }
 
   void fill_if_idle(RunQueue& core) {
