@@ -8,8 +8,8 @@ namespace {
 // Putting a nudge off programs the hardware's timer twice. For a run shorter than this, it is set late enough at once.
 constexpr Time longest_run_awaited = 80us;
 constexpr Time run_within_delay = 20us;
+constexpr Time least_interval = 60us;
 // Another waiter that holds the core will run for about as long as this one does, and nudges cannot shorten that.
-constexpr Time nudge_interval = 60us;
 constexpr double interval_of_run = 0.7;
 
 // A thread within its share needs a nudge for every third sleep or so, and one beyond it needs several for each.
@@ -32,7 +32,7 @@ constexpr double share_gain = 1.0 / 128;
 NudgeTimes nudge_times(Nudging nudging, Time run) {
   const bool patient = nudging == Nudging::patient;
   const Time awaited = patient || run < longest_run_awaited ? std::max(run - run_within_delay, Time{}) : Time{};
-  return {awaited + nudge_delay, std::max(nudge_interval, patient ? run : run * interval_of_run)};
+  return {awaited + nudge_delay, std::max(least_interval, patient ? run : run * interval_of_run)};
 }
 
 void NudgeRation::record_sleep(int nudges, Time run, Time wake_cost) {

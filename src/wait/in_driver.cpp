@@ -67,7 +67,8 @@ void pause(Waiter& waiter, const void* place) {
 }
 
 /// The card idles until the program goes on, so learning from a wait is left for the start of the next.
-void leave_stage(Waiter& waiter, CallKind kind, Time end) {
+/// Returns when the program can go on.
+Time leave_stage(Waiter& waiter, CallKind kind, Time end) {
   std::optional<Ongoing>& ongoing = waiter.in_driver;
   // That there was nothing to wait for is worth learning too.
   if (!call.paused) {
@@ -75,14 +76,15 @@ void leave_stage(Waiter& waiter, CallKind kind, Time end) {
     ongoing.emplace(waiter, call.site, call.start);
   }
   if (kind != CallKind::launch) waiter.launch_queue.note_wait();
-  if (!ongoing) return;
+  if (!ongoing) return end;
   if (kind == CallKind::wait) {
     ongoing->wait.note_last_look(end);
     if (ongoing->wait.took_brief_turns()) call.turns.leave_unwatched(call.site);
   }
-  if (kind != CallKind::launch) ongoing->wait.give_way();
+  if (kind != CallKind::launch) end += ongoing->wait.give_way();
   ongoing->thread.leave();
   waiter.stage_is_over = true;
+  return end;
 }
 
 /// False when the thread cannot pause.
@@ -192,14 +194,14 @@ void begin_driver_call(CallKind kind, const void* site) {
 Time end_driver_call() {
   const CallKind kind = std::exchange(call.kind, CallKind::none);
   if (kind == CallKind::none || (kind == CallKind::launch && !call.paused)) return {};
-  const Time end = now();
+  Time end = now();
   const int found_errno = errno;
   if (Waiter* waiter = own_waiter()) {
     if (kind == CallKind::wait && call.turns.ends_unwatched(end - call.start)) {
       // The time from the last wait that was watched to the next is not the host's.
       waiter->learning->experience.last_site = nullptr;
     } else {
-      leave_stage(*waiter, kind, end);
+      end = leave_stage(*waiter, kind, end);
     }
   }
   errno = found_errno;

@@ -103,11 +103,16 @@ class Wait {
     }
   }
 
-  /// Call last, before the program goes on.
-  void give_way() {
-    if (!adapts_ || !gives_way()) return;
+  /// Call last, before the program goes on. Returns how long that held it up.
+  Time give_way() {
+    if (!adapts_ || !gives_way()) return {};
     thread_.settle();
+    const Time before = thread_.now();
     thread_.yield();
+    given_way_ = thread_.now() - before;
+    if (given_way_ > longest_handover() && given_way_ < shortest_suspension)
+      experience_.neighbours.record_stall(given_way_, true);
+    return given_way_;
   }
 
   void finish() {
@@ -115,10 +120,10 @@ class Wait {
     const Time unstalled = adapts_ ? elapsed_ : elapsed_ - away_;
     experience_.free_spin.spend(std::min(unstalled, free_spin_));
     const Time waited = sight_ != Sight::watching && window_ ? std::min(window_->quantile(0.5), elapsed_) : unstalled;
-    experience_.last_end = last_look();
+    experience_.last_end = last_look() + given_way_;
     if (sleepless_until_) experience_.rests.end(last_look());
     experience_.neighbours.record_step({.ended = experience_.last_end,
-                                        .length = between_ + elapsed_,
+                                        .length = between_ + elapsed_ + given_way_,
                                         .needed = std::min(between_, host_time_) + waited,
                                         .waited = waited,
                                         .host = host_time_,
@@ -285,6 +290,7 @@ class Wait {
   Time away_{};       ///< Asleep or stalled.
   Time yielding_{};
   Time handed_over_{};
+  Time given_way_{};
   Time polls_until_{};
   Time free_spin_{};
   std::optional<Time> sleepless_until_;

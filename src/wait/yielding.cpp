@@ -54,6 +54,7 @@ constexpr double least_slices_for_giving_way = 2;
 constexpr double least_wait_for_giving_way = 0.25;
 // Such steps differ by more than the usual credit, and gain only once they have fallen out of phase with the others'.
 constexpr double first_steps_in_credit = 0.5;
+constexpr Time most_first_credit = 20ms;
 constexpr double most_steps_in_credit = 4;
 constexpr double least_steps_trusted = 200;
 constexpr double least_steps_in_long_pace = 8;
@@ -108,14 +109,16 @@ void Yielding::record_step(const Step& step) {
     if (trusted && !step.follows_pause)
       credit_ += std::min(without_yields_.mean, step.host * most_waiters) - step.length;
     const double share = crowded() && !trusted ? loss_share_in_crowd : loss_share;
-    trust_left_ = allowed() ? trust_left_ - step.length : Time{};
+    // Giving way is trusted for a number of steps, however short they become.
+    const Time spent = std::max(step.length, gives_way() ? without_yields_.mean : Time{});
+    trust_left_ = allowed() ? trust_left_ - spent : Time{};
     const Time kept = gives_way() ? without_yields_.mean * most_steps_in_credit : Time{};
     if (allowed()) credit_ = std::min(credit_ + step.length * share, std::max(most_credit, kept));
     if (allowed() && !trusted) periods_between_tries_ = 1;
     if (allowed() && !trusted && handed_over_ > surely_among_waiters) tries_left_ = tries_among_waiters;
     if (!allowed()) without_yields_ = {};
     if (!allowed()) early_retry_at_ = alone_for_ >= long_alone ? std::optional{step.ended + passing_job} : std::nullopt;
-    alone_for_ = allowed() && !crowded() ? alone_for_ + step.length : Time{};
+    alone_for_ = allowed() && !crowded() && !gives_way() ? alone_for_ + step.length : Time{};
   } else {
     if (!step.follows_pause) without_yields_.add(step.length);
     consider_yielding_again(step);
@@ -148,7 +151,7 @@ void Yielding::consider_yielding_again(const Step& step) {
     pace_before_try_ = pace;
     would_give_way_ =
         host_.mean > step.slice * least_slices_for_giving_way && waited_.mean > host_.mean * least_wait_for_giving_way;
-    credit_ = std::max(most_credit, would_give_way_ ? pace * first_steps_in_credit : Time{});
+    credit_ = would_give_way_ ? std::clamp(pace * first_steps_in_credit, most_credit, most_first_credit) : most_credit;
     trust_left_ = std::max(trust_length, would_give_way_ ? pace * least_steps_trusted : Time{});
     with_yields_ = {};
   } else if (retries) {

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "tests/support/check.hpp"
 #include "tests/wait/any_length.hpp"
 #include "tests/wait/totals.hpp"
@@ -155,6 +157,28 @@ TEST_CASE("among waiters whose host work lasts several slices, it sleeps and the
   }
   CAPTURE(steps_given_way);
   CHECK((gives_way ? steps_given_way > 700 : steps_given_way < 50));
+}
+
+TEST_CASE("giving way ends soon when steps become short, or when a yield meets a quota") {
+  SimulatedThread thread;
+  thread.host_work = 60ms;
+  thread.surroundings = {.yield = 9ms, .lost_wakeups = 1};
+  run_steps(thread, 3, {30500us}, 0);
+  thread.surroundings.yield = 2600us;
+  const auto gives_way = [&](Time length) {
+    const auto outcome = thread.step(length);
+    return outcome.yields == 1 && !outcome.sleeps.empty() && outcome.sleeps.front().elapsed < 1ms;
+  };
+  REQUIRE(std::ranges::any_of(std::views::iota(0, 300), [&](int) { return gives_way(30500us); }));
+  SECTION("short steps") {
+    thread.host_work = 100us;
+    thread.surroundings.lost_wakeups = 0;
+    CHECK(run_steps(thread, 1000, {500us}).yields < 220);
+  }
+  SECTION("a quota") {
+    thread.surroundings.yield = 900ms;
+    CHECK(run_steps(thread, 8, {30500us}).yields == 1);
+  }
 }
 
 TEST_CASE("a passing job leaves a free core to cool for only a moment, and one that stays is asked just once more") {
