@@ -58,6 +58,7 @@ void read_environment() {
   const char* path = std::getenv(tally_variable);
   if (Tally* tally = this_process.tally = path != nullptr ? find_tally(path) : nullptr) {
     ++tally->loads;
+    wait::share_latest_waiters(&tally->latest_waiters);
     // The launcher stands in for its command, and SIGKILL is the one fatal signal that it cannot pass on.
     if (getppid() == tally->launcher) prctl(PR_SET_PDEATHSIG, SIGKILL);
   }

@@ -9,11 +9,12 @@
 
 #include "preload/environment.hpp"
 #include "preload/histogram.hpp"
+#include "wait/latest_waiters.hpp"
 
 namespace hostpace::preload {
 
 /// The name of the memory file. Its number changes with the layout below.
-inline constexpr const char* tally_name = "hostpace-tally-3";
+inline constexpr const char* tally_name = "hostpace-tally-4";
 
 enum class Counter {
   stream_waits,
@@ -52,6 +53,7 @@ struct Tally {
   /// The launcher's number for the conditions that it has put the command in.
   std::atomic<unsigned> situation;
   std::array<Sheet, 64> sheets;
+  wait::LatestWaiters latest_waiters;
 
   /// Each thread takes it up at its next launch or wait. An event keeps the flag that it was made with.
   void switch_to(Mode mode, unsigned new_situation) {

@@ -36,11 +36,14 @@ constexpr long most_cpus_for_slice = 8;
 struct alignas(128) Waiters {
   std::atomic<int> count{0};
 };
-/// CPUs whose numbers are this far apart share a count.
-constinit std::array<Waiters, 256> waiters_by_cpu;
+constinit std::array<Waiters, cpus_told_apart> waiters_by_cpu;
+
+constinit std::atomic<LatestWaiters*> latest_waiters{nullptr};
+constinit std::atomic<pid_t> own_process{0};
 
 [[gnu::constructor]] void forget_waiters_after_fork() {
   pthread_atfork(nullptr, nullptr, [] {
+    own_process = getpid();
     for (Waiters& waiters : waiters_by_cpu) {
       if (waiters.count != 0) waiters.count = 0;
     }
@@ -55,6 +58,11 @@ bool ask_to_wake_at(Time due) {
 
 }  // namespace
 
+void share_latest_waiters(LatestWaiters* shared) {
+  own_process = getpid();
+  latest_waiters = shared;
+}
+
 void LinuxThread::leave() {
   settle();
   if (waiters_ != nullptr) std::exchange(waiters_, nullptr)->fetch_sub(1, std::memory_order_relaxed);
@@ -62,10 +70,16 @@ void LinuxThread::leave() {
 
 int LinuxThread::waiters() {
   if (waiters_ == nullptr) {
-    waiters_ = &waiters_by_cpu[static_cast<unsigned>(sched_getcpu()) % waiters_by_cpu.size()].count;
+    const std::size_t cpu = static_cast<unsigned>(sched_getcpu()) % cpus_told_apart;
+    waiters_ = &waiters_by_cpu[cpu].count;
     waiters_->fetch_add(1, std::memory_order_relaxed);
+    if (LatestWaiters* latest = latest_waiters.load(std::memory_order_relaxed)) {
+      const pid_t own = own_process.load(std::memory_order_relaxed);
+      const pid_t before = (*latest)[cpu].process.exchange(own, std::memory_order_relaxed);
+      follows_another_process_ = before != own && before != 0;
+    }
   }
-  return waiters_->load(std::memory_order_relaxed);
+  return waiters_->load(std::memory_order_relaxed) + (follows_another_process_ ? 1 : 0);
 }
 
 Time LinuxThread::slice() {

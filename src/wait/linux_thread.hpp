@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "wait/latest_waiters.hpp"
 #include "wait/neighbours.hpp"
 #include "wait/nudge.hpp"
 
@@ -40,6 +41,7 @@ class LinuxThread {
   std::optional<long> slack_;           ///< The timer slack found, once it has been read.
   std::optional<std::uint64_t> slice_;  ///< The scheduler slice found, while it is shortened.
   bool slack_is_lowered_ = false;
+  bool follows_another_process_ = false;
   bool nudged_ = false;
 };
 

@@ -18,7 +18,7 @@ concept Thread = requires(T thread, Time time) {
   { thread.now() } -> std::same_as<Time>;
   { thread.cpu_time() } -> std::same_as<Time>;
   { thread.slice() } -> std::same_as<Time>;
-  /// How many of the process's threads are waiting on this one's core.
+  /// How many threads are known to be waiting on this one's core.
   { thread.waiters() } -> std::same_as<int>;
   thread.relax();
   thread.yield();

@@ -47,12 +47,13 @@ Help Neighbours::help(Time run, Time wake_cost) const {
   // A wake-up that had to queue would be owed time, and take it from the one to which the thread gives way.
   if (yielding_.gives_way()) return {Nudging::prompt};
   // On a core that waiters fill, prompt help would only take turns from them. With no real work there, so would any.
-  const bool has_real_work = yielding_.has_met_real_work();
-  const bool may_be_full = yielding_.may_be_saturated() && (yielding_.knows_of_waiters() || !has_real_work);
+  const bool may_take_turns = yielding_.knows_of_waiters() || yielding_.allowed();
   const bool slice_is_short = run <= longest_run_for_slice;
   const Help patient{Nudging::patient, slice_is_short && !include_waiters()};
-  if (may_be_full || nudges_.spent())
+  if (nudges_.spent() || (may_take_turns && yielding_.may_be_saturated())) {
+    const bool has_real_work = !may_take_turns || yielding_.has_met_real_work();
     return has_real_work && run > wake_cost * wakeups_of_run_for_patience ? patient : Help{};
+  }
   if (include_waiters() && run > longest_run_cutting_in) return patient;
   const double if_needed = include_waiters() ? wakeups_for_slice_among_waiters : wakeups_for_slice;
   const double wakeups = nudges_.are_frequent() ? if_needed : wakeups_for_slice_anyway;

@@ -23,7 +23,7 @@ class Neighbours {
     return yielding_.allowed() && !yielding_.crowded() && !yielding_.gives_way();
   }
   [[nodiscard]] bool leave_core_free() const { return let_core_idle() && !contended(); }
-  /// Whether most waits have lately begun beside another of this process.
+  /// Whether most waits have lately begun beside another known waiter.
   [[nodiscard]] bool include_waiters() const { return accompanied_ > steps_ / 2; }
   /// Whether waits have lately been a negligible share of the thread's time.
   [[nodiscard]] bool hardly_waits() const;
@@ -48,7 +48,7 @@ class Neighbours {
   Time preempted_{};
   double preemptions_ = 0;
   double steps_ = 0;
-  double accompanied_ = 0;  ///< The steps whose wait began beside another of this process.
+  double accompanied_ = 0;  ///< The steps whose wait began beside another known waiter.
 };
 
 }  // namespace hostpace::wait

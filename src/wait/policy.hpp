@@ -43,7 +43,7 @@ struct Situation {
   Time elapsed;
   Time host_time;  ///< What the thread spends between two waits.
   double allowance;
-  int waiters;  ///< The threads of this process that are waiting on this core, this one included.
+  int waiters;  ///< The threads that are known to wait on this core, this one included.
   const std::optional<Window>& window;
   const SleepCost& sleep_cost;
   const Oversleep& oversleep;

@@ -149,8 +149,11 @@ void Yielding::consider_yielding_again(const Step& step) {
     tries_left_ = std::max(tries_left_ - 1, 0);
     if (retries) periods_between_tries_ = std::min(2 * periods_between_tries_, most_periods_between_tries);
     pace_before_try_ = pace;
-    would_give_way_ =
-        host_.mean > step.slice * least_slices_for_giving_way && waited_.mean > host_.mean * least_wait_for_giving_way;
+    // Beside real work, yielding through the wait may be the faster. So the two are tried by turns until one gains.
+    const bool has_gained = with_yields_.mean < pace * clearly_faster;
+    would_give_way_ = (knows_of_waiters() || has_gained == would_give_way_) &&
+                      host_.mean > step.slice * least_slices_for_giving_way &&
+                      waited_.mean > host_.mean * least_wait_for_giving_way;
     credit_ = would_give_way_ ? std::clamp(pace * first_steps_in_credit, most_credit, most_first_credit) : most_credit;
     trust_left_ = std::max(trust_length, would_give_way_ ? pace * least_steps_trusted : Time{});
     with_yields_ = {};

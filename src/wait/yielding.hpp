@@ -22,7 +22,7 @@ struct Step {
   Time yielding;       ///< Spent in yields that came back promptly.
   Time handed_over;    ///< The part of that in which another thread ran.
   Time slice;          ///< The least time for which the scheduler lets real work keep the core.
-  int waiters;         ///< How many of this process's threads were waiting on the core when the wait began.
+  int waiters;         ///< How many threads were known to be waiting on the core when the wait began.
   bool follows_pause;  ///< The program did something else for far longer than usual, so the length says nothing.
 
   [[nodiscard]] bool passes_multiple_of(Time period) const {
@@ -40,7 +40,7 @@ class Yielding {
   [[nodiscard]] bool gives_way() const { return allowed() && trust_left_ > Time{} && would_give_way_; }
   /// Whether steps are as slow as they would be on a core that waiters like this one keep full.
   [[nodiscard]] bool may_be_saturated() const { return may_be_saturated_; }
-  /// Whether another of this process has lately been seen waiting on the core.
+  /// Whether another waiter has lately been counted on the core.
   [[nodiscard]] bool knows_of_waiters() const { return waiters_ > 1; }
   /// Whether yielding has stopped, and steps are clearly faster for it.
   [[nodiscard]] bool has_met_real_work() const;

@@ -144,7 +144,7 @@ TEST_CASE("among waiters whose host work lasts several slices, it sleeps and the
   CAPTURE(host_work.count(), length.count(), yield.count());
   SimulatedThread thread;
   thread.host_work = host_work;
-  thread.surroundings = {.yield = 9ms, .lost_wakeups = 1};
+  thread.surroundings = {.yield = 9ms, .lost_wakeups = 1, .waiters = 2};
   run_steps(thread, 3, {length});
   thread.surroundings.yield = yield;
   run_steps(thread, 200, {length});
@@ -157,6 +157,16 @@ TEST_CASE("among waiters whose host work lasts several slices, it sleeps and the
   }
   CAPTURE(steps_given_way);
   CHECK((gives_way ? steps_given_way > 700 : steps_given_way < 50));
+}
+
+TEST_CASE("a thread that knows of no other waiter yields through its waits, if that gains more than giving way") {
+  SimulatedThread thread;
+  thread.host_work = 10ms;
+  thread.surroundings = {.yield = 5600us, .lost_wakeups = 1, .help_works = false};
+  run_steps(thread, 2000, {5500us}, 0);
+  const Totals totals = run_steps(thread, 1000, {5500us}, 0);
+  CHECK(totals.yields > 900);
+  CHECK(totals.late / 1000 < 1ms);
 }
 
 TEST_CASE("giving way ends soon when steps become short, or when a yield meets a quota") {
@@ -299,13 +309,13 @@ TEST_CASE("prompt help begins as soon as yields meet real work, and stops while 
   CHECK(over_its_share > 0.005);
 }
 
-TEST_CASE("a thread over its share gets patient help, if its runs are long and yields have met real work") {
+TEST_CASE("a thread over its share gets patient help, if its runs are long and it is not among waiters alone") {
   const auto [host_work, yield, waiters, patient, slices] = GENERATE(table<Time, Time, int, bool, bool>({
       {300us, 20ms, 1, true, true},
       {300us, 20ms, 2, true, false},
       {300us, 20ms, 4, false, false},
       {60us, 20ms, 1, false, false},
-      {60ms, 10ms, 1, false, false},
+      {60ms, 10ms, 2, false, false},
   }));
   CAPTURE(host_work.count(), waiters);
   SimulatedThread thread;

@@ -1,6 +1,7 @@
 // The wait on a real thread: what it leaves behind.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -155,6 +156,27 @@ TEST_CASE("the threads that wait on one core count each other") {
   }
   all.clear();
   CHECK(sum == waiters * waiters);
+}
+
+TEST_CASE("a wait that follows one of another process of the job on its CPU counts that one too") {
+  using hostpace::wait::LatestWaiters;
+  void* memory = mmap(nullptr, sizeof(LatestWaiters), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  REQUIRE(memory != MAP_FAILED);
+  hostpace::wait::share_latest_waiters(static_cast<LatestWaiters*>(memory));
+  std::vector<int> counts;
+  std::thread{[&] {
+    hostpace::set_affinity(0, {sched_getcpu()});
+    const auto count = [] { return hostpace::wait::LinuxThread{hostpace::wait::own_waiter()->nudger}.waiters(); };
+    counts = {count(), count()};
+    const pid_t child = fork();
+    if (child == 0) _exit(count());
+    int status = 0;
+    waitpid(child, &status, 0);
+    counts.insert(counts.end(), {WEXITSTATUS(status), count(), count()});
+  }}.join();
+  hostpace::wait::share_latest_waiters(nullptr);
+  munmap(memory, sizeof(LatestWaiters));
+  CHECK(counts == std::vector{1, 1, 2, 2, 1});
 }
 
 TEST_CASE("interrupts come only to a thread that keeps asking, wake nobody, and leave no timer behind") {
