@@ -20,6 +20,14 @@ void check_meanings(const Words& command, const Environment& environment) {
   CHECK(outcome.status == 0);
 }
 
+void check_slow_exit(Words command, const Environment& environment) {
+  command.emplace_back("slow-exit");
+  const Outcome outcome = Running{command, environment}.finish();
+  CAPTURE(command, outcome.err);
+  CHECK(outcome.out == "earlier 0, later 4\n");
+  CHECK(outcome.status == 0);
+}
+
 Words wrapped_in(const std::string& mode, const std::string& line) {
   return hostpace_command("wrap --wait " + mode + " --", subject(line));
 }
@@ -69,12 +77,13 @@ TEST_CASE("on a real card, whatever another thread does meanwhile, a wait means 
 
 TEST_CASE("a wait goes on while the process exits, though the driver refuses new calls") {
   SKIP_UNLESS_WRAPPING();
-  Words command = GENERATE(from_range(ways_of_waiting()));
-  command.emplace_back("slow-exit");
-  const Outcome outcome = Running{command, with_fake_cuda()}.finish();
-  CAPTURE(command, outcome.err);
-  CHECK(outcome.out == "earlier 0, later 4\n");
-  CHECK(outcome.status == 0);
+  check_slow_exit(GENERATE(from_range(ways_of_waiting())), with_fake_cuda());
+}
+
+TEST_CASE("on a real card, a wait goes on while the process exits, though the driver refuses new calls", "[gpu]") {
+  SKIP_UNLESS_WRAPPING();
+  SKIP_UNLESS(has_card(), "needs a GPU");
+  check_slow_exit(GENERATE(from_range(ways_of_waiting())), {});
 }
 
 TEST_CASE("the thread sleeps in each of the driver's waits, and not in yields of its own") {
