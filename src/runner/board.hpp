@@ -9,6 +9,7 @@
 #include "gpu/backend.hpp"
 #include "preload/histogram.hpp"
 #include "system/descriptor.hpp"
+#include "wait/latest_waiters.hpp"
 
 namespace hostpace {
 
@@ -80,12 +81,14 @@ class Board {
   [[nodiscard]] std::atomic<Phase>& phase() const { return header_->phase; }
   [[nodiscard]] bool stopped() const { return phase().load(std::memory_order_relaxed) == Phase::stopped; }
   [[nodiscard]] Barrier& barrier() const { return header_->barrier; }
+  [[nodiscard]] wait::LatestWaiters& latest_waiters() const { return header_->latest_waiters; }
   [[nodiscard]] std::span<WorkerReport> reports() const { return reports_; }
 
  private:
   struct Header {
     alignas(64) std::atomic<Phase> phase{Phase::setting_up};
     alignas(64) Barrier barrier;
+    wait::LatestWaiters latest_waiters{};
   };
 
   Descriptor memory_;

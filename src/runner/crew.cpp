@@ -46,6 +46,8 @@ int work_as_process(std::span<const std::string> arguments) {
     axes()[index].set(config, arguments[first_axis_argument + index]);
   const Board board{config.gpus * config.threads, Descriptor{board_descriptor}};
   const std::array workers{std::stoi(arguments[worker_argument])};
+  // As the processes of a job under `wrap` do.
+  wait::share_latest_waiters(&board.latest_waiters());
   try {
     const Host host;
     const auto backend = open_backend(parse_name<BackendKind>("backend", arguments[backend_argument]));

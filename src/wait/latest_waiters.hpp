@@ -3,22 +3,23 @@
 // It is no count, as a process that ends during a wait would leave one wrong for good.
 #pragma once
 
-#include <sys/types.h>
-
 #include <array>
 #include <atomic>
+#include <cstdint>
 
 namespace hostpace::wait {
 
-/// CPUs whose numbers are this far apart pass for one.
+/// CPUs whose numbers are this far apart share a record.
 inline constexpr std::size_t cpus_told_apart = 256;
 
 struct alignas(128) LatestWaiter {
-  std::atomic<pid_t> process;
+  /// The CPU's number, above 32 bits of the process's id.
+  std::atomic<std::uint64_t> cpu_and_process;
 };
 using LatestWaiters = std::array<LatestWaiter, cpus_told_apart>;
 
-/// From now on, a wait that follows one of another process on its CPU counts one more waiter there. Null ends that.
+/// From now on, a thread counts one more waiter on its CPU if another process has waited there between two of its own
+/// waits. Null ends that.
 void share_latest_waiters(LatestWaiters* shared);
 
 }  // namespace hostpace::wait

@@ -39,11 +39,23 @@ struct alignas(128) Waiters {
 constinit std::array<Waiters, cpus_told_apart> waiters_by_cpu;
 
 constinit std::atomic<LatestWaiters*> latest_waiters{nullptr};
-constinit std::atomic<pid_t> own_process{0};
+constinit std::atomic<std::uint32_t> own_process{0};
+constinit thread_local int cpu_of_last_wait = -1;
+
+/// One that was there before this thread came may have left since, and does not count.
+bool take_place_of_another_process(int cpu) {
+  LatestWaiters* latest = latest_waiters.load(std::memory_order_relaxed);
+  if (latest == nullptr) return false;
+  const std::uint64_t own = static_cast<std::uint64_t>(cpu) << 32 | own_process.load(std::memory_order_relaxed);
+  const std::uint64_t before =
+      (*latest)[static_cast<unsigned>(cpu) % cpus_told_apart].cpu_and_process.exchange(own, std::memory_order_relaxed);
+  return std::exchange(cpu_of_last_wait, cpu) == cpu && before != own && before >> 32 == own >> 32;
+}
 
 [[gnu::constructor]] void forget_waiters_after_fork() {
   pthread_atfork(nullptr, nullptr, [] {
     own_process = getpid();
+    cpu_of_last_wait = -1;
     for (Waiters& waiters : waiters_by_cpu) {
       if (waiters.count != 0) waiters.count = 0;
     }
@@ -70,14 +82,10 @@ void LinuxThread::leave() {
 
 int LinuxThread::waiters() {
   if (waiters_ == nullptr) {
-    const std::size_t cpu = static_cast<unsigned>(sched_getcpu()) % cpus_told_apart;
-    waiters_ = &waiters_by_cpu[cpu].count;
+    const int cpu = sched_getcpu();
+    waiters_ = &waiters_by_cpu[static_cast<unsigned>(cpu) % cpus_told_apart].count;
     waiters_->fetch_add(1, std::memory_order_relaxed);
-    if (LatestWaiters* latest = latest_waiters.load(std::memory_order_relaxed)) {
-      const pid_t own = own_process.load(std::memory_order_relaxed);
-      const pid_t before = (*latest)[cpu].process.exchange(own, std::memory_order_relaxed);
-      follows_another_process_ = before != own && before != 0;
-    }
+    follows_another_process_ = take_place_of_another_process(cpu);
   }
   return waiters_->load(std::memory_order_relaxed) + (follows_another_process_ ? 1 : 0);
 }

@@ -183,7 +183,12 @@ TEST_CASE("giving way ends soon when steps become short, or when a yield meets a
   SECTION("short steps") {
     thread.host_work = 100us;
     thread.surroundings.lost_wakeups = 0;
-    CHECK(run_steps(thread, 1000, {500us}).yields < 220);
+    thread.surroundings.yield = 200us;
+    const auto yields_after_help = [&](int) {
+      const auto outcome = thread.step(500us);
+      return outcome.yields == 1 && outcome.helped_sleeps > 0;
+    };
+    CHECK(std::ranges::count_if(std::views::iota(0, 5000), yields_after_help) < 220);
   }
   SECTION("a quota") {
     thread.surroundings.yield = 900ms;

@@ -158,25 +158,31 @@ TEST_CASE("the threads that wait on one core count each other") {
   CHECK(sum == waiters * waiters);
 }
 
-TEST_CASE("a wait that follows one of another process of the job on its CPU counts that one too") {
+TEST_CASE("a thread counts another process of the job that waits on its CPU between two of its own waits") {
   using hostpace::wait::LatestWaiters;
   void* memory = mmap(nullptr, sizeof(LatestWaiters), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   REQUIRE(memory != MAP_FAILED);
-  hostpace::wait::share_latest_waiters(static_cast<LatestWaiters*>(memory));
+  auto& latest = *static_cast<LatestWaiters*>(memory);
+  hostpace::wait::share_latest_waiters(&latest);
   std::vector<int> counts;
   std::thread{[&] {
-    hostpace::set_affinity(0, {sched_getcpu()});
+    const int cpu = sched_getcpu();
+    hostpace::set_affinity(0, {cpu});
     const auto count = [] { return hostpace::wait::LinuxThread{hostpace::wait::own_waiter()->nudger}.waiters(); };
     counts = {count(), count()};
+    // The child has only just come, so for all it knows its parent has left.
     const pid_t child = fork();
     if (child == 0) _exit(count());
     int status = 0;
     waitpid(child, &status, 0);
     counts.insert(counts.end(), {WEXITSTATUS(status), count(), count()});
+    // A CPU with which this one shares its record.
+    latest[cpu % latest.size()].cpu_and_process = (cpu + latest.size()) << 32 | child;
+    counts.push_back(count());
   }}.join();
   hostpace::wait::share_latest_waiters(nullptr);
   munmap(memory, sizeof(LatestWaiters));
-  CHECK(counts == std::vector{1, 1, 2, 2, 1});
+  CHECK(counts == std::vector{1, 1, 1, 2, 1, 1});
 }
 
 TEST_CASE("interrupts come only to a thread that keeps asking, wake nobody, and leave no timer behind") {
