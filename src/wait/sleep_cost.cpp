@@ -18,9 +18,11 @@ constexpr double worth_trials_from = 1.5;
 constexpr double matters_down_to = 0.7;
 
 // A host's speed and a program's work jump by far more than a sleep costs. So no one difference may pull harder than
-// the first of these, and those beyond the second say nothing.
-constexpr Time most_pull = 10us;
-constexpr Time most_difference = 2 * most_cost;
+// the first of these, and those beyond the second say nothing. Half of a Python loop's differences lay 10 to 20 µs or
+// more from their median. Limits that cut off many of them would draw the estimate towards zero, and understate its
+// error.
+constexpr Time most_pull = 20us;
+constexpr Time most_difference = 4 * most_cost;
 // The estimate starts as if so many differences had been zero, and then follows about the latest so many.
 constexpr int assumed_differences = 3;
 constexpr int most_differences = 64;
@@ -34,7 +36,7 @@ constexpr int polls_per_trial = 40;
 constexpr int sleeps_per_trial = 250;
 // The intervals take so many lengths in turn, so that no cycle of the program's fits them.
 constexpr unsigned trial_intervals = 4;
-constexpr unsigned least_sure_trials = 8;
+constexpr unsigned least_sure_trials = 16;
 constexpr double sure_errors = 2;
 
 constexpr Time first_put_off = 1s;

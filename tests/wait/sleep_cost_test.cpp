@@ -62,6 +62,15 @@ TEST_CASE("what a sleep costs is known within a hundred waits") {
   CHECK(loop.share_that_polls(200, 8us) > 0.95);
 }
 
+TEST_CASE("it is found too where the host's time varies by several times as much") {
+  std::vector<double> polled;
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    Loop loop{.wait = 330us, .host_time = 30us, .unsteadiness = 20us, .random = std::mt19937{seed}};
+    polled.push_back(loop.share_that_polls(3000, 9us));
+  }
+  CHECK(std::ranges::count_if(polled, [](double share) { return share < 0.6; }) < 20);
+}
+
 TEST_CASE("no wait polls where no sleep could cost too much") {
   CHECK(Loop{.wait = 1ms}.share_that_polls(1000, 15us) == 0);
   CHECK(Loop{.wait = 30us, .host_time = 5us}.share_that_polls(1000, 1500ns) == 0);
