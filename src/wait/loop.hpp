@@ -47,6 +47,7 @@ struct Experience {
   Company company;
   FreeSpin free_spin;
   Time last_end{};
+  std::optional<Time> cpu_at_last_end;  ///< If the thread gave way there.
   History* last_site = nullptr;
   Rests rests;
 };
@@ -105,8 +106,11 @@ class Wait {
 
   /// Call last, before the program goes on. Returns how long that held it up.
   Time give_way() {
+    const std::optional<Time> cpu_before = std::exchange(experience_.cpu_at_last_end, std::nullopt);
     if (!adapts_ || !gives_way()) return {};
     thread_.settle();
+    const Time cpu = experience_.cpu_at_last_end.emplace(thread_.cpu_time());
+    worked_ = cpu - cpu_before.value_or(cpu);
     const Time before = thread_.now();
     thread_.yield();
     given_way_ = thread_.now() - before;
@@ -130,6 +134,8 @@ class Wait {
                                         .awake = host_time_ + elapsed_ - away_,
                                         .yielding = yielding_,
                                         .handed_over = handed_over_,
+                                        .worked = worked_,
+                                        .between = between_,
                                         .slice = thread_.slice(),
                                         .waiters = waiters_,
                                         .follows_pause = between_ > host_time_ * pause_of_host_time + shortest_pause},
@@ -291,6 +297,7 @@ class Wait {
   Time yielding_{};
   Time handed_over_{};
   Time given_way_{};
+  Time worked_{};
   Time polls_until_{};
   Time free_spin_{};
   std::optional<Time> sleepless_until_;

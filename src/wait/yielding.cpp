@@ -52,6 +52,11 @@ constexpr double neighbour_gone = 0.75;
 // many slices, and the wait so much of the host's time.
 constexpr double least_slices_for_giving_way = 2;
 constexpr double least_wait_for_giving_way = 0.25;
+// Work that has had this much of the core was not interrupted, as even one busy neighbour takes about half.
+constexpr double uninterrupted_share = 0.7;
+// Shorter work may fit between the ticks at which such a neighbour would take the core.
+constexpr Time surely_interrupted = 8ms;
+constexpr int steps_until_giving_way_again = 400;
 // Such steps differ by more than the usual credit, and gain only once they have fallen out of phase with the others'.
 constexpr double first_steps_in_credit = 0.5;
 constexpr Time most_first_credit = 20ms;
@@ -109,10 +114,13 @@ void Yielding::record_step(const Step& step) {
     if (trusted && !step.follows_pause)
       credit_ += std::min(without_yields_.mean, step.host * most_waiters) - step.length;
     const double share = crowded() && !trusted ? loss_share_in_crowd : loss_share;
-    // Giving way is trusted for a number of steps, however short they become.
-    const Time spent = std::max(step.length, gives_way() ? without_yields_.mean : Time{});
-    trust_left_ = allowed() ? trust_left_ - spent : Time{};
-    const Time kept = gives_way() ? without_yields_.mean * most_steps_in_credit : Time{};
+    const Time long_step = tries_long_steps() ? without_yields_.mean : Time{};
+    const bool uninterrupted = step.between > step.slice && step.worked > step.between * uninterrupted_share;
+    if (tries_long_steps())
+      interrupted_steps_ = uninterrupted ? 0 : (interrupted_steps_ + 1) % steps_until_giving_way_again;
+    // A try with long steps is trusted for a number of them, however short they become.
+    trust_left_ = allowed() ? trust_left_ - std::max(step.length, long_step) : Time{};
+    const Time kept = long_step * most_steps_in_credit;
     if (allowed()) credit_ = std::min(credit_ + step.length * share, std::max(most_credit, kept));
     if (allowed() && !trusted) periods_between_tries_ = 1;
     if (allowed() && !trusted && handed_over_ > surely_among_waiters) tries_left_ = tries_among_waiters;
@@ -149,13 +157,13 @@ void Yielding::consider_yielding_again(const Step& step) {
     tries_left_ = std::max(tries_left_ - 1, 0);
     if (retries) periods_between_tries_ = std::min(2 * periods_between_tries_, most_periods_between_tries);
     pace_before_try_ = pace;
-    // Beside real work, yielding through the wait may be the faster. So the two are tried by turns until one gains.
-    const bool has_gained = with_yields_.mean < pace * clearly_faster;
-    would_give_way_ = (knows_of_waiters() || has_gained == would_give_way_) &&
-                      host_.mean > step.slice * least_slices_for_giving_way &&
-                      waited_.mean > host_.mean * least_wait_for_giving_way;
-    credit_ = would_give_way_ ? std::clamp(pace * first_steps_in_credit, most_credit, most_first_credit) : most_credit;
-    trust_left_ = std::max(trust_length, would_give_way_ ? pace * least_steps_trusted : Time{});
+    // Where real work may be there unseen, a loss is a reason to try the other way.
+    if (has_long_steps_ && (!knows_of_waiters() || host_.mean < surely_interrupted) && with_yields_.mean > pace)
+      interrupted_steps_ = interrupted_steps_ < most_interrupted_steps ? most_interrupted_steps : 0;
+    has_long_steps_ =
+        host_.mean > step.slice * least_slices_for_giving_way && waited_.mean > host_.mean * least_wait_for_giving_way;
+    credit_ = has_long_steps_ ? std::clamp(pace * first_steps_in_credit, most_credit, most_first_credit) : most_credit;
+    trust_left_ = std::max(trust_length, has_long_steps_ ? pace * least_steps_trusted : Time{});
     with_yields_ = {};
   } else if (retries) {
     credit_ = retry_credit;

@@ -21,6 +21,8 @@ struct Step {
   Time awake;          ///< The part spent neither asleep nor stalled.
   Time yielding;       ///< Spent in yields that came back promptly.
   Time handed_over;    ///< The part of that in which another thread ran.
+  Time worked;         ///< If the thread gave way at both ends, its CPU time in between. Otherwise zero.
+  Time between;        ///< The part before the wait.
   Time slice;          ///< The least time for which the scheduler lets real work keep the core.
   int waiters;         ///< How many threads were known to be waiting on the core when the wait began.
   bool follows_pause;  ///< The program did something else for far longer than usual, so the length says nothing.
@@ -37,7 +39,7 @@ class Yielding {
   [[nodiscard]] bool crowded() const;
   /// Whether it is shared with waiters whose host work lasts several slices. Those do best to finish that work one by
   /// one. So the thread sleeps, and yields just once, to whoever is running when its wait is over.
-  [[nodiscard]] bool gives_way() const { return allowed() && trust_left_ > Time{} && would_give_way_; }
+  [[nodiscard]] bool gives_way() const { return tries_long_steps() && interrupted_steps_ < most_interrupted_steps; }
   /// Whether steps are as slow as they would be on a core that waiters like this one keep full.
   [[nodiscard]] bool may_be_saturated() const { return may_be_saturated_; }
   /// Whether another waiter has lately been counted on the core.
@@ -58,6 +60,8 @@ class Yielding {
 
  private:
   static constexpr Time most_credit = 6ms;
+  /// Real work breaks into every spell of long host work, and beside it a thread does better to yield through its wait.
+  static constexpr int most_interrupted_steps = 10;
 
   /// The mean of recent steps.
   struct Pace {
@@ -65,6 +69,7 @@ class Yielding {
     double steps = 0;
     void add(Time step);
   };
+  [[nodiscard]] bool tries_long_steps() const { return allowed() && trust_left_ > Time{} && has_long_steps_; }
   void consider_yielding_again(const Step& step);
 
   /// How much more time yielding may lose.
@@ -82,8 +87,9 @@ class Yielding {
   double waiters_ = 0;  ///< The most that were lately seen on the core.
   int periods_between_tries_ = 1;
   int tries_left_ = 0;
-  bool was_allowed_ = true;  ///< When the step began.
-  bool would_give_way_ = false;
+  int interrupted_steps_ = 0;  ///< Long steps since the host's work last had the core mostly to itself.
+  bool was_allowed_ = true;    ///< When the step began.
+  bool has_long_steps_ = false;
   bool throttled_ = false;
   bool may_be_saturated_ = false;
 };

@@ -159,6 +159,25 @@ TEST_CASE("among waiters whose host work lasts several slices, it sleeps and the
   CHECK((gives_way ? steps_given_way > 700 : steps_given_way < 50));
 }
 
+TEST_CASE("while something breaks into its long host work, it yields through its waits and seldom gives way") {
+  SimulatedThread thread;
+  thread.host_work = 10ms;
+  thread.surroundings = {.yield = 9ms, .lost_wakeups = 1, .waiters = 2};
+  run_steps(thread, 3, {5500us});
+  thread.surroundings.yield = 2600us;
+  const auto steps_given_way = [&](Time taken_by_others) {
+    thread.host_work = 10ms - taken_by_others;
+    thread.asleep = taken_by_others;
+    run_steps(thread, 600, {5500us});
+    const auto gives_way = [&](int) { return thread.step(5500us).yields == 1; };
+    return std::ranges::count_if(std::views::iota(0, 2000), gives_way);
+  };
+  const auto interrupted = steps_given_way(5ms);
+  CAPTURE(interrupted);
+  CHECK((interrupted > 20 && interrupted < 200));
+  CHECK(steps_given_way(0ms) > 1400);
+}
+
 TEST_CASE("a thread that knows of no other waiter yields through its waits, if that gains more than giving way") {
   SimulatedThread thread;
   thread.host_work = 10ms;
