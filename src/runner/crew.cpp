@@ -70,6 +70,7 @@ int work_as_process(std::span<const std::string> arguments) {
   } catch (const std::exception& error) {
     report_failure(board, workers[0], message_for(error));
   }
+  wait::share_latest_waiters(nullptr);
   return 0;
 }
 

@@ -52,11 +52,8 @@ constexpr double neighbour_gone = 0.75;
 // many slices, and the wait so much of the host's time.
 constexpr double least_slices_for_giving_way = 2;
 constexpr double least_wait_for_giving_way = 0.25;
-// Work that has had this much of the core was not interrupted, as even one busy neighbour takes about half.
-constexpr double uninterrupted_share = 0.7;
-// Shorter work may fit between the ticks at which such a neighbour would take the core.
+// Shorter host work may fit between the ticks at which real work would take the core.
 constexpr Time surely_interrupted = 8ms;
-constexpr int steps_until_giving_way_again = 400;
 // Such steps differ by more than the usual credit, and gain only once they have fallen out of phase with the others'.
 constexpr double first_steps_in_credit = 0.5;
 constexpr Time most_first_credit = 20ms;
@@ -115,9 +112,7 @@ void Yielding::record_step(const Step& step) {
       credit_ += std::min(without_yields_.mean, step.host * most_waiters) - step.length;
     const double share = crowded() && !trusted ? loss_share_in_crowd : loss_share;
     const Time long_step = tries_long_steps() ? without_yields_.mean : Time{};
-    const bool uninterrupted = step.between > step.slice && step.worked > step.between * uninterrupted_share;
-    if (tries_long_steps())
-      interrupted_steps_ = uninterrupted ? 0 : (interrupted_steps_ + 1) % steps_until_giving_way_again;
+    if (tries_long_steps() && step.between > step.slice) interruptions_.record_work(step.between, step.worked);
     // A try with long steps is trusted for a number of them, however short they become.
     trust_left_ = allowed() ? trust_left_ - std::max(step.length, long_step) : Time{};
     const Time kept = long_step * most_steps_in_credit;
@@ -159,7 +154,7 @@ void Yielding::consider_yielding_again(const Step& step) {
     pace_before_try_ = pace;
     // Where real work may be there unseen, a loss is a reason to try the other way.
     if (has_long_steps_ && (!knows_of_waiters() || host_.mean < surely_interrupted) && with_yields_.mean > pace)
-      interrupted_steps_ = interrupted_steps_ < most_interrupted_steps ? most_interrupted_steps : 0;
+      interruptions_.try_other_way();
     has_long_steps_ =
         host_.mean > step.slice * least_slices_for_giving_way && waited_.mean > host_.mean * least_wait_for_giving_way;
     credit_ = has_long_steps_ ? std::clamp(pace * first_steps_in_credit, most_credit, most_first_credit) : most_credit;

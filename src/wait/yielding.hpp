@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "wait/time.hpp"
+#include "wait/interruptions.hpp"
 
 namespace hostpace::wait {
 
@@ -39,7 +39,7 @@ class Yielding {
   [[nodiscard]] bool crowded() const;
   /// Whether it is shared with waiters whose host work lasts several slices. Those do best to finish that work one by
   /// one. So the thread sleeps, and yields just once, to whoever is running when its wait is over.
-  [[nodiscard]] bool gives_way() const { return tries_long_steps() && interrupted_steps_ < most_interrupted_steps; }
+  [[nodiscard]] bool gives_way() const { return tries_long_steps() && !interruptions_.rule_out_giving_way(); }
   /// Whether steps are as slow as they would be on a core that waiters like this one keep full.
   [[nodiscard]] bool may_be_saturated() const { return may_be_saturated_; }
   /// Whether another waiter has lately been counted on the core.
@@ -60,8 +60,6 @@ class Yielding {
 
  private:
   static constexpr Time most_credit = 6ms;
-  /// Real work breaks into every spell of long host work, and beside it a thread does better to yield through its wait.
-  static constexpr int most_interrupted_steps = 10;
 
   /// The mean of recent steps.
   struct Pace {
@@ -78,6 +76,7 @@ class Yielding {
   Time trust_left_{};
   Time alone_for_{};
   std::optional<Time> early_retry_at_;
+  Interruptions interruptions_;
   Pace host_;
   Pace waited_;
   Pace with_yields_;
@@ -87,8 +86,7 @@ class Yielding {
   double waiters_ = 0;  ///< The most that were lately seen on the core.
   int periods_between_tries_ = 1;
   int tries_left_ = 0;
-  int interrupted_steps_ = 0;  ///< Long steps since the host's work last had the core mostly to itself.
-  bool was_allowed_ = true;    ///< When the step began.
+  bool was_allowed_ = true;  ///< When the step began.
   bool has_long_steps_ = false;
   bool throttled_ = false;
   bool may_be_saturated_ = false;

@@ -178,6 +178,24 @@ TEST_CASE("while something breaks into its long host work, it yields through its
   CHECK(steps_given_way(0ms) > 1400);
 }
 
+TEST_CASE("after interruptions, giving way is tried again soon and then ever more seldom") {
+  hostpace::wait::Interruptions interruptions;
+  const auto steps_until = [&](bool ruled_out) {
+    int steps = 0;
+    for (; interruptions.rule_out_giving_way() != ruled_out; ++steps)
+      interruptions.record_work(20ms, ruled_out ? 10ms : 0ms);
+    return steps;
+  };
+  for (int step = 0; step < 100; ++step) interruptions.record_work(20ms, 0ms);
+  for (const int pause : {30, 110, 350, 390, 390}) CHECK((steps_until(true) == 10 && steps_until(false) == pause));
+  for (int step = 0; step < 200; ++step) interruptions.record_work(20ms, 19ms);
+  interruptions.try_other_way();
+  CHECK(steps_until(false) == 30);
+  steps_until(true);
+  interruptions.try_other_way();
+  CHECK_FALSE(interruptions.rule_out_giving_way());
+}
+
 TEST_CASE("a thread that knows of no other waiter yields through its waits, if that gains more than giving way") {
   SimulatedThread thread;
   thread.host_work = 10ms;
