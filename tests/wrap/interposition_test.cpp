@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include "job/preload.hpp"
 #include "job/shared_tally.hpp"
@@ -98,6 +99,19 @@ TEST_CASE("a launcher can change the wait of a running program, and change it ba
     tally.switch_to(mode);
     CHECK(eventually([&, how = how] { return scratch.read("waits").ends_with(how); }));
   }
+}
+
+TEST_CASE("a wrapped program tells the command's other processes on which CPU it waits") {
+  SKIP_UNLESS_WRAPPING();
+  const SharedTally tally;
+  const Running running{subject("runtime12 legacy for-ever"), with_fake_cuda(preload_environment({}, tally.path()))};
+  const int cpu = Host{}.cpus().back().number;
+  REQUIRE(set_affinity(running.pid(), {cpu}));
+  void* memory = mmap(nullptr, sizeof(preload::Tally), PROT_READ, MAP_SHARED, tally.descriptor(), 0);
+  REQUIRE(memory != MAP_FAILED);
+  const auto& latest = static_cast<const preload::Tally*>(memory)->latest_waiters[cpu % wait::cpus_told_apart];
+  CHECK(eventually([&] { return latest.cpu_and_process == (static_cast<std::uint64_t>(cpu) << 32 | running.pid()); }));
+  munmap(memory, sizeof(preload::Tally));
 }
 
 TEST_CASE("events follow the chosen wait too") {
