@@ -11,6 +11,8 @@ namespace hostpace::wait {
 
 /// Longer than a wake-up that succeeds takes on a busy core, even in a virtual machine.
 inline constexpr Time nudge_delay = 50us;
+/// A thread that is still waiting after these has used up its share, or has stopped waiting for good.
+inline constexpr int most_nudges = 12;
 /// A slice for a longer run is too long to be picked first.
 inline constexpr Time longest_run_for_slice = 1ms;
 /// Waiters whose runs are longer than this do best to finish them in turn, so none of them cuts in.

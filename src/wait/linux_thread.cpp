@@ -68,6 +68,12 @@ bool ask_to_wake_at(Time due) {
   return syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, TIMER_ABSTIME, &time, nullptr) == 0;
 }
 
+rusage usage() {
+  rusage used{};
+  getrusage(RUSAGE_THREAD, &used);
+  return used;
+}
+
 }  // namespace
 
 void share_latest_waiters(LatestWaiters* shared) {
@@ -103,10 +109,11 @@ void LinuxThread::yield() { sched_yield(); }
 
 bool LinuxThread::was_switched_out() {
   static thread_local long switches = 0;
-  rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
-  return std::exchange(switches, usage.ru_nivcsw) != usage.ru_nivcsw;
+  const long latest = usage().ru_nivcsw;
+  return std::exchange(switches, latest) != latest;
 }
+
+long LinuxThread::sleeps() { return usage().ru_nvcsw; }
 
 void LinuxThread::sleep_until(Time due, Help help, Time run) {
   if (waiters() > most_polling_waiters) help = {};

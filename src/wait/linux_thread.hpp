@@ -25,6 +25,7 @@ class LinuxThread {
   static Time slice();
   static void yield();
   static bool was_switched_out();
+  static long sleeps();
 
   /// The first call counts this thread among them, until it leaves.
   int waiters();

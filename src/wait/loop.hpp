@@ -24,6 +24,8 @@ concept Thread = requires(T thread, Time time) {
   thread.yield();
   /// Whether another thread has taken the core since this was last asked.
   { thread.was_switched_out() } -> std::same_as<bool>;
+  /// How often it has slept, in a wait or elsewhere.
+  { thread.sleeps() } -> std::same_as<long>;
   /// Takes the time to wake at, the help that the wake-up needs, and how long the thread will then run.
   thread.sleep_until(time, Help{}, time);
   /// Tries to have its core interrupted so many times, at an interval, while it sleeps on.
@@ -40,6 +42,12 @@ struct Company {
   Time until{};
 };
 
+/// What a thread has used so far.
+struct Usage {
+  Time cpu;
+  long sleeps;
+};
+
 /// What one thread has learned of its surroundings, whatever it waits for.
 struct Experience {
   Oversleep oversleep;
@@ -47,7 +55,7 @@ struct Experience {
   Company company;
   FreeSpin free_spin;
   Time last_end{};
-  std::optional<Time> cpu_at_last_end;  ///< If the thread gave way there.
+  std::optional<Usage> at_last_end;  ///< If the thread gave way there.
   History* last_site = nullptr;
   Rests rests;
 };
@@ -56,17 +64,17 @@ template <Thread T>
 class Wait {
  public:
   Wait(T& thread, History& history, Experience& experience, Time start, double allowance)
-      : thread_(thread), history_(history), experience_(experience), start_(start), allowance_(allowance) {
-    if (History* before = std::exchange(experience_.last_site, &history_)) {
-      between_ = start_ - experience_.last_end;
-      before->record_host_time(between_);
-      host_time_ = before->host_time();
-    }
-  }
+      : thread_(thread),
+        history_(history),
+        experience_(experience),
+        before_(std::exchange(experience.last_site, &history)),
+        start_(start),
+        allowance_(allowance) {}
 
   /// Call after each look that finds the work running. Returns when it is time for the next.
   void pause() {
     if (!std::exchange(paused_, true)) {
+      end_host_time();
       elapsed_ = thread_.now() - start_;
       if (experience_.neighbours.hardly_waits())
         free_spin_ = experience_.free_spin.length([&] { return thread_.cpu_time(); });
@@ -106,11 +114,9 @@ class Wait {
 
   /// Call last, before the program goes on. Returns how long that held it up.
   Time give_way() {
-    const std::optional<Time> cpu_before = std::exchange(experience_.cpu_at_last_end, std::nullopt);
     if (!adapts_ || !gives_way()) return {};
     thread_.settle();
-    const Time cpu = experience_.cpu_at_last_end.emplace(thread_.cpu_time());
-    worked_ = cpu - cpu_before.value_or(cpu);
+    experience_.at_last_end = {thread_.cpu_time(), thread_.sleeps()};
     const Time before = thread_.now();
     thread_.yield();
     given_way_ = thread_.now() - before;
@@ -120,7 +126,13 @@ class Wait {
   }
 
   void finish() {
+    const bool counts = paused_ || !lies_in_long_host_work();
+    if (counts && !paused_) end_host_time();
     if (!began_late()) record_length();
+    if (!counts) {
+      if (experience_.last_site == &history_) experience_.last_site = before_;
+      return;
+    }
     const Time unstalled = adapts_ ? elapsed_ : elapsed_ - away_;
     experience_.free_spin.spend(std::min(unstalled, free_spin_));
     const Time waited = sight_ != Sight::watching && window_ ? std::min(window_->quantile(0.5), elapsed_) : unstalled;
@@ -168,6 +180,23 @@ class Wait {
 
   /// How the last look came about.
   enum class Sight { watching, leapt, stalled };
+
+  void end_host_time() {
+    const std::optional<Usage> used = std::exchange(experience_.at_last_end, std::nullopt);
+    if (before_ == nullptr) return;
+    between_ = start_ - experience_.last_end;
+    before_->record_host_time(between_);
+    host_time_ = before_->host_time();
+    // Time in which it slept, as through PyTorch's backward pass, was not taken from it.
+    if (used && used->sleeps == thread_.sleeps()) worked_ = thread_.cpu_time() - used->cpu;
+  }
+
+  /// If such a wait finds nothing to wait for, as PyTorch's does after a download, the work before and after it is one
+  /// run.
+  [[nodiscard]] bool lies_in_long_host_work() const {
+    return before_ != nullptr && before_ != &history_ &&
+           std::max(before_->host_time(), history_.host_time()) > longest_run_for_slice;
+  }
 
   void end_pause(Time time) { previous_ = std::exchange(elapsed_, time - start_); }
 
@@ -285,6 +314,7 @@ class Wait {
   T& thread_;
   History& history_;
   Experience& experience_;
+  History* const before_;  ///< The site of the thread's last wait.
   const Time start_;
   const double allowance_;
 

@@ -16,9 +16,6 @@
 namespace hostpace::wait {
 namespace {
 
-// A thread that is still waiting after these has used up its share, or has stopped waiting for good.
-constexpr int most_nudges = 12;
-
 // A helper takes about as long to start and end as so many wake-ups.
 constexpr int least_asks_for_helper = 32;
 

@@ -21,7 +21,7 @@ struct Step {
   Time awake;          ///< The part spent neither asleep nor stalled.
   Time yielding;       ///< Spent in yields that came back promptly.
   Time handed_over;    ///< The part of that in which another thread ran.
-  Time worked;         ///< If the thread gave way at both ends, its CPU time in between. Otherwise zero.
+  Time worked;         ///< Its CPU time before the wait, if it gave way before that and did not sleep. Or zero.
   Time between;        ///< The part before the wait.
   Time slice;          ///< The least time for which the scheduler lets real work keep the core.
   int waiters;         ///< How many threads were known to be waiting on the core when the wait began.

@@ -105,9 +105,9 @@ TEST_CASE("beside real work and other waiters, short waits are watched for unles
   SimulatedThread thread;
   thread.surroundings = {.yield = 4ms, .waiters = 2};
   const auto short_step = [&] {
-    thread.asleep = held_up;
+    thread.preempted = held_up;
     const Time late = thread.step(15us).late;
-    thread.asleep = {};
+    thread.preempted = {};
     return late;
   };
   for (int round = 0; round < 200; ++round) {
@@ -167,7 +167,7 @@ TEST_CASE("while something breaks into its long host work, it yields through its
   thread.surroundings.yield = 2600us;
   const auto steps_given_way = [&](Time taken_by_others) {
     thread.host_work = 10ms - taken_by_others;
-    thread.asleep = taken_by_others;
+    thread.preempted = taken_by_others;
     run_steps(thread, 600, {5500us});
     const auto gives_way = [&](int) { return thread.step(5500us).yields == 1; };
     return std::ranges::count_if(std::views::iota(0, 2000), gives_way);

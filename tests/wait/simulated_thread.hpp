@@ -46,12 +46,14 @@ class SimulatedThread {
   double allowance = wait::default_allowance;
   Time host_work = 10us;
   Time asleep{};      ///< Between two waits, besides the host work.
+  Time preempted{};   ///< The same, but others took that time from it.
   Time sleep_cost{};  ///< More host work, after a wait that has slept.
 
   /// Host work, then one wait for work of this length.
   Outcome step(Time length) {
     const Time work = host_work + (outcome_.sleeps.empty() ? Time{} : sleep_cost);
-    clock_ += work + asleep;
+    clock_ += work + asleep + preempted;
+    sleeps_ += asleep > Time{} ? 1 : 0;
     cpu_time_ += work;
     start_ = clock_;
     outcome_ = {};
@@ -74,11 +76,13 @@ class SimulatedThread {
     clock_ += surroundings.yield - 250ns;
   }
   [[nodiscard]] bool was_switched_out() const { return surroundings.yield > 250ns; }
+  [[nodiscard]] long sleeps() const { return sleeps_; }
   bool set_interrupts(Time interval, int count) {
     if (surroundings.has_interrupts) last_interrupt_ = clock_ + interval * count;
     return surroundings.has_interrupts;
   }
   void sleep_until(Time due, wait::Help help, Time /*run*/) {
+    ++sleeps_;
     const Time length = due - clock_;
     const Time idle = due - std::max(clock_, last_interrupt_);
     outcome_.sleeps.push_back({clock_ - start_, length, idle});
@@ -111,6 +115,7 @@ class SimulatedThread {
   Time cpu_time_{};
   Time last_interrupt_{};
   int nudges_ = 0;
+  long sleeps_ = 0;
   Outcome outcome_;
   wait::History history_;
   wait::Experience experience_;
