@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
   hostpace::bench::add_jobs_command(program);
   hostpace::bench::add_answers_command(program);
   hostpace::bench::add_throng_command(program);
+  hostpace::bench::add_sharing_command(program);
   hostpace::bench::add_emulation_command(program);
   hostpace::bench::add_overhead_command(program);
   return hostpace::run_program(program, argc, argv, "waits");
