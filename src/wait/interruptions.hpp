@@ -29,8 +29,8 @@ class Interruptions {
  private:
   /// Even one busy neighbour takes about half of the core.
   static constexpr double uninterrupted_share = 0.7;
-  static constexpr int most_in_a_row = 10;
-  static constexpr int shortest_cycle = 40;
+  static constexpr int most_in_a_row = 20;
+  static constexpr int shortest_cycle = 50;
   static constexpr int longest_cycle = 400;
   static constexpr int cycle_growth = 3;
   static constexpr int cycle_easing = 2;

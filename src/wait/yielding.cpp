@@ -152,8 +152,9 @@ void Yielding::consider_yielding_again(const Step& step) {
     tries_left_ = std::max(tries_left_ - 1, 0);
     if (retries) periods_between_tries_ = std::min(2 * periods_between_tries_, most_periods_between_tries);
     pace_before_try_ = pace;
-    // Where real work may be there unseen, a loss is a reason to try the other way.
-    if (has_long_steps_ && (!knows_of_waiters() || host_.mean < surely_interrupted) && with_yields_.mean > pace)
+    // A loss is a reason to try the other way, unless giving way lost where real work would have shown itself.
+    const bool may_be_unseen = !knows_of_waiters() || host_.mean < surely_interrupted;
+    if (has_long_steps_ && with_yields_.mean > pace && (may_be_unseen || interruptions_.rule_out_giving_way()))
       interruptions_.try_other_way();
     has_long_steps_ =
         host_.mean > step.slice * least_slices_for_giving_way && waited_.mean > host_.mean * least_wait_for_giving_way;

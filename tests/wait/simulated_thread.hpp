@@ -48,9 +48,12 @@ class SimulatedThread {
   Time asleep{};      ///< Between two waits, besides the host work.
   Time preempted{};   ///< The same, but others took that time from it.
   Time sleep_cost{};  ///< More host work, after a wait that has slept.
+  /// Each step begins with a wait at another site, which finds nothing to wait for.
+  bool downloads = false;
 
   /// Host work, then one wait for work of this length.
   Outcome step(Time length) {
+    if (downloads) wait::Wait{*this, download_history_, experience_, clock_, allowance}.until([] { return true; });
     const Time work = host_work + (outcome_.sleeps.empty() ? Time{} : sleep_cost);
     clock_ += work + asleep + preempted;
     sleeps_ += asleep > Time{} ? 1 : 0;
@@ -118,6 +121,7 @@ class SimulatedThread {
   long sleeps_ = 0;
   Outcome outcome_;
   wait::History history_;
+  wait::History download_history_;
   wait::Experience experience_;
 };
 
