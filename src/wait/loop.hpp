@@ -68,6 +68,7 @@ class Wait {
         history_(history),
         experience_(experience),
         before_(std::exchange(experience.last_site, &history)),
+        last_end_(experience.last_end),
         start_(start),
         allowance_(allowance) {}
 
@@ -184,9 +185,11 @@ class Wait {
   void end_host_time() {
     const std::optional<Usage> used = std::exchange(experience_.at_last_end, std::nullopt);
     if (before_ == nullptr) return;
-    between_ = start_ - experience_.last_end;
+    between_ = start_ - last_end_;
     before_->record_host_time(between_);
     host_time_ = before_->host_time();
+    // An empty wait may get here a whole step later, when the CPU time says nothing of this work.
+    if (!paused_) return;
     // Time in which it slept, as through PyTorch's backward pass, was not taken from it.
     if (used && used->sleeps == thread_.sleeps()) worked_ = thread_.cpu_time() - used->cpu;
   }
@@ -315,6 +318,7 @@ class Wait {
   History& history_;
   Experience& experience_;
   History* const before_;  ///< The site of the thread's last wait.
+  const Time last_end_;    ///< Copied, as the first look may itself wait.
   const Time start_;
   const double allowance_;
 

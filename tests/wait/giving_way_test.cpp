@@ -68,6 +68,15 @@ TEST_CASE("it goes on giving way if it sleeps during its host work, or makes an 
   CHECK(settled_steps_given_way(thread) > 1400);
 }
 
+TEST_CASE("an empty wait that is learned from a step later hides no interruptions") {
+  SimulatedThread thread;
+  join_slow_waiters(thread);
+  thread.host_work = thread.preempted = 5ms;
+  thread.learns_late = true;
+  const auto gives_way = [&](int step) { return thread.step(step % 10 == 0 ? 0us : 5500us).yields == 1; };
+  CHECK(std::ranges::count_if(std::views::iota(0, 2600), gives_way) < 400);
+}
+
 TEST_CASE("after interruptions, giving way is tried again soon and then ever more seldom") {
   hostpace::wait::Interruptions interruptions;
   const auto steps_until = [&](bool ruled_out) {

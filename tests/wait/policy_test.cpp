@@ -229,3 +229,25 @@ TEST_CASE("a process that was stopped goes on as before, with its core kept warm
   thread.step(900us);
   CHECK(run_steps(thread, 300, {900us}).loss() < 0.015);
 }
+
+TEST_CASE("a wait whose first look waits too learns the time that passed before it") {
+  SimulatedThread thread;
+  hostpace::wait::History outer;
+  hostpace::wait::History inner;
+  hostpace::wait::Experience experience;
+  const auto wait_until = [&](hostpace::wait::History& site, auto done) {
+    hostpace::wait::Wait{thread, site, experience, thread.now(), thread.allowance}.until(done);
+  };
+  const auto passing_of = [&](Time length) {
+    return [&thread, end = thread.now() + length] { return thread.now() >= end; };
+  };
+  wait_until(outer, passing_of(300us));
+  const Time ended = thread.now();
+  thread.relax();
+  const Time between = thread.now() - ended;
+  wait_until(outer, [&] {
+    wait_until(inner, passing_of(300us));
+    return true;
+  });
+  CHECK((outer.host_time() > Time{} && outer.host_time() <= between));
+}

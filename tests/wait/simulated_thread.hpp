@@ -1,6 +1,7 @@
 // A thread on a simulated clock, so that the policy is tested without sleeping.
 #pragma once
 
+#include <functional>
 #include <random>
 #include <vector>
 
@@ -50,6 +51,8 @@ class SimulatedThread {
   Time sleep_cost{};  ///< More host work, after a wait that has slept.
   /// Each step begins with a wait at another site, which finds nothing to wait for.
   bool downloads = false;
+  /// It learns from each wait at the start of the next, as it does in the driver's loop.
+  bool learns_late = false;
 
   /// Host work, then one wait for work of this length.
   Outcome step(Time length) {
@@ -60,8 +63,16 @@ class SimulatedThread {
     cpu_time_ += work;
     start_ = clock_;
     outcome_ = {};
+    if (learn_) std::exchange(learn_, nullptr)();
     auto done = [&] { return clock_ >= start_ + length; };
-    wait::Wait{*this, history_, experience_, start_, allowance}.until(done);
+    wait::Wait ongoing{*this, history_, experience_, start_, allowance};
+    if (learns_late) {
+      while (!done()) ongoing.pause();
+      ongoing.give_way();
+      learn_ = [ongoing]() mutable { ongoing.finish(); };
+    } else {
+      ongoing.until(done);
+    }
     outcome_.late = clock_ - start_ - length;
     return outcome_;
   }
@@ -123,6 +134,7 @@ class SimulatedThread {
   wait::History history_;
   wait::History download_history_;
   wait::Experience experience_;
+  std::function<void()> learn_;
 };
 
 }  // namespace hostpace::test
