@@ -1,6 +1,7 @@
 // The waits on a simulated core, for steps with milliseconds of host work, which need too long on a card to try many.
 #include <fmt/format.h>
 
+#include <cmath>
 #include <random>
 
 #include "bench/commands.hpp"

@@ -39,7 +39,9 @@ class Workers {
 
   Pace pace(Duration length) {
     core_.run_for(length);
-    const Time cpu = sum_of(workers_, [](const Worker& worker) { return worker.thread->cpu_time(); });
+    const Time cpu = sum_of(workers_, [](const Worker& worker) {
+      return worker.thread->cpu_time() + (worker.second != nullptr ? worker.second->cpu_time() : Time{});
+    });
     return {steps_ / Seconds{length}.count(), cpu / length};
   }
 
