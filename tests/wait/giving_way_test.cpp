@@ -7,11 +7,11 @@ using namespace hostpace::test;
 
 namespace {
 
-void join_slow_waiters(SimulatedThread& thread) {
-  thread.host_work = 10ms;
+void join_slow_waiters(SimulatedThread& thread, Time host_work = 10ms, Time length = 5500us, Time yield = 2600us) {
+  thread.host_work = host_work;
   thread.surroundings = {.yield = 9ms, .lost_wakeups = 1, .waiters = 2};
-  run_steps(thread, 3, {5500us});
-  thread.surroundings.yield = 2600us;
+  run_steps(thread, 3, {length});
+  thread.surroundings.yield = yield;
 }
 
 /// Of 2,000.
@@ -32,10 +32,7 @@ TEST_CASE("among waiters whose host work lasts several slices, it sleeps and the
   }));
   CAPTURE(host_work.count(), length.count(), yield.count());
   SimulatedThread thread;
-  thread.host_work = host_work;
-  thread.surroundings = {.yield = 9ms, .lost_wakeups = 1, .waiters = 2};
-  run_steps(thread, 3, {length});
-  thread.surroundings.yield = yield;
+  join_slow_waiters(thread, host_work, length, yield);
   run_steps(thread, 200, {length});
   int steps_given_way = 0;
   for (int step = 0; step < 1000; ++step) {
@@ -86,7 +83,7 @@ TEST_CASE("after interruptions, giving way is tried again soon and then ever mor
     return steps;
   };
   for (int step = 0; step < 100; ++step) interruptions.record_work(20ms, 0ms);
-  for (const int pause : {30, 130, 380, 380}) CHECK((steps_until(true) == 20 && steps_until(false) == pause));
+  for (const int pause : {30, 130, 380, 380, 380}) CHECK((steps_until(true) == 20 && steps_until(false) == pause));
   for (int step = 0; step < 200; ++step) interruptions.record_work(20ms, 19ms);
   interruptions.try_other_way();
   CHECK(steps_until(false) == 30);
