@@ -106,17 +106,21 @@ class DescriptionReader {
     const int sockets = top.count("sockets", most_sockets).value_or(1);
     const int each = top.needed(top.count("cores_per_socket", most_cores_in_socket), "cores_per_socket = 8");
     const int threads = top.count("threads_per_core", most_threads_in_core).value_or(1);
+    const int with_siblings = top.count("smt_cores", each).value_or(each);
     topology_.packages = topology_.numa_nodes = sockets;
     topology_.cores = sockets * each;
-    topology_.pus = sockets * each * threads;
+    topology_.pus = sockets * (each + with_siblings * (threads - 1));
     if (topology_.pus > most_cpus) throw InputError("{}: more than the limit of {} CPUs", top.place(), most_cpus);
 
     for (int socket = 0; socket < sockets; ++socket) {
       CpuSet cpus;
-      for (int core = socket * each; core < (socket + 1) * each; ++core) {
-        for (int thread = 0; thread < threads; ++thread) {
-          topology_.cpus.push_back({core + thread * sockets * each, core});
-          cpus.insert(topology_.cpus.back().number);
+      for (int own = 0; own < each; ++own) {
+        const int core = socket * each + own;
+        for (int thread = 0; thread < (own < with_siblings ? threads : 1); ++thread) {
+          const int number =
+              thread == 0 ? core : sockets * each + ((thread - 1) * sockets + socket) * with_siblings + own;
+          topology_.cpus.push_back({number, core});
+          cpus.insert(number);
         }
       }
       const auto package = topology_.add(Part{Part::Kind::package, fmt::format("Package {}", socket), 0, cpus});
@@ -210,7 +214,7 @@ Topology parse_description(std::string_view text, const std::string& file) {
   return DescriptionReader{}.read(
       {table,
        {"format", "about", "cpu", "cpu_socket", "p2p", "nvlink", "sockets", "cores_per_socket", "threads_per_core",
-        "memory_gbps", "socket_link_gbps", "root_complex", "chipset", "switch", "gpu"}});
+        "smt_cores", "memory_gbps", "socket_link_gbps", "root_complex", "chipset", "switch", "gpu"}});
 }
 
 }  // namespace hostpace
