@@ -140,10 +140,9 @@ std::string share_with_interval(const Estimate& share) {
 std::string with_interval(const Estimate& estimate, double scale) {
   std::string value = rounded(estimate.value * scale);
   if (!estimate.has_interval()) return value;
-  // A wide interval that lies mostly on one side would seem to reach as far on the other.
-  constexpr double wide_share = 0.2;
-  if (estimate.half_width() > estimate.value * wide_share &&
-      estimate.half_width() > (estimate.high - estimate.low) * 0.6)
+  // An interval that lies more on one side would seem to reach as far on the other.
+  constexpr double most_misplaced_share = 0.02;
+  if (2 * estimate.half_width() - (estimate.high - estimate.low) > std::abs(estimate.value) * most_misplaced_share)
     return fmt::format("{} ({}-{})", value, rounded(estimate.low * scale), rounded(estimate.high * scale));
   const auto point = value.find('.');
   return fmt::format("{} ±{:.{}f}", value, estimate.half_width() * scale,

@@ -37,7 +37,8 @@ std::string links_under_load(std::span<const CellResult* const> cells);
 /// The machine in one line.
 std::string machine_line(const MachineRecord& machine);
 
-/// "12.3 ±0.4": the value and half the interval, to three digits, times `scale`.
+/// "12.3 ±0.4": the value and half the interval, to three digits, times `scale`. A lopsided one is
+/// given by its ends: "8.58 (6.65-11.1)".
 std::string with_interval(const Estimate& estimate, double scale = 1);
 /// The same as a percentage, or "95.2 (35-100)" where ± would reach past 0 or 100.
 std::string share_with_interval(const Estimate& share);
