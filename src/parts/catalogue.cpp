@@ -133,8 +133,8 @@ void add_cpu(Catalogue& catalogue, const std::string& name, const toml::table& e
   made.also.clear();
   read_keys(entry, {read_earlier("like"), also_key(made.also), count_key("cores", made.cores, 1, most_cores),
                     count_key("threads", made.threads, 1, most_cores * most_threads_in_core),
-                    number_key("speed", made.speed, 10, 1e5), switch_key("rough", made.rough),
-                    text_key("socket", made.socket)});
+                    count_key("fast_cores", made.fast_cores, 0, most_cores), number_key("speed", made.speed, 10, 1e5),
+                    switch_key("rough", made.rough), text_key("socket", made.socket)});
   if (made.threads < made.cores || made.threads > made.cores * most_threads_in_core)
     throw InputError("{} cannot have {}", counted(made.cores, "core"), counted(made.threads, "thread"));
   put(catalogue.cpus, std::move(made));

@@ -106,9 +106,9 @@ bool is_other_kind(const Words& typed, const Spec& card) {
 }
 bool is_other_kind(const Words& /*typed*/, const Processor& /*cpu*/) { return false; }
 
-/// A part is close if it has the same number, and differs by at most one word.
+/// A part is close if it has the same number, and one word more or less. A CPU may also have one in place of another.
 template <class Item>
-std::string suggestion(std::span<const Item> items, std::string_view name) {
+std::vector<const Item*> near_to(std::span<const Item> items, std::string_view name) {
   const Words typed = name_words(name);
   const auto number = std::ranges::find_if(typed, is_model);
   std::vector<const Item*> near;
@@ -119,8 +119,14 @@ std::string suggestion(std::span<const Item> items, std::string_view name) {
     const auto unsaid = std::ranges::count_if(own, [&](const std::string& word) {
       return !holds(typed, {word}) && !is_family(item, word) && (word == "quadro" || !may_be_left_out(word));
     });
-    if (foreign + unsaid <= 1) near.push_back(&item);
+    if ((std::is_same_v<Item, Processor> ? std::max(foreign, unsaid) : foreign + unsaid) <= 1) near.push_back(&item);
   }
+  return near;
+}
+
+template <class Item>
+std::string suggestion(std::span<const Item> items, std::string_view name) {
+  const auto near = near_to(items, name);
   return near.empty() ? "" : fmt::format("did you mean {}? If not, ", listed(near));
 }
 
@@ -235,6 +241,10 @@ const Spec& find_card(std::span<const Spec> cards, std::string_view text) {
 std::vector<const Processor*> matching_cpus(std::span<const Processor> cpus, std::string_view text) {
   const auto found = best_fits(cpus, text);
   return found.empty() ? best_fits(cpus, cpu_mention(text)) : found;
+}
+
+std::vector<const Processor*> cpus_near(std::span<const Processor> cpus, std::string_view text) {
+  return near_to(cpus, cpu_mention(text));
 }
 
 const Processor& find_cpu(std::span<const Processor> cpus, std::string_view text) {

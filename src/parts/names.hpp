@@ -17,6 +17,8 @@ std::vector<const Spec*> matching_cards(std::span<const Spec> cards, std::string
 const Spec& find_card(std::span<const Spec> cards, std::string_view text);
 
 std::vector<const Processor*> matching_cpus(std::span<const Processor> cpus, std::string_view text);
+/// Those that a name which stands for none may be a slip for.
+std::vector<const Processor*> cpus_near(std::span<const Processor> cpus, std::string_view text);
 /// Throws an InputError that lists the candidates, unless there is exactly one.
 const Processor& find_cpu(std::span<const Processor> cpus, std::string_view text);
 

@@ -11,6 +11,8 @@ struct Processor {
   std::vector<std::string> also;  ///< Other names.
   std::string socket;             ///< Empty if unknown.
   int cores = 0, threads = 0;
+  /// Where the others are efficiency cores; otherwise 0.
+  int fast_cores = 0;
   /// Of one thread, in Geekbench 6's single-core points. Host work takes time in inverse proportion.
   double speed = 0;
   /// The speed is an estimate, or the mean of only a few results.

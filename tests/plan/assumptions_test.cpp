@@ -92,6 +92,38 @@ TEST_CASE("each shipped platform takes other CPUs of its socket") {
     CHECK_THAT(run_hostpace(std::string{"plan llm-decode --machine "} + parts).out, has("Verdict") && !has("socket"));
 }
 
+TEST_CASE("a shipped machine is the same with its own CPU named") {
+  for (const std::string machine : {"am5-x670e", "intel-z790", "trx50", "wrx90", "xeon-w790", "epyc-sp3", "epyc-sp5"}) {
+    CAPTURE(machine);
+    const std::string job = "resnet-train --card 5090 --machine " + machine;
+    const CellResult own = planned(job).cells.at(0);
+    const Result named = parse_result(run_hostpace("plan --json - " + job, {"--cpu", own.config.cpu}).out, "plan");
+    CHECK(named.cells.at(0).config.cores == own.config.cores);
+    CHECK(named.cells.at(0)[Metric::steps_per_s] == own[Metric::steps_per_s]);
+  }
+}
+
+TEST_CASE("efficiency cores are said to count as fast ones where the job needs them") {
+  const auto assumed = [](const std::string& line) { return finding_of(planned(line + " --card 5090"), "assumed"); };
+  CHECK_THAT(assumed("resnet-train --machine am5-x670e,intel-z790"),
+             has("16 efficiency cores of the Core i9-14900K") && has("(for intel-z790 + RTX 5090)"));
+  CHECK_THAT(assumed("resnet-train --cpu 265k"), has("12 efficiency cores"));
+  CHECK_THAT(assumed("llm-decode --machine intel-z790"), !has("efficiency"));
+}
+
+TEST_CASE("a machine's CPU that the catalogue lacks is named, with those that are close") {
+  const Scratch scratch;
+  const auto said = [&](const std::string& cpu, const std::string& more = "") {
+    const std::string box =
+        scratch.write("box.toml", "cpu = '" + cpu + "'\ncores_per_socket = 8\n[[gpu]]\nlink = 'gen4x16'");
+    return finding_of(planned("llm-decode --machine " + box + more), "unknown-cpu");
+  };
+  CHECK_THAT(said("Ryzen 7 7700Z"), has("'Ryzen 7 7700Z', is not in the catalogue") && has("mean Ryzen 7 7700X or"));
+  CHECK_THAT(said("Z80"), has("not in the catalogue") && !has("Did you mean"));
+  CHECK_THAT(said("Ryzen 7 7700X"), has("no such finding"));
+  CHECK_THAT(said("Z80", " --cpu 7700x"), has("no such finding"));
+}
+
 TEST_CASE("every box that drops out of a comparison is explained, and sets no assumption apart") {
   const std::string job = "resnet-train --gpus 6 --card 4090 --machine trx50,am5-x670e,epyc-sp3";
   CHECK_THAT(run_hostpace("plan " + job).out, has("trx50 has only") && has("am5-x670e has only"));

@@ -14,6 +14,8 @@ inline Result planned(const std::string& arguments) {
   return parse_result(outcome.out, "plan");
 }
 
+inline std::string printed(const std::string& arguments) { return run_hostpace("plan " + arguments).out; }
+
 inline std::string finding_of(const Result& result, const std::string& kind) {
   const auto found = std::ranges::find(result.findings, kind, &Finding::kind);
   return found != result.findings.end() ? found->text : "(no such finding)";

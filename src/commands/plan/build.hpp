@@ -23,6 +23,8 @@ struct Build {
   std::vector<std::string> assumed;
   /// The machine's socket, if the CPU is known to need another.
   std::optional<std::string> wrong_socket;
+
+  [[nodiscard]] int sockets() const { return box.topology ? box.topology->packages.value_or(1) : 1; }
 };
 
 struct PartsAsked {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "findings/findings.hpp"
 #include "input/error.hpp"
 
 namespace hostpace {
@@ -46,6 +47,19 @@ void add_assumptions(const Config& config, const Box& box, std::vector<std::stri
     assumed.emplace_back("that auto spins, as it does unless GPUs outnumber all of a machine's CPUs");
 }
 
+/// Unset unless the CPU has efficiency cores, and the cell would be slower without them.
+std::optional<std::string> assumed_of_slow_cores(const Scenario& scenario, const Build& build) {
+  if (build.cpu == nullptr) return std::nullopt;
+  const cards::Processor& cpu = *build.cpu;
+  const int fast = cpu.fast_cores * build.sockets();
+  const int threads = scenario.config.own_threads() + scenario.config.load;
+  if (fast == 0 || cpu.fast_cores >= cpu.cores || std::min(threads, scenario.whole_cores()) <= fast ||
+      scenario.on_whole_cores(fast).speed() * (1 + least_difference) >= scenario.speed())
+    return std::nullopt;
+  return fmt::format("that the {} efficiency cores of the {} are as quick as its {} fast ones, which overrates it here",
+                     cpu.cores - cpu.fast_cores, cpu.name, cpu.fast_cores);
+}
+
 std::string sweep_name(const Plan& made, const Plan::Origin& origin) {
   std::vector parts{made.jobs.size() > 1 ? made.jobs[origin.job] : "",
                     made.builds.size() > 1 ? made.builds[origin.build].name : "", origin.asked.sweep};
@@ -64,7 +78,9 @@ void add_cells(Plan& made, Carrier& carrier, std::size_t job, std::size_t build,
     add_assumptions(config, box, assumed);
     CellResult& cell = made.result.cells.emplace_back(predicted_cell(config, box, made.costs));
     if (cell.has_figures()) {
-      cell.losses = predicted_losses({config, box, made.costs});
+      const Scenario scenario{config, box, made.costs};
+      cell.losses = predicted_losses(scenario);
+      if (auto slow = assumed_of_slow_cores(scenario, made.builds[build])) assumed.push_back(std::move(*slow));
       for (const std::string& assumption : assumed) made.assumed[assumption].insert(build);
     }
     // Most cells have the box of the one before.
@@ -89,7 +105,7 @@ std::vector<Cell> cells_on(Experiment experiment, const Box& box) {
 
 Plan plan(std::span<const PlannedJob> jobs, std::vector<Build> builds, const cards::Catalogue& catalogue,
           const HostCosts& costs) {
-  Plan made{.builds = std::move(builds), .costs = costs};
+  Plan made{.builds = std::move(builds), .costs = costs, .known_cpus = catalogue.cpus};
   std::ranges::transform(jobs, std::back_inserter(made.jobs), &PlannedJob::name);
   made.result = {.machine = record_of(made.builds, costs), .kind = FileKind::plan};
   Carrier carrier{made.builds, catalogue};

@@ -34,6 +34,7 @@ struct Plan {
   std::vector<std::string> jobs;
   std::vector<Build> builds;
   HostCosts costs;
+  std::span<const cards::Processor> known_cpus;  ///< The catalogue's.
   /// With several jobs or builds, their names head its sweeps. It has no findings yet.
   Result result;
   std::vector<Origin> origins;
@@ -41,6 +42,7 @@ struct Plan {
   std::map<std::string, std::set<std::size_t>> assumed;
 
   [[nodiscard]] const Origin& origin_of(const CellResult& cell) const { return origins[&cell - result.cells.data()]; }
+  [[nodiscard]] const Build& build_of(const CellResult& cell) const { return builds[origin_of(cell).build]; }
   [[nodiscard]] Scenario scenario_of(const CellResult& cell) const {
     return {cell.config, *origin_of(cell).box, costs};
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "commands/plan/plan.hpp"
+#include "parts/names.hpp"
 
 namespace hostpace {
 namespace {
@@ -27,6 +28,24 @@ Finding assumed_finding(const Plan& plan) {
     parts.push_back(builds == predicted ? assumption : fmt::format("{} (for {})", assumption, fmt::join(names, ", ")));
   }
   return {.kind = "assumed", .text = fmt::format("Assumed: {}.", fmt::join(parts, "; ")), .weight = Weight::premise};
+}
+
+/// Such a name is no error, as a paste may come from any machine.
+std::vector<Finding> unknown_cpu_findings(const Plan& plan) {
+  std::map<std::string, std::set<std::string>> machines_by_cpu;
+  for (const Build& build : plan.builds) {
+    if (build.cpu == nullptr && build.box.topology && !build.box.topology->cpu.empty())
+      machines_by_cpu[build.box.topology->cpu].insert(build.box.name);
+  }
+  return mapped(machines_by_cpu, [&](const auto& entry) {
+    const auto near = mapped(cards::cpus_near(plan.known_cpus, entry.first), &cards::Processor::name);
+    return Finding{.kind = "unknown-cpu",
+                   .text = fmt::format("The CPU of {}, {}, is not in the catalogue, so its speed is unknown and these "
+                                       "rates may be far off. {}Name it with --cpu, or add it with --catalogue.",
+                                       fmt::join(entry.second, ", "), in_quotes(entry.first),
+                                       near.empty() ? "" : fmt::format("Did you mean {}? ", fmt::join(near, " or "))),
+                   .weight = Weight::premise};
+  });
 }
 
 Finding predicted_finding(const Plan& plan) {
@@ -86,7 +105,7 @@ std::optional<Finding> wrong_socket_finding(const Plan& plan) {
 }
 
 std::vector<Finding> reservations_of(const Plan& plan) {
-  std::vector<Finding> findings;
+  std::vector<Finding> findings = unknown_cpu_findings(plan);
   if (any_cell(plan, [](const Config& config, const Box& box) {
         return config.has_exchanges() && ring_in(box, config).path == Ring::Path::host;
       })) {
