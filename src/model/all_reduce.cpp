@@ -70,7 +70,10 @@ Ring ring_of(const Topology& topology, const Routes& routes, int gpus, std::opti
     for (const std::size_t shared : slots[worker].shared) ++behind[shared];
   }
   for (std::size_t shared = 0; shared < behind.size(); ++shared) {
-    ring.gbps = std::min(ring.gbps, hop_gbps(routes.links[shared], behind[shared], ring));
+    if (const double hop = hop_gbps(routes.links[shared], behind[shared], ring); hop <= ring.gbps) {
+      ring.gbps = hop;
+      ring.bottleneck = shared;
+    }
     if (p2p && routes.links[shared].kind == SharedLink::Kind::socket_link && behind[shared] % gpus != 0)
       ring.crosses_sockets = true;
   }

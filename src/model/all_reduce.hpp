@@ -18,6 +18,8 @@ struct Ring {
   Path path = Path::host;
   /// Set for peers alone. Through the host, one machine differs from the next by far more than its sockets explain.
   bool crosses_sockets = false;
+  /// The place in `Routes::links` of the one that sets `gbps`. Unset if a card's own link is slower than all of them.
+  std::optional<std::size_t> bottleneck;
 };
 
 /// Of the first `gpus` slots of `routes`, which are those of `topology`. `link` takes the place of each card's own.

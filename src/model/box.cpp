@@ -26,6 +26,16 @@ Box plain_box(const cards::Spec& card) {
   return box;
 }
 
+std::vector<Link> links_in_use(const Box& box, int gpus) {
+  if (box.routes.slots.empty()) return {box.routes.plain_link};
+  std::vector<Link> links;
+  for (const Route& slot : std::span{box.routes.slots}.first(gpus)) {
+    const Part& card = box.topology->parts[box.topology->gpus[slot.gpu].part];
+    if (card.link && !card.may_be_idle) links.push_back(*card.link);
+  }
+  return links;
+}
+
 Ring ring_in(const Box& box, const Config& config) {
   if (box.topology) return ring_of(*box.topology, box.routes, config.gpus, config.link);
   return {config.gpus, box.path == Ring::Path::nvlink ? box.nvlink_gbps : box.routes.own_gbps(0, config.link),

@@ -35,6 +35,9 @@ Box box_of(const Topology& topology);
 /// With that card's own link, peer access, and NVLink if it comes on a board with others.
 Box plain_box(const cards::Spec& card);
 
+/// The links of the first `gpus` cards, where they are known.
+std::vector<Link> links_in_use(const Box& box, int gpus);
+
 Ring ring_in(const Box& box, const Config& config);
 
 }  // namespace hostpace

@@ -40,6 +40,8 @@ class Lifting {
     busy_ = busy;
   }
 
+  [[nodiscard]] const Scenario& now() const { return scenario_; }
+
   Losses losses;
 
  private:
@@ -77,6 +79,11 @@ Scenario Scenario::with_more_cores(int more) const {
   return changed;
 }
 
+Scenario Scenario::with_more_loaders() const {
+  return with(&Config::loaders,
+              std::min({std::max(2 * config.loaders, 2), most_loaders, most_loaders_in_all / config.gpus}));
+}
+
 Scenario Scenario::widened(double own, double uplinks, double others) const {
   Scenario changed = with(&Config::link, std::nullopt);
   changed.box.routes.slots.resize(config.gpus);
@@ -95,6 +102,18 @@ Scenario Scenario::with_peer_access() const {
   for (std::size_t a = 0; a < machine.gpus.size(); ++a) {
     for (std::size_t b = a + 1; b < machine.gpus.size(); ++b) machine.stated_p2p[{a, b}] = true;
   }
+  changed.box.topology = std::make_shared<Topology>(std::move(machine));
+  return changed;
+}
+
+Scenario Scenario::with_bridge() const {
+  Scenario changed = with_peer_access();
+  changed.box.path = Ring::Path::nvlink;
+  if (box.routes.slots.size() < 2) return changed;
+  Topology machine = *changed.box.topology;
+  const std::size_t a = box.routes.slots[0].gpu;
+  const std::size_t b = box.routes.slots[1].gpu;
+  machine.links[a][b] = machine.links[b][a] = "NV";
   changed.box.topology = std::make_shared<Topology>(std::move(machine));
   return changed;
 }
@@ -128,12 +147,16 @@ Losses predicted_losses(const Scenario& scenario) {
   lifting.lift(Cause::quota, step.quota > 0, [](Scenario& now) { now.config.quota = 0; });
   lifting.lift(Cause::neighbours, step.load > 0, [](Scenario& now) { now.config.load = 0; });
   const bool crowded = step.own_threads() > scenario.whole_cores() || (step.threads > 1 && step.pins_to_cores());
+  // Loaders that lack cores are not too few, as more of them would only lack more.
+  const bool starved = crowded && step.loaders > 0 &&
+                       lifting.now().with_more_loaders().speed() < lifting.now().with_ample_cores().speed();
   lifting.lift(Cause::cores, crowded, [](Scenario& now) {
     if (now.config.threads > 1 && now.config.pins_to_cores()) now.config.pin = Pin::none;
     now = now.with_ample_cores();
   });
   lifting.lift(Cause::storage, step.loader_wait > 0s, [](Scenario& now) { now.config.loader_wait = {}; });
-  lifting.lift(Cause::loaders, step.loader_work > 0s, [](Scenario& now) { now.config.loader_work = {}; });
+  lifting.lift(starved ? Cause::cores : Cause::loaders, step.loader_work > 0s,
+               [](Scenario& now) { now.config.loader_work = {}; });
   lifting.lift(Cause::peers, step.in_lockstep(), [](Scenario& now) {
     now.config.all_reduce = {};
     now.config.lockstep = false;

@@ -32,9 +32,13 @@ struct Scenario {
   [[nodiscard]] Scenario on_whole_cores(int cores) const;
   [[nodiscard]] Scenario with_ample_cores() const;
   [[nodiscard]] Scenario with_more_cores(int more) const;
+  /// Twice as many, as far as a cell may have them.
+  [[nodiscard]] Scenario with_more_loaders() const;
   /// Each card's own link times `own`, and each uplink times `uplinks`; memory and sockets times `others`.
   [[nodiscard]] Scenario widened(double own, double uplinks, double others) const;
   [[nodiscard]] Scenario with_peer_access() const;
+  /// With the first two cards joined by NVLink.
+  [[nodiscard]] Scenario with_bridge() const;
   /// With each card on a link of its own, straight to the CPU.
   [[nodiscard]] Scenario on_own_links(Link link) const;
   [[nodiscard]] Scenario with_faster_cpu(double factor) const;
