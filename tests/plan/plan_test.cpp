@@ -85,7 +85,8 @@ TEST_CASE("the next upgrade is the best for the limit, or else whatever helps") 
   const auto [arguments, words] = GENERATE_COPY(table<std::string, std::string>({
       {loading + " --cores 8", "; 4 loaders a GPU would buy 2.0×"},
       {loading + " --cores 3", "; 4 loaders a GPU and 2 more cores would buy 2.0×"},
-      {"--wait spin --gpus 1 --kernel 20ms --loaders 2 --loader-work 41ms --cores 8", "4 loaders a GPU would buy 2."},
+      {"--wait spin --gpus 1 --kernel 20ms --loaders 2 --loader-work 41ms --cores 8",
+       "card and 4 loaders a GPU would buy 28%"},
       {"--wait blocking --gpus 1 --kernel 50us", "--wait spin would buy"},
       {"--wait spin --gpus 1 --kernel 3ms --upload 64MiB", "overlapped copies would buy"},
       {"--wait spin --kernel 200us --host-work 1ms --threads 2 --pin core", "--pin none would buy"},

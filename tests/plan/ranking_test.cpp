@@ -75,14 +75,50 @@ TEST_CASE("doubt about exchanges that take one route in both boxes is named, and
 }
 
 TEST_CASE("the next upgrade is the cores that a box lacks, if they buy more than relieving its limit") {
-  const std::string out = run_hostpace("plan llm-decode --card 4090 --machine am5-x670e,trx50 --load 24").out;
-  CHECK_THAT(out, has("launching  27 cores, any link  11 more cores: "));
-  CHECK_THAT(out, has("launching  27 cores, any link  a 25% faster CPU: "));
+  // With one kernel in a step, graphs are no remedy.
+  const std::string out = printed(
+      "llm-decode --card 4090 --machine am5-x670e,trx50 --load 24 --depth 1 --waits 1 --kernel 1ms --host-work 4ms");
+  CHECK_THAT(out, has("launching  25 cores, any link  9 more cores"));
+  CHECK_THAT(out, has("launching  25 cores, any link  a 10% faster CPU: "));
 }
 
 TEST_CASE("for several jobs on one box, the findings shown are about the verdict's job") {
   CHECK_THAT(run_hostpace("plan resnet-train llm-serve --card 4090 --machine am5-x670e").out,
              has("at worst (llm-serve)") && has("* [llm-serve] With auto, one more core"));
+}
+
+TEST_CASE("a box that cannot be built takes no place from one that can") {
+  const auto verdict = [](const std::string& parts) {
+    return planned("llm-decode --card 4090 --machine " + parts).findings.front().text;
+  };
+  const std::string mixed = "epyc-sp3,trx50 --cpu 9950x,7402,7960x";
+  CHECK_THAT(verdict(mixed), has("the fastest is trx50 + Threadripper 7960X") && !has("9950X"));
+  CHECK_THAT(printed("llm-decode --card 4090 --machine " + mixed),
+             has("\n1  trx50 + Threadripper 7960X") && has("\n2  epyc-sp3 + EPYC 7402") && has("\n-  trx50 + Ryzen"));
+  CHECK_THAT(verdict("trx50 --cpu 9950x,7960x"), has("can be built and run is trx50 + Threadripper 7960X"));
+  CHECK_THAT(verdict("trx50 --cpu 9950x,7402"), has("The fastest is trx50 + Ryzen 9 9950X + RTX 4090 (wrong socket)"));
+  CHECK_THAT(printed("llm-decode --machine trx50 --cpu 9950x,7960x --gpus 1,2,3,4 --graphs off,on"),
+             has("trx50 + Ryzen 9 9950X (wrong socket)"));
+}
+
+TEST_CASE("the verdict says which situations its average leaves out, and who is fastest there") {
+  const auto verdict = [](const std::string& gpus) {
+    return planned("resnet-train --machine epyc-sp3,wrx90,trx50 --gpus " + gpus).findings.front().text;
+  };
+  CHECK_THAT(
+      verdict("2,4,6,7"),
+      has("leaves out 2 of 4 situations, which trx50 cannot run. For resnet-train, gpus 7, the fastest is wrx90."));
+  CHECK_THAT(verdict("2,4"), !has("leaves out"));
+}
+
+TEST_CASE("a page charts every job with the table's ranges, and stars only the verdict's box") {
+  const Scratch scratch;
+  run_hostpace("plan resnet-train llm-serve --gpus 4 --card 3090,4090 --machine am5-x670e,trx50,epyc-sp3 --html",
+               {scratch / "plan.html"});
+  const std::string page = scratch.read("plan.html");
+  CHECK_THAT(page, has("<b>resnet-train, 4 GPUs") && has("<b>llm-serve, 4 GPUs") && has("trx50 + RTX 4090 ★ best"));
+  CHECK(page.find(" ★ best</span>") == page.rfind(" ★ best</span>"));
+  CHECK_THAT(page, has("8.58 (6.65-11.1)") && !has("8.58 ±"));
 }
 
 TEST_CASE("a ranking's heading gives the number of GPUs once") {

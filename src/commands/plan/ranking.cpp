@@ -3,9 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
+#include "commands/plan/limits.hpp"
+#include "commands/plan/order.hpp"
 #include "commands/plan/sizing.hpp"
 #include "findings/cause.hpp"
 #include "output/result_views.hpp"
@@ -13,31 +14,10 @@
 namespace hostpace {
 namespace {
 
-// The model cannot tell builds that are closer than this apart.
-constexpr double least_lead = 1.02;
 constexpr std::size_t most_situations_ranked = 6;
 
-double speed_of(const CellResult* cell) { return (*cell)[Metric::steps_per_s].value; }
-
-/// From the fastest down. Each group holds those that show no difference from its first.
-template <class Item, class Speed>
-std::vector<std::vector<Item>> ranks_by(std::vector<Item> items, Speed speed) {
-  std::ranges::stable_sort(items, std::greater{}, speed);
-  std::vector<std::vector<Item>> ranks;
-  for (const Item& item : items) {
-    if (ranks.empty() || speed(ranks.back().front()) > speed(item) * least_lead) ranks.emplace_back();
-    ranks.back().push_back(item);
-  }
-  return ranks;
-}
-
-std::vector<CellGroup> ranks_of(const Situation& situation) {
-  CellGroup cells = situation.on_build;
-  std::erase(cells, nullptr);
-  return ranks_by(std::move(cells), speed_of);
-}
-
-const Build& build_of(const Plan& plan, const CellResult* cell) { return plan.builds[plan.origin_of(*cell).build]; }
+std::string fit_mark(const Build& build) { return build.wrong_socket ? " (wrong socket)" : ""; }
+std::string marked_name(const Build& build) { return build.name + fit_mark(build); }
 
 template <class Value>
 bool alike(const CellGroup& cells, Value Config::* axis) {
@@ -48,18 +28,10 @@ bool alike(const CellGroup& cells, Value Config::* axis) {
 
 /// The build's name, and what else sets its row apart.
 std::string row_name(const Plan& plan, const Situation& situation, const CellResult* cell) {
-  std::string name = build_of(plan, cell).name;
+  std::string name = plan.build_of(*cell).name;
   if (!alike(situation.on_build, &Config::gpus)) name += ", " + counted(cell->config.gpus, "GPU");
   if (!alike(situation.on_build, &Config::wait)) name += ", " + name_of(cell->config.wait);
-  return name + (build_of(plan, cell).wrong_socket ? " (wrong socket)" : "");
-}
-
-std::string needs_of(const Plan& plan, const CellResult& cell) {
-  const Scenario scenario = plan.scenario_of(cell);
-  const std::string cores = cause_of(cell) == Cause::quota
-                                ? fmt::format("a quota of {}", least_quota(scenario, most_speed))
-                                : counted(fewest_cores(scenario, most_speed), "core");
-  return cores + ", " + (cell.config.uses_links() ? to_text(lanes_needed(plan, cell)) : "any link");
+  return name + fit_mark(plan.build_of(*cell));
 }
 
 /// GPUs in lockstep make one job, whose rate can be compared between builds that have as many.
@@ -83,8 +55,8 @@ std::string heading_of(const Situation& situation, const CellResult& best) {
 }
 
 Section ranked_table(const Plan& plan, const Situation& situation) {
-  const auto ranks = ranks_of(situation);
-  const CellResult* best = ranks.front().front();
+  const Order order = order_of(plan, situation);
+  const CellResult* best = order.ranks.front().front();
   Table table{.columns = {{"#"},
                           {"box"},
                           {"steps/s", true},
@@ -94,23 +66,25 @@ Section ranked_table(const Plan& plan, const Situation& situation) {
                           {"limit"},
                           {"needs"},
                           {"next upgrade"}}};
-  for (const CellGroup& rank : ranks) {
-    const std::string place = fmt::format("{}{}", table.rows.size() + 1, rank.size() > 1 ? "=" : "");
-    for (const CellResult* cell : rank) {
+  const auto add_rows = [&](const std::string& place, const CellGroup& cells) {
+    for (const CellResult* cell : cells) {
       const Estimate rate = rate_of(situation, *cell);
-      const Upgrade upgrade = next_upgrade(plan.scenario_of(*cell), cause_of(*cell));
+      const Upgrade upgrade = next_upgrade(plan, *cell);
       table.rows.push_back({place, row_name(plan, situation, cell), rounded(rate.value),
                             fmt::format("{}-{}", rounded(rate.low), rounded(rate.high)),
                             percent(speed_of(cell) / speed_of(best)), percent((*cell)[Metric::gpu_busy].value),
-                            name_of(cause_of(*cell)), needs_of(plan, *cell), upgrade.what + ": " + upgrade.gain});
+                            limit_name(plan, *cell), needs_text(plan, *cell), upgrade.what + ": " + upgrade.gain});
     }
-  }
+  };
+  for (const CellGroup& rank : order.ranks)
+    add_rows(fmt::format("{}{}", table.rows.size() + 1, rank.size() > 1 ? "=" : ""), rank);
+  add_rows("-", order.unranked);
   return {heading_of(situation, *best), std::move(table)};
 }
 
 Section side_by_side(const Plan& plan, std::span<const Situation> situations) {
   Table table{.columns = {{"situation"}}};
-  for (const Build& build : plan.builds) table.columns.push_back({build.name, true});
+  for (const Build& build : plan.builds) table.columns.push_back({marked_name(build), true});
   for (const Situation& situation : situations) {
     auto& row = table.rows.emplace_back(std::vector{situation.title});
     for (const CellResult* cell : situation.on_build) {
@@ -122,16 +96,34 @@ Section side_by_side(const Plan& plan, std::span<const Situation> situations) {
   return {"Steps a second of all GPUs, and GPU busy, each with its best wait", std::move(table)};
 }
 
-Bars bars_of(const Plan& plan, const Situation& situation) {
-  const auto ranks = ranks_of(situation);
-  Bars bars{.title = heading_of(situation, *ranks.front().front()), .unit = "steps/s"};
-  for (const CellGroup& rank : ranks) {
-    for (const CellResult* cell : rank) {
+/// Only the chart that stands for the verdict has stars, so that they go to the boxes that it names.
+Bars bars_of(const Plan& plan, const Situation& situation, bool has_stars) {
+  const Order order = order_of(plan, situation);
+  Bars bars{.title = heading_of(situation, *order.ranks.front().front()), .unit = "steps/s"};
+  const auto add_bars = [&](const CellGroup& cells) {
+    for (const CellResult* cell : cells) {
       bars.bars.push_back({row_name(plan, situation, cell),
                            Source::predicted,
                            {{"steps/s", rate_of(situation, *cell)}},
-                           "the limit is " + cause_text(cause_of(*cell)),
-                           &rank == &ranks.front()});
+                           "the limit is " + cause_text(cause_of(*cell)) + held_back_text(plan, *cell),
+                           has_stars && &cells == &order.ranks.front()});
+    }
+  };
+  std::ranges::for_each(order.ranks, add_bars);
+  add_bars(order.unranked);
+  return bars;
+}
+
+Bars bars_of(const Plan& plan, const Average& average) {
+  Bars bars{.title = "Speed on average, over " + counted(std::ssize(average.shared), "situation"),
+            .unit = "% of the fastest"};
+  const double fastest = average.speeds.at(average.ranks.front().front());
+  for (const auto& rank : average.ranks) {
+    for (const std::size_t build : rank) {
+      bars.bars.push_back({.name = marked_name(plan.builds[build]),
+                           .source = Source::predicted,
+                           .parts = {{"speed", {100 * average.speeds.at(build) / fastest}}},
+                           .winner = &rank == &average.ranks.front()});
     }
   }
   return bars;
@@ -141,10 +133,10 @@ Bars bars_of(const Plan& plan, const Situation& situation) {
 std::set<std::string> blind_spots(const Plan& plan, const CellGroup& tied) {
   std::set<std::string> spots;
   for (const CellResult* cell : tied) {
-    const Build& build = build_of(plan, cell);
+    const Build& build = plan.build_of(*cell);
     const Config& step = cell->config;
     const auto is_twin = [&](const CellResult* other) {
-      return build_of(plan, other).card == build.card && build_of(plan, other).box.name != build.box.name;
+      return plan.build_of(*other).card == build.card && plan.build_of(*other).box.name != build.box.name;
     };
     if (std::ranges::none_of(tied, is_twin)) continue;
     if (!step.uses_links()) spots.emplace("the step has no copies or exchanges, so lanes do not count");
@@ -160,10 +152,11 @@ std::optional<Finding> tie_finding(const Plan& plan, const Situation& situation)
   std::vector<std::string> ties;
   std::set<std::string> spots;
   std::size_t place = 1;
-  for (const CellGroup& rank : ranks_of(situation)) {
+  const Order order = order_of(plan, situation);
+  for (const CellGroup& rank : order.ranks) {
     const std::size_t own_place = std::exchange(place, place + rank.size());
     if (rank.size() < 2) continue;
-    const std::string names = rank.size() == 2 ? build_of(plan, rank[0]).name + " and " + build_of(plan, rank[1]).name
+    const std::string names = rank.size() == 2 ? plan.build_of(*rank[0]).name + " and " + plan.build_of(*rank[1]).name
                                                : fmt::format("the {} boxes ranked {}=", rank.size(), own_place);
     const Cause cause = cause_of(*rank.front());
     const bool one_cause = std::ranges::all_of(rank, [&](const CellResult* cell) { return cause_of(*cell) == cause; });
@@ -176,35 +169,15 @@ std::optional<Finding> tie_finding(const Plan& plan, const Situation& situation)
                                     spots.empty() ? "" : fmt::format(" Note that {}.", fmt::join(spots, "; ")))};
 }
 
-/// Each build's geometric mean over the situations that it shares with the others. Unset for one that has none.
-std::vector<std::optional<double>> mean_speeds(const Plan& plan, std::span<const Situation> situations) {
-  std::vector<bool> present(plan.builds.size());
-  for (const CellResult& cell : plan.result.cells) {
-    if (cell.has_figures()) present[plan.origin_of(cell).build] = true;
-  }
-  std::vector<std::vector<double>> speeds(plan.builds.size());
-  for (const Situation& situation : situations) {
-    if (std::ranges::count(situation.on_build, nullptr) > std::ranges::count(present, false)) continue;
-    for (std::size_t build = 0; build < speeds.size(); ++build) {
-      if (present[build]) speeds[build].push_back(speed_of(situation.on_build[build]));
-    }
-  }
-  return mapped(speeds,
-                [](const auto& own) { return own.empty() ? std::nullopt : std::optional{geometric_mean(own)}; });
-}
-
 /// Where a build's GPUs are least busy.
 const Situation& worst_for(std::size_t build, std::span<const Situation> situations) {
-  return *std::ranges::min_element(situations, {}, [&](const Situation& situation) {
-    return situation.on_build[build] != nullptr ? (*situation.on_build[build])[Metric::gpu_busy].value : 2;
-  });
+  return *std::ranges::min_element(
+      situations, {}, [&](const Situation& situation) { return (*situation.on_build[build])[Metric::gpu_busy].value; });
 }
 
 const Situation& furthest_behind(std::size_t build, std::size_t best, std::span<const Situation> situations) {
   return *std::ranges::min_element(situations, {}, [&](const Situation& situation) {
-    const CellResult* own = situation.on_build[build];
-    const CellResult* other = situation.on_build[best];
-    return own != nullptr && other != nullptr ? speed_of(own) / speed_of(other) : std::numeric_limits<double>::max();
+    return speed_of(situation.on_build[build]) / speed_of(situation.on_build[best]);
   });
 }
 
@@ -215,8 +188,8 @@ bool keeps_lead(const Plan& plan, const CellResult& ahead, const CellResult& beh
     const double value = is_shared ? stretch.value : stretch.high;
     return Estimate{value, value, value};
   };
-  const Build& own = build_of(plan, &ahead);
-  const Build& other = build_of(plan, &behind);
+  const Build& own = plan.build_of(ahead);
+  const Build& other = plan.build_of(behind);
   Box box = plan.scenario_of(ahead).box;
   box.kernel_stretch = fixed(box.kernel_stretch, own.card == other.card);
   box.host_stretch = fixed(box.host_stretch, own.cpu == other.cpu);
@@ -228,8 +201,7 @@ bool keeps_lead(const Plan& plan, const CellResult& ahead, const CellResult& beh
 enum class Doubt { none, hosts, model };
 
 Doubt doubt_about_lead(const Plan& plan, const CellResult* ahead, const CellResult* behind) {
-  if (ahead == nullptr || behind == nullptr || !keeps_lead(plan, *ahead, *behind, &Estimate::value))
-    return Doubt::model;
+  if (!keeps_lead(plan, *ahead, *behind, &Estimate::value)) return Doubt::model;
   const bool rests_on_exchanges = cause_of(*ahead) == Cause::peers || cause_of(*behind) == Cause::peers;
   if (!rests_on_exchanges || keeps_lead(plan, *ahead, *behind, &Estimate::high)) return Doubt::none;
   const Box& own = *plan.origin_of(*ahead).box;
@@ -253,66 +225,100 @@ std::string lead_remark(Doubt doubt, const std::string& second) {
   return "";
 }
 
-}  // namespace
-
-Ranking ranking_of(const Plan& plan, std::span<const Situation> situations) {
-  if (situations.size() > std::max(most_situations_ranked, plan.jobs.size())) return {{side_by_side(plan, situations)}};
-  Ranking ranking{.chart = bars_of(plan, situations.front())};
-  for (const Situation& situation : situations) ranking.tables.push_back(ranked_table(plan, situation));
-  return ranking;
+/// Which situations the average does not cover, who cannot run them, and who is fastest in the last.
+std::string left_out_remark(const Plan& plan, const Average& average) {
+  const auto& left_out = average.left_out;
+  if (left_out.empty()) return "";
+  std::vector<std::string> unable;
+  for (const auto& entry : average.speeds) {
+    if (std::ranges::any_of(left_out, [&](const Situation& each) { return each.on_build[entry.first] == nullptr; }))
+      unable.push_back(plan.builds[entry.first].name);
+  }
+  const Order order = order_of(plan, left_out.back());
+  const auto leaders =
+      mapped(order.ranks.front(), [&](const CellResult* cell) { return marked_name(plan.build_of(*cell)); });
+  return fmt::format(" That leaves out {} of {} situations, which {} cannot run. For {}, the fastest {} {}.",
+                     left_out.size(), left_out.size() + average.shared.size(), joined(unable, " or "),
+                     left_out.back().title, leaders.size() > 1 ? "are" : "is", in_words(leaders));
 }
 
-std::vector<Finding> ranking_findings(const Plan& plan, std::span<const Situation> situations) {
-  const auto means = mean_speeds(plan, situations);
-  std::vector<std::size_t> compared;
-  for (std::size_t build = 0; build < means.size(); ++build) {
-    if (means[build]) compared.push_back(build);
-  }
-  if (compared.size() < 2) return {};
-  const auto mean_of = [&](std::size_t build) { return *means[build]; };
-  const auto ranks = ranks_by(compared, mean_of);
-  const auto names_of_rank = [&](const std::vector<std::size_t>& rank) {
-    return in_words(mapped(rank, [&](std::size_t build) { return plan.builds[build].name; }));
-  };
+Finding verdict_of(const Plan& plan, const Average& average, const char* scope) {
+  const auto& ranks = average.ranks;
+  const auto name_at = [&](std::size_t build) { return marked_name(plan.builds[build]); };
   const std::size_t best = ranks.front().front();
   const std::size_t last = ranks.back().back();
-  const char* scope = situations.size() > 1 ? " on average" : "";
-
   const auto limit_on = [&](std::size_t build, const Situation& situation) {
-    return cause_text(cause_of(*situation.on_build[build])) +
-           (situations.size() > 1 ? " (" + situation.title + ")" : "");
+    const CellResult& cell = *situation.on_build[build];
+    const bool is_one_of_several = average.shared.size() + average.left_out.size() > 1;
+    return cause_text(cause_of(cell)) + (is_one_of_several ? " (" + situation.title + ")" : "") +
+           held_back_text(plan, cell);
   };
-  const Situation& hardest = worst_for(best, situations);
+  const bool omits_misfits = !plan.builds[best].wrong_socket && std::ranges::any_of(plan.builds, [](const Build& each) {
+    return each.wrong_socket.has_value();
+  });
+  const Situation& hardest = worst_for(best, average.shared);
   Finding verdict{.kind = "verdict", .cause = cause_of(*hardest.on_build[best])};
-  if (ranks.size() == 1) {
+  if (best == last) {
+    verdict.text = fmt::format("The only box here that can be built and run is {}, where the limit is {}.",
+                               name_at(best), limit_on(best, hardest));
+  } else if (ranks.size() == 1) {
     verdict.text =
-        fmt::format("There is no difference between these boxes{}. The limit is {}.", scope, limit_on(best, hardest));
+        fmt::format("There is no difference between {}{}. The limit is {}.",
+                    omits_misfits ? "the boxes that can be built" : "these boxes", scope, limit_on(best, hardest));
   } else {
     verdict.text = fmt::format(
-        "The fastest{} {} {}{}, where the limit is {}. The slowest, {}, reaches {} of that, and its limit is {}.",
-        scope, ranks.front().size() > 1 ? "are" : "is", names_of_rank(ranks.front()),
-        ranks.front().size() > 1 ? ", with no difference between them" : "", limit_on(best, hardest),
-        plan.builds[last].name, percent(mean_of(last) / mean_of(best)),
-        limit_on(last, furthest_behind(last, best, situations)));
+        "{} fastest{} {} {}{}, where the limit is {}. The slowest, {}, reaches {} of that, and its limit is {}.",
+        omits_misfits ? "Of the boxes that can be built, the" : "The", scope, ranks.front().size() > 1 ? "are" : "is",
+        in_words(mapped(ranks.front(), name_at)), ranks.front().size() > 1 ? ", with no difference between them" : "",
+        limit_on(best, hardest), name_at(last), percent(average.speeds.at(last) / average.speeds.at(best)),
+        limit_on(last, furthest_behind(last, best, average.shared)));
     const std::size_t second = ranks[1].front();
-    const auto doubts = mapped(situations, [&](const Situation& situation) {
+    const auto doubts = mapped(average.shared, [&](const Situation& situation) {
       return doubt_about_lead(plan, situation.on_build[best], situation.on_build[second]);
     });
     verdict.text += lead_remark(std::ranges::min(doubts), plan.builds[second].name);
   }
-  std::vector findings{verdict};
+  verdict.text += left_out_remark(plan, average);
+  return verdict;
+}
+
+}  // namespace
+
+Ranking ranking_of(const Plan& plan, std::span<const Situation> situations) {
+  Ranking ranking;
+  const auto average = situations.size() > 1 ? average_of(plan, situations) : std::nullopt;
+  if (average) ranking.charts.push_back(bars_of(plan, *average));
+  if (situations.size() > std::max(most_situations_ranked, plan.jobs.size())) {
+    ranking.tables.push_back(side_by_side(plan, situations));
+    return ranking;
+  }
+  for (const Situation& situation : situations) {
+    ranking.tables.push_back(ranked_table(plan, situation));
+    ranking.charts.push_back(bars_of(plan, situation, situations.size() == 1));
+  }
+  return ranking;
+}
+
+std::vector<Finding> ranking_findings(const Plan& plan, std::span<const Situation> situations) {
+  const auto average = average_of(plan, situations);
+  if (!average) return {};
+  const char* scope = situations.size() > 1 ? " on average" : "";
+  std::vector findings{verdict_of(plan, *average, scope)};
   for (const Situation& situation : situations.first(std::min(situations.size(), most_situations_ranked))) {
     if (auto tie = tie_finding(plan, situation)) findings.push_back(std::move(*tie));
   }
+  const auto [first, first_speed] = *average->speeds.begin();
   std::vector<std::string> parts;
-  for (const std::size_t build : std::span{compared}.subspan(1)) {
-    const double ratio = mean_of(build) / mean_of(compared.front());
+  for (const auto& [build, speed] : average->speeds) {
+    if (build == first) continue;
+    const double ratio = speed / first_speed;
     parts.push_back(plan.builds[build].name + " " +
                     (std::max(ratio, 1 / ratio) < least_lead ? "the same" : as_change(ratio)));
   }
+  if (parts.empty()) return findings;
   findings.push_back({.kind = "machines",
                       .text = fmt::format("Steps per second beside {}, each with its best wait{}: {}.",
-                                          plan.builds[compared.front()].name, scope, fmt::join(parts, "; ")),
+                                          plan.builds[first].name, scope, fmt::join(parts, "; ")),
                       .weight = Weight::detail});
   return findings;
 }

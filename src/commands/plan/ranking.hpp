@@ -9,7 +9,8 @@ namespace hostpace {
 struct Ranking {
   /// One for each situation, fastest build first; or, with many situations, one with a column for each build.
   std::vector<Section> tables;
-  std::optional<Bars> chart;
+  /// The verdict's first. With several situations that is their average, and each ranked table's follows.
+  std::vector<Bars> charts;
 };
 Ranking ranking_of(const Plan& plan, std::span<const Situation> situations);
 

@@ -123,7 +123,7 @@ Document plan_document(const PlanAnswer& answer) {
   Document document = result_document(answer.result);
   for (Section& section : document.sections) section.detail = section.detail || answer.overview_suffices;
   document.sections.insert(document.sections.begin(), answer.overview.tables.begin(), answer.overview.tables.end());
-  if (answer.overview.chart) document.charts.emplace_back(*answer.overview.chart);
+  document.charts.insert(document.charts.end(), answer.overview.charts.begin(), answer.overview.charts.end());
   return document;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "commands/plan/limits.hpp"
 #include "findings/cause.hpp"
 #include "findings/fixes.hpp"
 #include "findings/wait_choice.hpp"
@@ -15,10 +16,35 @@ namespace {
 constexpr double nearly_all_speed = 0.99;
 constexpr std::size_t most_situations_sized = 4;
 constexpr std::size_t most_rows_sized = 40;
-// Wide enough that copies take no time worth counting.
-constexpr double unlimited_widening = 1000;
 // Line coding takes 2% more of the later generations.
 constexpr double same_link_rate = 0.98;
+
+/// Unset unless loaders set the pace even on ample cores. The cores for those alone would not feed the cards.
+std::optional<std::string> cores_for_enough_loaders(const Scenario& scenario) {
+  if (scenario.config.loaders == 0) return std::nullopt;
+  Scenario fed = scenario;
+  while (fed.with_ample_cores().speed() < fed.with_more_loaders().with_ample_cores().speed() * most_speed)
+    fed = fed.with_more_loaders();
+  if (fed.config.loaders == scenario.config.loaders) return std::nullopt;
+  return fmt::format("{} with {} loaders", counted(fewest_cores(fed, most_speed), "core"), fed.config.loaders);
+}
+
+/// For each card, to keep most of the speed that ample cores and a full link of its own give. It is of the generation
+/// of the box's oldest slot, or of the next that can carry as much.
+Link lanes_needed(const Plan& plan, const CellResult& cell) {
+  const Scenario scenario = plan.scenario_of(cell);
+  const cards::Spec* card = plan.build_of(cell).card;
+  const Link own = card != nullptr ? card->link : scenario.box.routes.plain_link;
+  const std::vector<Link> enough = narrowest_links(scenario.with_ample_cores().on_own_links(own), most_speed);
+  if (enough.empty()) return own;
+  Link link{own.generation, 1};
+  for (const Link slot : links_in_use(scenario.box, cell.config.gpus))
+    link.generation = std::min(link.generation, slot.generation);
+  while (link != own && line_gbps(link) < line_gbps(enough.back()) * same_link_rate)
+    link = link.lanes < own.lanes ? Link{link.generation, std::min(2 * link.lanes, own.lanes)}
+                                  : Link{link.generation + 1, link.lanes};
+  return link;
+}
 
 std::string cores_text(const CellGroup& cells, const Plan& plan) {
   const Box box = plan.scenario_of(*cells.front()).box;
@@ -39,8 +65,10 @@ std::string cores_text(const CellGroup& cells, const Plan& plan) {
     if (cell->config.has_load())
       for_load.push_back(fmt::format("{} with {}", fewest_cores(scenario, most_speed, Keeping::gpus_and_load), wait));
   }
+  const auto fed = cores_for_enough_loaders(plan.scenario_of(*cells[std::ranges::max_element(full) - full.begin()]));
   return fmt::format(
-      "95% of full speed takes {}.{}{}", fmt::join(for_gpus, "; "),
+      "95% of full speed takes {}.{}{}{}", fmt::join(for_gpus, "; "),
+      fed ? fmt::format(" The loaders then set the pace: feeding the cards takes {} a GPU.", *fed) : "",
       for_load.empty() ? "" : fmt::format(" For the load to keep 95% too, it takes {}.", fmt::join(for_load, "; ")),
       box.whole_cores && box.cpus > box.whole_cores
           ? fmt::format(" These are whole cores, {} their SMT siblings, and the box has {}.",
@@ -60,58 +88,35 @@ Finding quota_finding(const Scenario& scenario) {
   return with_fix(finding, thread_pool_fix(*load));
 }
 
-std::string link_text(const Scenario& scenario, Link needed) {
+std::string link_text(const Plan& plan, const CellResult& cell) {
+  const Scenario scenario = plan.scenario_of(cell);
   const auto narrowest = [&](double share) {
     const auto links = narrowest_links(scenario, share);
     return links.empty() ? "its own" : joined(mapped(links, [](Link link) { return to_text(link); }), " or ");
   };
   const std::string most = narrowest(most_speed);
   const std::string nearly_all = narrowest(nearly_all_speed);
-  return fmt::format(
-      "the narrowest link for each card that keeps 95% of this box's speed: {}; for 99%: {}.{}", most,
-      nearly_all == most ? "the same" : nearly_all,
-      scenario.box.routes.slots.empty()
-          ? ""
-          : fmt::format(
-                " That speed is held to the box's own cores and uplinks. Without those limits the job needs {}.",
-                to_text(needed)));
-}
-
-std::string limiting_link(const Scenario& scenario) {
-  const std::vector<double> use = scenario.prediction().link_use;
-  const double own = scenario.widened(unlimited_widening, 1, 1).speed();
-  const double shared = scenario.widened(1, unlimited_widening, unlimited_widening).speed();
-  if (scenario.with(&Config::host_memory, HostMemory::pinned).speed() > std::max(own, shared) * (1 + least_difference))
-    return ", as the CPU stages pageable memory";
-  if (use.empty() || shared <= own * (1 + least_difference)) return ", over each card's link";
-  const auto fullest = std::ranges::max_element(use);
-  return fmt::format(", through {}, which is in use {} of the time",
-                     scenario.box.routes.links[fullest - use.begin()].name, percent(*fullest));
-}
-
-std::string limit_text(const CellResult& cell, const Scenario& scenario) {
-  const Cause cause = cause_of(cell);
-  std::string text = fmt::format("with {}, the GPUs are {} busy, and the limit is {}", name_of(cell.config.wait),
-                                 percent(cell[Metric::gpu_busy].value), cause_text(cause));
-  if (cause == Cause::gpu) return text + ".";
-  const bool is_confined = cause == Cause::cores && cell.config.threads > 1 && cell.config.pins_to_cores();
-  if (is_confined) text += ", as each GPU's threads are pinned to one";
-  return fmt::format("{}{}. That takes {} of their time.", text,
-                     cause == Cause::copies ? limiting_link(scenario.with_ample_cores()) : "",
-                     percent(cell.losses.at(cause)));
+  std::string text =
+      fmt::format("the narrowest link for each card that keeps 95% of this box's speed: {}; for 99%: {}.", most,
+                  nearly_all == most ? "the same" : nearly_all);
+  if (scenario.box.routes.slots.empty()) return text;
+  const SharedLink* held = bottleneck_of(plan, cell);
+  return fmt::format("{} That speed is held {} the job needs {}.", text,
+                     held == nullptr ? "to the box's own cores, uplinks and memory. Without those limits"
+                                     : "back by " + bottleneck_text(*held) +
+                                           ", which wider slots do not relieve. On a box without that limit",
+                     to_text(lanes_needed(plan, cell)));
 }
 
 }  // namespace
 
-Link lanes_needed(const Plan& plan, const CellResult& cell) {
+std::string needs_text(const Plan& plan, const CellResult& cell) {
   const Scenario scenario = plan.scenario_of(cell);
-  const cards::Spec* card = plan.builds[plan.origin_of(cell).build].card;
-  const Link own = card != nullptr ? card->link : scenario.box.routes.plain_link;
-  const std::vector<Link> enough = narrowest_links(scenario.with_ample_cores().on_own_links(own), most_speed);
-  if (enough.empty()) return own;
-  Link link{own.generation, 1};
-  while (link.lanes < own.lanes && line_gbps(link) < line_gbps(enough.back()) * same_link_rate) link.lanes *= 2;
-  return link;
+  const std::string cores =
+      cause_of(cell) == Cause::quota
+          ? fmt::format("a quota of {}", least_quota(scenario, most_speed))
+          : cores_for_enough_loaders(scenario).value_or(counted(fewest_cores(scenario, most_speed), "core"));
+  return cores + ", " + (cell.config.uses_links() ? to_text(lanes_needed(plan, cell)) : "any link");
 }
 
 std::vector<Finding> sizing_findings(const Comparable& sweep, const Plan& plan) {
@@ -131,7 +136,7 @@ std::vector<Finding> sizing_findings(const Comparable& sweep, const Plan& plan) 
       findings.push_back(Comparable::finding(kind, cells, situation, text, fix));
       if (situations.size() > 1 && (turn > 0 || fix.empty())) findings.back().weight = Weight::detail;
     };
-    add("limit", "wait", limit_text(best, scenario));
+    add("limit", "wait", limit_text(plan, best));
     findings.back().cause = cause_of(best);
     if (best.config.quota > 0) {
       const Finding quota = quota_finding(scenario);
@@ -140,8 +145,8 @@ std::vector<Finding> sizing_findings(const Comparable& sweep, const Plan& plan) 
     } else {
       add("fewest-cores", "cores", cores_text(cells, plan));
     }
-    if (best.config.uses_links()) add("narrowest-link", "link", link_text(scenario, lanes_needed(plan, best)));
-    add("upgrade", "wait", upgrade_text(scenario, cause_of(best)));
+    if (best.config.uses_links()) add("narrowest-link", "link", link_text(plan, best));
+    add("upgrade", "wait", upgrade_text(plan, best));
   }
   if (count < situations.size()) {
     findings.push_back(Comparable::finding(

@@ -20,7 +20,7 @@ Section sizing_table(const CellGroup& cells, const Plan& plan);
 /// Which slots to fill first, unless it makes no difference.
 std::optional<Finding> slot_finding(const Topology& topology, const Routes& routes);
 
-/// For each card, to keep most of the speed that ample cores and a full link of its own give.
-Link lanes_needed(const Plan& plan, const CellResult& cell);
+/// For a table: the cores, or the quota, and each card's link that keep most of the speed that ample ones give.
+std::string needs_text(const Plan& plan, const CellResult& cell);
 
 }  // namespace hostpace

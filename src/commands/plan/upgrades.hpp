@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "model/what_if.hpp"
+#include "commands/plan/plan.hpp"
 
 namespace hostpace {
 
@@ -16,9 +16,9 @@ struct Upgrade {
 };
 /// What would best relieve a cell's limit, or the cores that it lacks if those buy more. If that buys little, as when
 /// another limit is close behind, the best of all.
-Upgrade next_upgrade(const Scenario& scenario, Cause limit);
+Upgrade next_upgrade(const Plan& plan, const CellResult& cell);
 
-/// What more cores and lanes buy, and the next upgrade if that is neither.
-std::string upgrade_text(const Scenario& scenario, Cause limit);
+/// What more cores and lanes buy, what else relieves the limit, and the next upgrade.
+std::string upgrade_text(const Plan& plan, const CellResult& cell);
 
 }  // namespace hostpace
