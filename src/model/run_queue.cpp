@@ -34,14 +34,15 @@ Scheduled* RunQueue::first_in_line() const {
   return first != nullptr ? first : queued_.front();
 }
 
-bool RunQueue::renew_deadline() {
+bool RunQueue::book_time() {
   if (running_ == nullptr) return true;
+  running_->runtime += std::exchange(unbooked_, 0);
   if (running_->runtime >= running_->deadline) running_->deadline = running_->runtime + slice_;
   return running_->runtime >= turn_ends_;
 }
 
 void RunQueue::choose_again() {
-  renew_deadline();
+  book_time();
   const Scheduled* const before = std::exchange(running_, first_in_line());
   for (; running_ != nullptr && running_->delayed; running_ = first_in_line()) {
     remove(*running_);
@@ -50,20 +51,25 @@ void RunQueue::choose_again() {
   if (running_ != nullptr && running_ != before) turn_ends_ = running_->deadline;
 }
 
+void RunQueue::place(Scheduled& thread) {
+  // Its own weight will move the mean, and its lag is to be the same after that.
+  const auto others = static_cast<double>(queued_.size());
+  thread.runtime = others > 0 ? mean_runtime() - thread.lag * (others + 1) / others : 0;
+  thread.deadline = thread.runtime + (thread.short_slice > 0 ? thread.short_slice : slice_);
+  queued_.push_back(&thread);
+}
+
 void RunQueue::add(Scheduled& thread) {
-  const bool turn_is_over = renew_deadline();
-  // Sleeping earns no credit.
-  if (thread.delayed && thread.runtime < mean_runtime()) {
+  // Sleeping is to earn no credit. But Linux judges that before it has booked the running thread's latest time, so a
+  // delayed thread keeps what it has earned since the last event on the core.
+  const bool was_delayed = std::exchange(thread.delayed, false);
+  if (was_delayed && thread.runtime < mean_runtime()) {
     remove(thread);
     thread.lag = 0;
+    place(thread);
   }
-  if (!std::exchange(thread.delayed, false)) {
-    // Its own weight will move the mean, and its lag is to be the same after that.
-    const auto others = static_cast<double>(queued_.size());
-    thread.runtime = others > 0 ? mean_runtime() - thread.lag * (others + 1) / others : 0;
-    thread.deadline = thread.runtime + (thread.short_slice > 0 ? thread.short_slice : slice_);
-    queued_.push_back(&thread);
-  }
+  const bool turn_is_over = book_time();
+  if (!was_delayed) place(thread);
   if (turn_is_over || ((thread.short_slice > 0 || !is_eligible(*running_)) && first_in_line() == &thread))
     choose_again();
 }
@@ -75,7 +81,7 @@ void RunQueue::remove(Scheduled& thread) {
 }
 
 void RunQueue::sleep() {
-  renew_deadline();
+  book_time();
   Scheduled& thread = *std::exchange(running_, nullptr);
   thread.delayed = !is_eligible(thread);
   if (!thread.delayed) remove(thread);
@@ -83,14 +89,14 @@ void RunQueue::sleep() {
 }
 
 void RunQueue::yield() {
-  renew_deadline();
+  book_time();
   // It forfeits the rest of its slice.
   if (is_eligible(*running_)) running_->runtime = std::exchange(running_->deadline, running_->deadline + slice_);
   choose_again();
 }
 
 void RunQueue::tick() {
-  if (renew_deadline() && queued_.size() > 1) choose_again();
+  if (book_time() && queued_.size() > 1) choose_again();
 }
 
 }  // namespace hostpace

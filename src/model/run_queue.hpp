@@ -26,7 +26,7 @@ class RunQueue {
   /// With the one that runs, and those that are delayed.
   [[nodiscard]] const std::vector<Scheduled*>& queued() const { return queued_; }
 
-  void charge(Micros time) { running_->runtime += time; }
+  void charge(Micros time) { unbooked_ += time; }
   /// A thread wakes, or is moved here. It may take the core at once.
   void add(Scheduled& thread);
   /// It must not be running.
@@ -43,13 +43,15 @@ class RunQueue {
   [[nodiscard]] Micros mean_runtime() const;
   [[nodiscard]] bool is_eligible(const Scheduled& thread) const;
   [[nodiscard]] Scheduled* first_in_line() const;
-  /// Returns whether the running thread's turn is over.
-  bool renew_deadline();
+  /// Adds what was charged to the running thread's runtime. Returns whether its turn is over.
+  bool book_time();
+  void place(Scheduled& thread);
 
   Micros slice_;
   std::vector<Scheduled*> queued_;
   Scheduled* running_ = nullptr;
   Micros turn_ends_ = 0;
+  Micros unbooked_ = 0;
 };
 
 }  // namespace hostpace
