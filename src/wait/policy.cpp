@@ -26,9 +26,8 @@ constexpr Time warm_up = 20us;
 constexpr Time shortest_sleep = 5us;
 constexpr double most_period_stretch = 1.4;
 
-// Beside real work a sleep also switches to the neighbour and back. It pays only in place of this many plain wake-ups'
-// time of polling.
-constexpr double wakeups_for_leap = 3;
+// Beside real work a sleep also switches to the neighbour and back, and costs as much as this many plain wake-ups.
+constexpr double wakeups_in_busy_sleep = 3;
 
 // Waking later than this would leave too few ends seen to follow a change.
 constexpr double latest_quantile = 0.7;
@@ -64,11 +63,16 @@ struct Watch {
 /// Whether polling could start late, or would have to start now.
 enum class Start { late, now };
 
+/// What a sleep must save in polling, to be worth taking.
+Time cost_of_sleep(const Situation& situation) {
+  return situation.oversleep.wake_cost() * (situation.neighbours.contended() ? wakeups_in_busy_sleep : 1);
+}
+
 // For ends spread evenly over `width`, polling from quantile q makes a wait late by q²·width/2 and burns
 // (1-q)²·width/2; a look every p makes it late by p/2 and burns wake_cost·width/2p. Each is set as late as the
 // budget allows, but no later than the CPU saved is worth, and no earlier than contention makes best.
 Watch choose_watch(const Situation& situation, Time width, Time budget, Start start = Start::late) {
-  const Time wake_cost = situation.oversleep.wake_cost();
+  const Time wake_cost = cost_of_sleep(situation);
   const double least_price = situation.neighbours.cpu_price();
   const double most_price = std::max({1.0, situation.allowance / default_allowance, least_price});
   const auto period_at = [&](double price) { return Time{std::sqrt(price * wake_cost.count() * width.count())}; };
@@ -137,8 +141,7 @@ bool checks_halfway(const Situation& situation, Time opens, double miss_chance) 
   const int misses = std::max(window.misses, 2 * window.unseen >= window.count ? 1 : 0);
   double chance = 1;
   for (int miss = 0; miss < misses; ++miss) chance *= std::max(miss_chance, least_miss_chance);
-  return misses > 0 && situation.elapsed < opens / 4 &&
-         situation.oversleep.wake_cost() * chance < opens * cpu_for_checks;
+  return misses > 0 && situation.elapsed < opens / 4 && cost_of_sleep(situation) * chance < opens * cpu_for_checks;
 }
 
 /// Into how many equal parts a sleep is cut to keep the core warm. One, if the budget covers a cold core.
@@ -162,8 +165,7 @@ Move approach(const Situation& situation, Time aim, Time tolerance) {
   const double price = situation.neighbours.cpu_price();
   const bool worth_lateness =
       price > price_for_no_margin && aim - shortest_sleep > situation.oversleep.at(aim).low / (1 + price);
-  const bool costs_more_than_it_saves =
-      situation.neighbours.contended() && aim < situation.oversleep.wake_cost() * wakeups_for_leap;
+  const bool costs_more_than_it_saves = situation.neighbours.contended() && aim < cost_of_sleep(situation);
   if ((length < shortest_sleep && !worth_lateness) || costs_more_than_it_saves) return {polling(situation), aim, aim};
   return {Move::Kind::leap, std::max(length, shortest_sleep), aim};
 }

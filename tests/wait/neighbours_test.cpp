@@ -93,11 +93,22 @@ TEST_CASE("beside real work, help and sleep go only to steps that are long enoug
     return run_steps(thread, 1000, {length});
   };
   CHECK(with(100us).helped_sleeps > 900);
-  const Totals short_steps = with(18us);
+  const Totals short_steps = with(17us);
   CHECK(short_steps.sleeps > 500);
   CHECK(short_steps.helped_sleeps <= 1);
   CHECK(with(8us).sleeps < 100);
   CHECK(with(12us).sleeps < 100);
+}
+
+TEST_CASE("beside real work it polls through a narrow window, where it would nap on a core of its own") {
+  const auto sleeps_in_step = [](Time yield) {
+    SimulatedThread thread;
+    thread.surroundings.yield = yield;
+    thread.host_work = 100us;
+    return settled(thread, {900us}).sleeps / 300;
+  };
+  CHECK(sleeps_in_step(250ns) > 4);
+  CHECK(sleeps_in_step(4ms) < 2.5);
 }
 
 TEST_CASE("beside real work and other waiters, short waits are watched for unless a late start made them so") {
