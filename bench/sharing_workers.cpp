@@ -21,6 +21,8 @@ struct Worker {
   wait::History site;
   wait::History empty_site;
   wait::Experience experience;
+  Time kernel_ends{};
+  bool is_blocked = false;
   bool is_waiting = false;
   bool follows_another = false;
 };
@@ -33,6 +35,7 @@ class Workers {
       if (shape == StepShape::backward) worker.second = &add_loop([&](Thread& thread) { help(worker, thread); });
       worker.thread = &add_loop([&](Thread&) { step(worker); });
       worker.thread->count_waiters = [&] { return waiters_seen_by(worker); };
+      worker.thread->count_fellows = [&] { return kinship_ == Kinship::commands ? 1 : waiting(); };
     }
     for (int load = 0; load < config.load; ++load) add_loop([](Thread& thread) { thread.work(1s); });
   }
@@ -58,7 +61,7 @@ class Workers {
   void help(const Worker& worker, Thread& thread) {
     thread.sleep_until(SimulatedCore::never);
     thread.work(jittered(config_.host_work / 2));
-    worker.thread->wake();
+    worker.thread->wake_at(thread.now());
   }
 
   void step(Worker& worker) {
@@ -66,11 +69,12 @@ class Workers {
     const Time work = jittered(config_.host_work);
     switch (shape_) {
       case StepShape::plain:
+      case StepShape::lockstep:
         thread.work(work);
         break;
       case StepShape::backward:
         thread.work(work / 4);
-        worker.second->wake();
+        worker.second->wake_at(thread.now());
         thread.sleep_until(SimulatedCore::never);
         thread.work(work / 4);
         break;
@@ -80,16 +84,28 @@ class Workers {
         break;
       case StepShape::downloading:
         thread.work(work * before_empty_wait);
-        await(worker, worker.empty_site, {});
+        await(worker, worker.empty_site);
         thread.work(work * (1 - before_empty_wait));
         break;
     }
-    await(worker, worker.site, thread.now() + jittered(config_.kernel));
+    launch(worker);
+    await(worker, worker.site);
     ++steps_;
   }
 
-  void await(Worker& worker, wait::History& site, Time end) const {
+  void launch(Worker& worker) {
+    const Time end = worker.thread->now() + jittered(config_.kernel);
+    worker.kernel_ends = shape_ == StepShape::lockstep ? SimulatedCore::never : end;
+    if (std::ranges::count(workers_, SimulatedCore::never, &Worker::kernel_ends) < config_.gpus) return;
+    for (Worker& each : workers_) {
+      each.kernel_ends = end;
+      if (each.is_blocked) each.thread->wake_at(end + blocking_wake);
+    }
+  }
+
+  void await(Worker& worker, wait::History& site) const {
     Thread& thread = *worker.thread;
+    const Time& end = worker.kernel_ends;
     const auto done = [&] { return thread.now() >= end; };
     if (config_.wait == WaitMode::adaptive)
       wait::Wait{thread, site, worker.experience, thread.now(), wait::default_allowance}.until(done);
@@ -98,16 +114,20 @@ class Workers {
     while (!done()) {
       if (config_.wait == WaitMode::spin) thread.relax();
       if (config_.wait == WaitMode::yield) thread.yield();
-      if (config_.wait == WaitMode::blocking) thread.sleep_until(end + blocking_wake);
+      worker.is_blocked = config_.wait == WaitMode::blocking;
+      if (worker.is_blocked) thread.sleep_until(end + blocking_wake);
     }
+    worker.is_blocked = false;
   }
+
+  [[nodiscard]] int waiting() const { return static_cast<int>(std::ranges::count_if(workers_, &Worker::is_waiting)); }
 
   int waiters_seen_by(Worker& worker) {
     if (!std::exchange(worker.is_waiting, true))
       worker.follows_another = std::exchange(latest_waiter_, &worker) != &worker;
     switch (kinship_) {
       case Kinship::threads:
-        return static_cast<int>(std::ranges::count_if(workers_, &Worker::is_waiting));
+        return waiting();
       case Kinship::processes:
         return worker.follows_another ? 2 : 1;
       case Kinship::commands:

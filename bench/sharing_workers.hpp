@@ -7,10 +7,10 @@ namespace hostpace::bench {
 
 /// What a step holds besides the thread's work and its wait. In a `backward` step, a second thread does half of the
 /// work. A `reading` step sleeps for half as long as it works. In a `downloading` step an empty wait follows, as it
-/// does PyTorch's `.item()`.
-HOSTPACE_NAMED_ENUM(StepShape, plain, backward, reading, downloading)
+/// does PyTorch's `.item()`. In `lockstep`, the kernels begin when the last worker has launched, as an all-reduce does.
+HOSTPACE_NAMED_ENUM(StepShape, plain, backward, reading, downloading, lockstep)
 
-/// Threads count each other. Processes of one `wrap` command know of one other, and separate commands of none.
+/// Threads count each other. Processes of one `wrap` command do so less exactly, and separate commands not at all.
 HOSTPACE_NAMED_ENUM(Kinship, threads, processes, commands)
 
 /// Of the config, only `gpus`, `load`, `wait`, `kernel`, `host_work` and `jitter` count.

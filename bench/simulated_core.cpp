@@ -32,7 +32,6 @@ void SimulatedCore::Thread::work(Time length) {
 }
 
 void SimulatedCore::Thread::sleep_until(Time due, wait::Help help, Time run) {
-  ++sleeps_;
   wakes_at_ = std::max(due, now());
   short_slice = help.short_slice ? as_micros(run + wait::slice_headroom) : 0;
   if (help.nudging != wait::Nudging::none) {
@@ -45,8 +44,6 @@ void SimulatedCore::Thread::sleep_until(Time due, wait::Help help, Time run) {
   core_.queue_.sleep();
   work(wake_cpu);
 }
-
-void SimulatedCore::Thread::wake() { wakes_at_ = now(); }
 
 void SimulatedCore::Thread::yield() {
   work(look);

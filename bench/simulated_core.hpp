@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "model/run_queue.hpp"
+#include "wait/giving_way.hpp"
 #include "wait/help.hpp"
 
 namespace hostpace::bench {
@@ -23,23 +24,23 @@ class SimulatedCore {
     Thread(SimulatedCore& core, std::function<void(Thread&)> code);
 
     void work(Time length);
-    /// Until then, or until another thread wakes it.
+    /// Until then, or until another thread changes that.
     void sleep_until(Time due, wait::Help help = {}, Time run = {});
-    void wake();
+    void wake_at(Time time) { wakes_at_ = time; }
     void yield();
     void relax() { work(look); }
     void settle();
 
     [[nodiscard]] Time now() const { return core_.now_; }
     [[nodiscard]] Time cpu_time() const { return cpu_time_; }
-    [[nodiscard]] long sleeps() const { return sleeps_; }
     [[nodiscard]] int waiters() const { return count_waiters(); }
+    [[nodiscard]] wait::Fellows fellows() const { return {count_fellows()}; }
     static Time slice() { return std::chrono::microseconds{2800}; }
     bool was_switched_out() { return std::exchange(switched_out_, false); }
     int nudges() { return std::exchange(nudges_, 0); }
     static bool set_interrupts(Time /*interval*/, int /*count*/) { return false; }
 
-    std::function<int()> count_waiters;
+    std::function<int()> count_waiters, count_fellows;
 
    private:
     friend SimulatedCore;
@@ -60,7 +61,6 @@ class SimulatedCore {
     Time run_{};
     int nudges_left_ = 0;
     int nudges_ = 0;
-    long sleeps_ = 0;
     bool switched_out_ = false;
   };
 

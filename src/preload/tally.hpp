@@ -14,7 +14,7 @@
 namespace hostpace::preload {
 
 /// The name of the memory file. Its number changes with the layout below.
-inline constexpr const char* tally_name = "hostpace-tally-4";
+inline constexpr const char* tally_name = "hostpace-tally-5";
 
 enum class Counter {
   stream_waits,

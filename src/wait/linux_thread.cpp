@@ -38,18 +38,26 @@ struct alignas(128) Waiters {
 };
 constinit std::array<Waiters, cpus_told_apart> waiters_by_cpu;
 
-constinit std::atomic<LatestWaiters*> latest_waiters{nullptr};
+constinit LatestWaiters unshared_waiters{};
+constinit std::atomic<LatestWaiters*> latest_waiters{&unshared_waiters};
 constinit std::atomic<std::uint32_t> own_process{0};
 constinit thread_local int cpu_of_last_wait = -1;
 
-/// One that was there before this thread came may have left since, and does not count.
-bool take_place_of_another_process(int cpu) {
-  LatestWaiters* latest = latest_waiters.load(std::memory_order_relaxed);
-  if (latest == nullptr) return false;
+std::size_t place_of(int cpu) { return static_cast<unsigned>(cpu) % cpus_told_apart; }
+
+LatestWaiter& record_of(int cpu) { return (*latest_waiters.load(std::memory_order_relaxed))[place_of(cpu)]; }
+
+/// Returns whether it takes the place of another process. One that was there before this thread came may have left
+/// since, and does not count.
+bool join(LatestWaiter& record, int cpu) {
+  record.waiting.fetch_add(1, std::memory_order_relaxed);
   const std::uint64_t own = static_cast<std::uint64_t>(cpu) << 32 | own_process.load(std::memory_order_relaxed);
-  const std::uint64_t before =
-      (*latest)[static_cast<unsigned>(cpu) % cpus_told_apart].cpu_and_process.exchange(own, std::memory_order_relaxed);
-  return std::exchange(cpu_of_last_wait, cpu) == cpu && before != own && before >> 32 == own >> 32;
+  const std::uint64_t before = record.cpu_and_process.exchange(own, std::memory_order_relaxed);
+  const int last_cpu = std::exchange(cpu_of_last_wait, cpu);
+  if (last_cpu == cpu) return before != own && before >> 32 == own >> 32;
+  if (last_cpu >= 0) record_of(last_cpu).moves.fetch_add(1, std::memory_order_relaxed);
+  record.moves.fetch_add(1, std::memory_order_relaxed);
+  return false;
 }
 
 [[gnu::constructor]] void forget_waiters_after_fork() {
@@ -68,32 +76,35 @@ bool ask_to_wake_at(Time due) {
   return syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, TIMER_ABSTIME, &time, nullptr) == 0;
 }
 
-rusage usage() {
-  rusage used{};
-  getrusage(RUSAGE_THREAD, &used);
-  return used;
-}
-
 }  // namespace
 
 void share_latest_waiters(LatestWaiters* shared) {
   own_process = getpid();
-  latest_waiters = shared;
+  latest_waiters = shared != nullptr ? shared : &unshared_waiters;
 }
 
 void LinuxThread::leave() {
   settle();
-  if (waiters_ != nullptr) std::exchange(waiters_, nullptr)->fetch_sub(1, std::memory_order_relaxed);
+  if (waiters_ == nullptr) return;
+  std::exchange(waiters_, nullptr)->fetch_sub(1, std::memory_order_relaxed);
+  record_->waiting.fetch_sub(1, std::memory_order_relaxed);
 }
 
 int LinuxThread::waiters() {
   if (waiters_ == nullptr) {
     const int cpu = sched_getcpu();
-    waiters_ = &waiters_by_cpu[static_cast<unsigned>(cpu) % cpus_told_apart].count;
+    waiters_ = &waiters_by_cpu[place_of(cpu)].count;
     waiters_->fetch_add(1, std::memory_order_relaxed);
-    follows_another_process_ = take_place_of_another_process(cpu);
+    record_ = &record_of(cpu);
+    follows_another_process_ = join(*record_, cpu);
   }
   return waiters_->load(std::memory_order_relaxed) + (follows_another_process_ ? 1 : 0);
+}
+
+Fellows LinuxThread::fellows() {
+  waiters();
+  return {record_->waiting.load(std::memory_order_relaxed),
+          static_cast<std::uint64_t>(cpu_of_last_wait) << 32 | record_->moves.load(std::memory_order_relaxed)};
 }
 
 Time LinuxThread::slice() {
@@ -109,11 +120,10 @@ void LinuxThread::yield() { sched_yield(); }
 
 bool LinuxThread::was_switched_out() {
   static thread_local long switches = 0;
-  const long latest = usage().ru_nivcsw;
-  return std::exchange(switches, latest) != latest;
+  rusage used{};
+  getrusage(RUSAGE_THREAD, &used);
+  return std::exchange(switches, used.ru_nivcsw) != used.ru_nivcsw;
 }
-
-long LinuxThread::sleeps() { return usage().ru_nvcsw; }
 
 void LinuxThread::sleep_until(Time due, Help help, Time run) {
   if (waiters() > most_polling_waiters) help = {};

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "wait/giving_way.hpp"
 #include "wait/latest_waiters.hpp"
 #include "wait/neighbours.hpp"
 #include "wait/nudge.hpp"
@@ -25,10 +26,10 @@ class LinuxThread {
   static Time slice();
   static void yield();
   static bool was_switched_out();
-  static long sleeps();
 
   /// The first call counts this thread among them, until it leaves.
   int waiters();
+  Fellows fellows();
   void sleep_until(Time due, Help help, Time run);
   bool set_interrupts(Time interval, int count) { return nudger_.interrupt(interval, count); }
   int nudges() { return nudger_.take_count(); }
@@ -39,6 +40,7 @@ class LinuxThread {
  private:
   Nudger& nudger_;
   std::atomic<int>* waiters_ = nullptr;
+  LatestWaiter* record_ = nullptr;
   std::optional<long> slack_;           ///< The timer slack found, once it has been read.
   std::optional<std::uint64_t> slice_;  ///< The scheduler slice found, while it is shortened.
   bool slack_is_lowered_ = false;

@@ -8,6 +8,7 @@
 
 #include "wait/brief_turns.hpp"
 #include "wait/free_spin.hpp"
+#include "wait/giving_way.hpp"
 #include "wait/policy.hpp"
 
 namespace hostpace::wait {
@@ -20,12 +21,11 @@ concept Thread = requires(T thread, Time time) {
   { thread.slice() } -> std::same_as<Time>;
   /// How many threads are known to be waiting on this one's core.
   { thread.waiters() } -> std::same_as<int>;
+  { thread.fellows() } -> std::same_as<Fellows>;
   thread.relax();
   thread.yield();
   /// Whether another thread has taken the core since this was last asked.
   { thread.was_switched_out() } -> std::same_as<bool>;
-  /// How often it has slept, in a wait or elsewhere.
-  { thread.sleeps() } -> std::same_as<long>;
   /// Takes the time to wake at, the help that the wake-up needs, and how long the thread will then run.
   thread.sleep_until(time, Help{}, time);
   /// Tries to have its core interrupted so many times, at an interval, while it sleeps on.
@@ -42,20 +42,14 @@ struct Company {
   Time until{};
 };
 
-/// What a thread has used so far.
-struct Usage {
-  Time cpu;
-  long sleeps;
-};
-
 /// What one thread has learned of its surroundings, whatever it waits for.
 struct Experience {
   Oversleep oversleep;
   Neighbours neighbours;
   Company company;
   FreeSpin free_spin;
+  GivingWay giving_way;
   Time last_end{};
-  std::optional<Usage> at_last_end;  ///< If the thread gave way there.
   History* last_site = nullptr;
   Rests rests;
 };
@@ -83,7 +77,7 @@ class Wait {
     if (elapsed_ < free_spin_) return poll(Move::Kind::spin);
     if (!std::exchange(adapts_, true)) {
       waiters_ = thread_.waiters();
-      if (yields_allowed() && !lately_alone() && !gives_way()) return first_yield();
+      if (yields_allowed() && !lately_alone()) return first_yield();
     }
     if (is_brief()) return end_poll(yield(last_look()), true);
     if (elapsed_ < polls_until_ && sight_ != Sight::stalled) return poll(polling_);
@@ -115,14 +109,18 @@ class Wait {
 
   /// Call last, before the program goes on. Returns how long that held it up.
   Time give_way() {
-    if (!adapts_ || !gives_way()) return {};
-    thread_.settle();
-    experience_.at_last_end = {thread_.cpu_time(), thread_.sleeps()};
+    if (!adapts_ || !may_give_way()) return {};
+    const Fellows fellows = thread_.fellows();
+    const Time longest = experience_.giving_way.longest_delay(history_.host_time(), fellows);
+    const Time period = std::max(least_time_given, history_.host_time() * time_given_at_once);
     const Time before = thread_.now();
-    thread_.yield();
-    given_way_ = thread_.now() - before;
-    if (given_way_ > longest_handover() && given_way_ < shortest_suspension)
-      experience_.neighbours.record_stall(given_way_, true);
+    while (given_way_ + period < longest && thread_.fellows().waiting <= fellows.waiting) {
+      thread_.sleep_until(before + given_way_ + period, {Nudging::prompt}, {});
+      given_way_ = thread_.now() - before;
+    }
+    // These say nothing of the thread's share, and so stay out of its ration.
+    thread_.nudges();
+    experience_.giving_way.record_delay(given_way_);
     return given_way_;
   }
 
@@ -147,8 +145,6 @@ class Wait {
                                         .awake = host_time_ + elapsed_ - away_,
                                         .yielding = yielding_,
                                         .handed_over = handed_over_,
-                                        .worked = worked_,
-                                        .between = between_,
                                         .slice = thread_.slice(),
                                         .waiters = waiters_,
                                         .follows_pause = between_ > host_time_ * pause_of_host_time + shortest_pause},
@@ -179,19 +175,18 @@ class Wait {
   static constexpr double pause_of_host_time = 2;
   static constexpr Time shortest_pause = 50ms;
 
+  /// A thread that gives way looks this often whether the other has finished.
+  static constexpr double time_given_at_once = 0.03;
+  static constexpr Time least_time_given = 200us;
+
   /// How the last look came about.
   enum class Sight { watching, leapt, stalled };
 
   void end_host_time() {
-    const std::optional<Usage> used = std::exchange(experience_.at_last_end, std::nullopt);
     if (before_ == nullptr) return;
     between_ = start_ - last_end_;
     before_->record_host_time(between_);
     host_time_ = before_->host_time();
-    // An empty wait may get here a whole step later, when the CPU time says nothing of this work.
-    if (!paused_) return;
-    // Time in which it slept, as through PyTorch's backward pass, was not taken from it.
-    if (used && used->sleeps == thread_.sleeps()) worked_ = thread_.cpu_time() - used->cpu;
   }
 
   /// If such a wait finds nothing to wait for, as PyTorch's does after a download, the work before and after it is one
@@ -226,7 +221,10 @@ class Wait {
 
   [[nodiscard]] bool crowded() const { return experience_.neighbours.yielding().crowded(); }
 
-  [[nodiscard]] bool gives_way() const { return experience_.neighbours.yielding().gives_way(); }
+  /// Work of less than a slice is done one by one anyway, and a thread that may yield has met nobody's long work.
+  [[nodiscard]] bool may_give_way() const {
+    return history_.host_time() > thread_.slice() && !experience_.neighbours.yielding().allowed();
+  }
 
   /// Such a wait only ever yields, and needs no forecast.
   [[nodiscard]] bool is_brief() const { return expects_brief_ && elapsed_ < brief_wait; }
@@ -306,6 +304,7 @@ class Wait {
     end_pause(thread_.now());
     const int nudges = help.nudging != Nudging::none ? thread_.nudges() : 0;
     if (help.nudging == Nudging::prompt) experience_.neighbours.record_helped_sleep(nudges, run, wake_cost);
+    if (may_give_way()) experience_.giving_way.record_sleep(length, thread_.fellows());
     const Time late = elapsed_ - due;
     sight_ = move.kind == Move::Kind::leap ? Sight::leapt : Sight::watching;
     away_ += std::min(length, elapsed_ - previous_);
@@ -331,7 +330,6 @@ class Wait {
   Time yielding_{};
   Time handed_over_{};
   Time given_way_{};
-  Time worked_{};
   Time polls_until_{};
   Time free_spin_{};
   std::optional<Time> sleepless_until_;

@@ -44,8 +44,6 @@ bool Neighbours::hardly_waits() const { return waited_ < needed_ * negligible_sh
 
 Help Neighbours::help(Time run, Time wake_cost) const {
   if (!contended() || needed_ < wake_cost * wakeups_for_nudge * steps_) return {};
-  // A wake-up that had to queue would be owed time, and take it from the one to which the thread gives way.
-  if (yielding_.gives_way()) return {Nudging::prompt};
   // On a core that waiters fill, prompt help would only take turns from them. With no real work there, so would any.
   const bool may_take_turns = yielding_.knows_of_waiters() || yielding_.allowed();
   const bool slice_is_short = run <= longest_run_for_slice;

@@ -15,13 +15,9 @@ class Neighbours {
   /// The delay that each unit of CPU time has lately brought on this thread: 0 alone, about 1 per busy neighbour.
   [[nodiscard]] double cpu_price() const;
   /// Whether real work shares the core, or wake-ups lose it often enough to be worth the cost of helping them.
-  [[nodiscard]] bool contended() const {
-    return (help_left_ > Time{} && !yielding_.crowded()) || yielding_.gives_way();
-  }
+  [[nodiscard]] bool contended() const { return help_left_ > Time{} && !yielding_.crowded(); }
   /// Whether nobody else keeps the core busy while this thread sleeps.
-  [[nodiscard]] bool let_core_idle() const {
-    return yielding_.allowed() && !yielding_.crowded() && !yielding_.gives_way();
-  }
+  [[nodiscard]] bool let_core_idle() const { return yielding_.allowed() && !yielding_.crowded(); }
   [[nodiscard]] bool leave_core_free() const { return let_core_idle() && !contended(); }
   /// Whether most waits have lately begun beside another known waiter.
   [[nodiscard]] bool include_waiters() const { return accompanied_ > steps_ / 2; }

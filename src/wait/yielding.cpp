@@ -48,13 +48,11 @@ constexpr double surely_among_waiters = 0.5;
 // until steps become this much shorter, as they do when a neighbour has gone.
 constexpr int most_periods_between_tries = 8;
 constexpr double neighbour_gone = 0.75;
-// Giving way costs a slice beside real work, and gains at most the time waited. It is tried where the host's time is so
-// many slices, and the wait so much of the host's time.
-constexpr double least_slices_for_giving_way = 2;
-constexpr double least_wait_for_giving_way = 0.25;
-// Shorter host work may fit between the ticks at which real work would take the core.
-constexpr Time surely_interrupted = 8ms;
-// Such steps differ by more than the usual credit, and gain only once they have fallen out of phase with the others'.
+// Host work is long from so many slices on. Waiters that know of each other then do better to give way than to yield.
+constexpr double slices_in_long_work = 2;
+// Others gain by yielding only once their steps have fallen out of phase, if their waits are at least this much of that
+// work. Such steps differ by more than the usual credit.
+constexpr double least_wait_of_long_work = 0.25;
 constexpr double first_steps_in_credit = 0.5;
 constexpr Time most_first_credit = 20ms;
 constexpr double most_steps_in_credit = 4;
@@ -73,7 +71,7 @@ void Yielding::Pace::add(Time step) {
   mean += (step - mean) / steps;
 }
 
-bool Yielding::crowded() const { return allowed() && !gives_way() && handed_over_ > crowded_share; }
+bool Yielding::crowded() const { return allowed() && handed_over_ > crowded_share; }
 
 bool Yielding::has_met_real_work() const {
   return !allowed() && waiters_ <= most_waiters_seen_through && without_yields_.steps >= least_steps_in_pace &&
@@ -111,8 +109,7 @@ void Yielding::record_step(const Step& step) {
     if (trusted && !step.follows_pause)
       credit_ += std::min(without_yields_.mean, step.host * most_waiters) - step.length;
     const double share = crowded() && !trusted ? loss_share_in_crowd : loss_share;
-    const Time long_step = tries_long_steps() ? without_yields_.mean : Time{};
-    if (tries_long_steps() && step.between > step.slice) interruptions_.record_work(step.between, step.worked);
+    const Time long_step = allowed() && trusted && has_long_steps_ ? without_yields_.mean : Time{};
     // A try with long steps is trusted for a number of them, however short they become.
     trust_left_ = allowed() ? trust_left_ - std::max(step.length, long_step) : Time{};
     const Time kept = long_step * most_steps_in_credit;
@@ -121,7 +118,7 @@ void Yielding::record_step(const Step& step) {
     if (allowed() && !trusted && handed_over_ > surely_among_waiters) tries_left_ = tries_among_waiters;
     if (!allowed()) without_yields_ = {};
     if (!allowed()) early_retry_at_ = alone_for_ >= long_alone ? std::optional{step.ended + passing_job} : std::nullopt;
-    alone_for_ = allowed() && !crowded() && !gives_way() ? alone_for_ + step.length : Time{};
+    alone_for_ = allowed() && !crowded() ? alone_for_ + step.length : Time{};
   } else {
     if (!step.follows_pause) without_yields_.add(step.length);
     consider_yielding_again(step);
@@ -148,16 +145,13 @@ void Yielding::consider_yielding_again(const Step& step) {
   const bool retries = step.passes_multiple_of(retry_period * (may_be_saturated_ ? periods_between_tries_ : 1));
   const bool hopeful =
       tries_left_ > 0 || with_yields_.mean < pace * (step.waiters > 1 ? hardly_slower : clearly_faster);
-  if (may_be_saturated_ && (retries || (hopeful && step.passes_multiple_of(trust_period)))) {
+  const bool has_long_work = host_.mean > step.slice * slices_in_long_work;
+  const bool may_gain = may_be_saturated_ && !(has_long_work && knows_of_waiters());
+  if (may_gain && (retries || (hopeful && step.passes_multiple_of(trust_period)))) {
     tries_left_ = std::max(tries_left_ - 1, 0);
     if (retries) periods_between_tries_ = std::min(2 * periods_between_tries_, most_periods_between_tries);
     pace_before_try_ = pace;
-    // A loss is a reason to try the other way, unless giving way lost where real work would have shown itself.
-    const bool may_be_unseen = !knows_of_waiters() || host_.mean < surely_interrupted;
-    if (has_long_steps_ && with_yields_.mean > pace && (may_be_unseen || interruptions_.rule_out_giving_way()))
-      interruptions_.try_other_way();
-    has_long_steps_ =
-        host_.mean > step.slice * least_slices_for_giving_way && waited_.mean > host_.mean * least_wait_for_giving_way;
+    has_long_steps_ = has_long_work && waited_.mean > host_.mean * least_wait_of_long_work;
     credit_ = has_long_steps_ ? std::clamp(pace * first_steps_in_credit, most_credit, most_first_credit) : most_credit;
     trust_left_ = std::max(trust_length, has_long_steps_ ? pace * least_steps_trusted : Time{});
     with_yields_ = {};

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "wait/interruptions.hpp"
+#include "wait/time.hpp"
 
 namespace hostpace::wait {
 
@@ -21,8 +21,6 @@ struct Step {
   Time awake;          ///< The part spent neither asleep nor stalled.
   Time yielding;       ///< Spent in yields that came back promptly.
   Time handed_over;    ///< The part of that in which another thread ran.
-  Time worked;         ///< Its CPU time before the wait, if it gave way before that and did not sleep. Or zero.
-  Time between;        ///< The part before the wait.
   Time slice;          ///< The least time for which the scheduler lets real work keep the core.
   int waiters;         ///< How many threads were known to be waiting on the core when the wait began.
   bool follows_pause;  ///< The program did something else for far longer than usual, so the length says nothing.
@@ -37,9 +35,6 @@ class Yielding {
   [[nodiscard]] bool allowed() const { return credit_ > Time{}; }
   /// Whether the core is shared with other waiters only, so that polling should yield to them.
   [[nodiscard]] bool crowded() const;
-  /// Whether it is shared with waiters whose host work lasts several slices. Those do best to finish that work one by
-  /// one. So the thread sleeps, and yields just once, to whoever is running when its wait is over.
-  [[nodiscard]] bool gives_way() const { return tries_long_steps() && !interruptions_.rule_out_giving_way(); }
   /// Whether steps are as slow as they would be on a core that waiters like this one keep full.
   [[nodiscard]] bool may_be_saturated() const { return may_be_saturated_; }
   /// Whether another waiter has lately been counted on the core.
@@ -67,7 +62,6 @@ class Yielding {
     double steps = 0;
     void add(Time step);
   };
-  [[nodiscard]] bool tries_long_steps() const { return allowed() && trust_left_ > Time{} && has_long_steps_; }
   void consider_yielding_again(const Step& step);
 
   /// How much more time yielding may lose.
@@ -76,7 +70,6 @@ class Yielding {
   Time trust_left_{};
   Time alone_for_{};
   std::optional<Time> early_retry_at_;
-  Interruptions interruptions_;
   Pace host_;
   Pace waited_;
   Pace with_yields_;

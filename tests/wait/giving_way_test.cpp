@@ -1,153 +1,105 @@
-#include <ranges>
-
 #include "tests/support/check.hpp"
 #include "tests/wait/totals.hpp"
 
 using namespace hostpace::test;
+using hostpace::wait::Fellows;
 
 namespace {
 
-void join_slow_waiters(SimulatedThread& thread, Time host_work = 10ms, Time length = 5500us, Time yield = 2600us) {
+constexpr Time kernel = 20ms;
+
+/// Yields meet the other's work, so they stop.
+void join_slow_waiter(SimulatedThread& thread, Time host_work = 10ms) {
   thread.host_work = host_work;
-  thread.surroundings = {.yield = 9ms, .lost_wakeups = 1, .waiters = 2};
-  run_steps(thread, 3, {length});
-  thread.surroundings.yield = yield;
+  thread.surroundings = {.yield = 9ms, .waiters = 2};
 }
 
-/// Of 2,000.
-auto settled_steps_given_way(SimulatedThread& thread) {
-  run_steps(thread, 600, {5500us});
-  const auto gives_way = [&](int) { return thread.step(5500us).yields == 1; };
-  return std::ranges::count_if(std::views::iota(0, 2000), gives_way);
+/// The other works between these times of each wait.
+auto other_works(Time from, Time until, int miscounted = 0) {
+  return [=](Time time) { return Fellows{(time > from && time < until ? 1 : 2) + miscounted}; };
+}
+
+/// Leaves out the steps in which it tries yielding again.
+std::vector<Time> settled_delays(SimulatedThread& thread, Time length = kernel) {
+  run_steps(thread, 50, {length}, 0);
+  std::vector<Time> delays;
+  while (delays.size() < 1000) {
+    if (const auto outcome = thread.step(length); outcome.yields == 0) delays.push_back(outcome.late);
+  }
+  return delays;
+}
+
+auto count_between(const std::vector<Time>& delays, Time least, Time most = 1s) {
+  return std::ranges::count_if(delays, [&](Time delay) { return delay >= least && delay < most; });
 }
 
 }  // namespace
 
-TEST_CASE("among waiters whose host work lasts several slices, it sleeps and then gives way once") {
-  const auto [host_work, length, yield, gives_way] = GENERATE(table<Time, Time, Time, bool>({
-      {10ms, 5500us, 2600us, true},
-      {10ms, 5500us, 15ms, false},
-      {10ms, 1ms, 2600us, false},
-      {2ms, 5500us, 2600us, false},
-  }));
-  CAPTURE(host_work.count(), length.count(), yield.count());
+TEST_CASE("when its wait is over, it lets another waiter finish its host work") {
   SimulatedThread thread;
-  join_slow_waiters(thread, host_work, length, yield);
-  run_steps(thread, 200, {length});
-  int steps_given_way = 0;
-  for (int step = 0; step < 1000; ++step) {
-    const auto outcome = thread.step(length);
-    const bool sleeps_first = !outcome.sleeps.empty() && outcome.sleeps.front().elapsed < yield;
-    steps_given_way +=
-        sleeps_first && outcome.helped_sleeps > 0 && outcome.yields == 1 && outcome.late >= yield ? 1 : 0;
+  join_slow_waiter(thread);
+  thread.fellows_at = other_works(14ms, kernel + 4ms);
+  SECTION("plainly") {}
+  SECTION("after a process has died in a wait") { thread.fellows_at = other_works(14ms, kernel + 4ms, 3); }
+  SECTION("with an empty wait in its own work") { thread.downloads = true; }
+  SECTION("in the driver's loop") { thread.learns_late = true; }
+  CHECK(count_between(settled_delays(thread), 4ms, 4500us) > 950);
+}
+
+TEST_CASE("it does not give way where that cannot pay") {
+  SimulatedThread thread;
+  join_slow_waiter(thread);
+  thread.fellows_at = other_works(14ms, kernel + 4ms);
+  SECTION("the other is waiting") { thread.fellows_at = other_works(5ms, 15ms); }
+  SECTION("the core is never unused") { thread.fellows_at = other_works(0ms, kernel + 4ms); }
+  SECTION("its own work is short") { thread.host_work = 2ms; }
+  SECTION("threads come and go") {
+    thread.fellows_at = [&thread, fellows_at = thread.fellows_at](Time time) {
+      return Fellows{fellows_at(time).waiting, static_cast<std::uint64_t>(thread.now() / 150ms)};
+    };
   }
-  CAPTURE(steps_given_way);
-  CHECK((gives_way ? steps_given_way > 700 : steps_given_way < 50));
+  CHECK(count_between(settled_delays(thread), 1ms) == 0);
 }
 
-TEST_CASE("while something breaks into its long host work, it yields through its waits and seldom gives way") {
-  SimulatedThread thread;
-  join_slow_waiters(thread);
-  thread.host_work = thread.preempted = 5ms;
-  const auto interrupted = settled_steps_given_way(thread);
-  CAPTURE(interrupted);
-  CHECK((interrupted > 20 && interrupted < 200));
-  thread.host_work = 10ms;
-  thread.preempted = {};
-  CHECK(settled_steps_given_way(thread) > 1400);
-}
-
-TEST_CASE("it goes on giving way if it sleeps during its host work, or makes an empty wait there") {
-  SimulatedThread thread;
-  join_slow_waiters(thread);
-  SECTION("a sleep") { thread.host_work = thread.asleep = 5ms; }
-  SECTION("an empty wait") { thread.downloads = true; }
-  CHECK(settled_steps_given_way(thread) > 1400);
-}
-
-TEST_CASE("an empty wait that is learned from a step later hides no interruptions") {
-  SimulatedThread thread;
-  join_slow_waiters(thread);
-  thread.host_work = thread.preempted = 5ms;
-  thread.learns_late = true;
-  const auto gives_way = [&](int step) { return thread.step(step % 10 == 0 ? 0us : 5500us).yields == 1; };
-  CHECK(std::ranges::count_if(std::views::iota(0, 2600), gives_way) < 400);
-}
-
-TEST_CASE("after interruptions, giving way is tried again soon and then ever more seldom") {
-  hostpace::wait::Interruptions interruptions;
-  const auto steps_until = [&](bool ruled_out) {
-    int steps = 0;
-    for (; interruptions.rule_out_giving_way() != ruled_out; ++steps)
-      interruptions.record_work(20ms, ruled_out ? 10ms : 0ms);
-    return steps;
-  };
-  for (int step = 0; step < 100; ++step) interruptions.record_work(20ms, 0ms);
-  for (const int pause : {30, 130, 380, 380, 380}) CHECK((steps_until(true) == 20 && steps_until(false) == pause));
-  for (int step = 0; step < 200; ++step) interruptions.record_work(20ms, 19ms);
-  interruptions.try_other_way();
-  CHECK(steps_until(false) == 30);
-  steps_until(true);
-  interruptions.try_other_way();
-  CHECK_FALSE(interruptions.rule_out_giving_way());
-}
-
-TEST_CASE("when yielding through its waits has lost, the next try gives way again") {
-  hostpace::wait::Yielding yielding;
-  hostpace::wait::Step step{};
-  step.host = step.between = 20ms;
-  step.waited = step.worked = 10ms;
-  step.slice = SimulatedThread::slice();
-  step.waiters = 2;
-  const auto step_until = [&](Time length, auto reached) {
-    step.length = length;
-    for (int steps = 0; steps < 1000 && !reached(); ++steps) {
-      step.ended += length;
-      yielding.record_step(step);
-    }
-    return reached();
-  };
-  yielding.record_stall(9ms, true);
-  REQUIRE(step_until(40ms, [&] { return yielding.gives_way(); }));
-  REQUIRE(step_until(40ms, [&] { return yielding.allowed() && !yielding.gives_way(); }));
-  REQUIRE(step_until(90ms, [&] { return !yielding.allowed(); }));
-  REQUIRE(step_until(40ms, [&] { return yielding.allowed(); }));
-  CHECK(yielding.gives_way());
-}
-
-TEST_CASE("a thread that knows of no other waiter yields through its waits, if that gains more than giving way") {
+TEST_CASE("a thread with a core to itself never gives way") {
   SimulatedThread thread;
   thread.host_work = 10ms;
-  thread.surroundings = {.yield = 5600us, .lost_wakeups = 1, .help_works = false};
+  thread.fellows_at = other_works(14ms, kernel + 4ms);
+  run_steps(thread, 50, {kernel}, 0);
+  CHECK(run_steps(thread, 200, {kernel}, 0).loss() < 0.01);
+}
+
+TEST_CASE("it gives way for no longer than its own work, 50 ms, or twice the time that the core went unused") {
+  const auto [host_work, length, unused, longest] = GENERATE(table<Time, Time, Time, Time>({
+      {10ms, 20ms, 14ms, 10ms},
+      {400ms, 800ms, 500ms, 50ms},
+      {10ms, 20ms, 3500us, 6ms},
+  }));
+  CAPTURE(host_work.count(), unused.count());
+  SimulatedThread thread;
+  join_slow_waiter(thread, host_work);
+  thread.surroundings.yield = 900ms;
+  thread.fellows_at = other_works(unused, 1h);
+  const auto delays = settled_delays(thread, length);
+  CHECK(count_between(delays, longest * 0.7, longest * 1.1) > 900);
+}
+
+TEST_CASE("it gives way ever more seldom to a waiter whose waits keep ending with its own") {
+  SimulatedThread thread;
+  join_slow_waiter(thread);
+  thread.fellows_at = other_works(kernel - 100us, kernel + 8ms);
+  const auto given = count_between(settled_delays(thread), 1ms);
+  CHECK((given >= 1 && given <= 3));
+  thread.fellows_at = other_works(14ms, kernel + 4ms);
+  CHECK(count_between(settled_delays(thread), 4ms) > 950);
+}
+
+TEST_CASE("with long host work it yields through its waits only if it knows of no other waiter") {
+  const int waiters = GENERATE(1, 2);
+  SimulatedThread thread;
+  thread.host_work = 10ms;
+  thread.surroundings = {.yield = 5600us, .lost_wakeups = 1, .help_works = false, .waiters = waiters};
   run_steps(thread, 2000, {5500us}, 0);
   const Totals totals = run_steps(thread, 1000, {5500us}, 0);
-  CHECK(totals.yields > 900);
-  CHECK(totals.late / 1000 < 1ms);
-}
-
-TEST_CASE("giving way ends soon when steps become short, or when a yield meets a quota") {
-  SimulatedThread thread;
-  thread.host_work = 60ms;
-  thread.surroundings = {.yield = 9ms, .lost_wakeups = 1};
-  run_steps(thread, 3, {30500us}, 0);
-  thread.surroundings.yield = 2600us;
-  const auto gives_way = [&](Time length) {
-    const auto outcome = thread.step(length);
-    return outcome.yields == 1 && !outcome.sleeps.empty() && outcome.sleeps.front().elapsed < 1ms;
-  };
-  REQUIRE(std::ranges::any_of(std::views::iota(0, 300), [&](int) { return gives_way(30500us); }));
-  SECTION("short steps") {
-    thread.host_work = 100us;
-    thread.surroundings.lost_wakeups = 0;
-    thread.surroundings.yield = 200us;
-    const auto yields_after_help = [&](int) {
-      const auto outcome = thread.step(500us);
-      return outcome.yields == 1 && outcome.helped_sleeps > 0;
-    };
-    CHECK(std::ranges::count_if(std::views::iota(0, 5000), yields_after_help) < 220);
-  }
-  SECTION("a quota") {
-    thread.surroundings.yield = 900ms;
-    CHECK(run_steps(thread, 8, {30500us}).yields == 1);
-  }
+  CHECK((waiters == 1 ? totals.yields > 900 && totals.late / 1000 < 1ms : totals.yields < 50));
 }

@@ -53,13 +53,14 @@ class SimulatedThread {
   bool downloads = false;
   /// It learns from each wait at the start of the next, as it does in the driver's loop.
   bool learns_late = false;
+  /// At a time since its wait began.
+  std::function<wait::Fellows(Time)> fellows_at = [](Time) { return wait::Fellows{}; };
 
   /// Host work, then one wait for work of this length.
   Outcome step(Time length) {
     if (downloads) wait::Wait{*this, download_history_, experience_, clock_, allowance}.until([] { return true; });
     const Time work = host_work + (outcome_.sleeps.empty() ? Time{} : sleep_cost);
     clock_ += work + asleep + preempted;
-    sleeps_ += asleep > Time{} ? 1 : 0;
     cpu_time_ += work;
     start_ = clock_;
     outcome_ = {};
@@ -83,6 +84,7 @@ class SimulatedThread {
   [[nodiscard]] Time cpu_time() const { return cpu_time_; }
   static Time slice() { return 2800us; }
   [[nodiscard]] int waiters() const { return surroundings.waiters; }
+  [[nodiscard]] wait::Fellows fellows() const { return fellows_at(clock_ - start_); }
   void relax() { use(200ns); }
   void yield() {
     ++outcome_.yields;
@@ -90,13 +92,11 @@ class SimulatedThread {
     clock_ += surroundings.yield - 250ns;
   }
   [[nodiscard]] bool was_switched_out() const { return surroundings.yield > 250ns; }
-  [[nodiscard]] long sleeps() const { return sleeps_; }
   bool set_interrupts(Time interval, int count) {
     if (surroundings.has_interrupts) last_interrupt_ = clock_ + interval * count;
     return surroundings.has_interrupts;
   }
   void sleep_until(Time due, wait::Help help, Time /*run*/) {
-    ++sleeps_;
     const Time length = due - clock_;
     const Time idle = due - std::max(clock_, last_interrupt_);
     outcome_.sleeps.push_back({clock_ - start_, length, idle});
@@ -129,7 +129,6 @@ class SimulatedThread {
   Time cpu_time_{};
   Time last_interrupt_{};
   int nudges_ = 0;
-  long sleeps_ = 0;
   Outcome outcome_;
   wait::History history_;
   wait::History download_history_;

@@ -44,6 +44,25 @@ std::array<std::uint64_t, 6> scheduling() {
 
 std::size_t count_in(const char* folder) { return hostpace::SystemFiles{}.list(folder).size(); }
 
+/// While it lasts, the children of this process are of one job with it.
+struct SharedWaiters {
+  using Latest = hostpace::wait::LatestWaiters;
+
+  SharedWaiters() {
+    REQUIRE(latest != MAP_FAILED);
+    hostpace::wait::share_latest_waiters(latest);
+  }
+  SharedWaiters(const SharedWaiters&) = delete;
+  SharedWaiters& operator=(const SharedWaiters&) = delete;
+  ~SharedWaiters() {
+    hostpace::wait::share_latest_waiters(nullptr);
+    munmap(latest, sizeof(Latest));
+  }
+
+  Latest* const latest =
+      static_cast<Latest*>(mmap(nullptr, sizeof(Latest), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+};
+
 }  // namespace
 
 TEST_CASE("a wait leaves errno and the timer slack as it found them, even when the callable throws") {
@@ -159,11 +178,8 @@ TEST_CASE("the threads that wait on one core count each other") {
 }
 
 TEST_CASE("a thread counts another process of the job that waits on its CPU between two of its own waits") {
-  using hostpace::wait::LatestWaiters;
-  void* memory = mmap(nullptr, sizeof(LatestWaiters), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  REQUIRE(memory != MAP_FAILED);
-  auto& latest = *static_cast<LatestWaiters*>(memory);
-  hostpace::wait::share_latest_waiters(&latest);
+  const SharedWaiters shared;
+  auto& latest = *shared.latest;
   std::vector<int> counts;
   std::thread{[&] {
     const int cpu = sched_getcpu();
@@ -180,9 +196,32 @@ TEST_CASE("a thread counts another process of the job that waits on its CPU betw
     latest[cpu % latest.size()].cpu_and_process = (cpu + latest.size()) << 32 | child;
     counts.push_back(count());
   }}.join();
-  hostpace::wait::share_latest_waiters(nullptr);
-  munmap(memory, sizeof(LatestWaiters));
   CHECK(counts == std::vector{1, 1, 1, 2, 1, 1});
+}
+
+TEST_CASE("a thread's fellows are the job's waiters on its CPU, and their lineup changes when one comes") {
+  const bool is_shared = GENERATE(true, false);
+  std::optional<SharedWaiters> shared;
+  if (is_shared) shared.emplace();
+  std::vector<hostpace::wait::Fellows> seen;
+  std::thread{[&] {
+    hostpace::set_affinity(0, {sched_getcpu()});
+    const auto look = [] { return hostpace::wait::LinuxThread{hostpace::wait::own_waiter()->nudger}.fellows(); };
+    seen = {look(), look()};
+    hostpace::wait::LinuxThread waiting{hostpace::wait::own_waiter()->nudger};
+    waiting.waiters();
+    std::thread{[&] { seen.push_back(look()); }}.join();
+    waiting.leave();
+    const pid_t child = fork();
+    if (child == 0) _exit(waiting.waiters());
+    waitpid(child, nullptr, 0);
+    seen.push_back(look());
+  }}.join();
+  CHECK((seen[0].waiting == 1 && seen[1].waiting == 1 && seen[2].waiting == 2));
+  CHECK((seen[1].lineup == seen[0].lineup && seen[2].lineup != seen[0].lineup));
+  // The child ended in its wait.
+  CHECK(seen[3].waiting == (is_shared ? 2 : 1));
+  CHECK((seen[3].lineup != seen[2].lineup) == is_shared);
 }
 
 TEST_CASE("interrupts come only to a thread that keeps asking, wake nobody, and leave no timer behind") {

@@ -1,0 +1,44 @@
+// How long a thread whose wait is over may hold back, so that another waiter on its core can finish its host work.
+// Pure.
+//
+// Waiters that work at the same time also wait at the same time, and then their core goes unused or to others. Out of
+// phase, one's kernels run during another's work. So holding back is paid for with the time in which they were all seen
+// to wait. On a core that they keep busy, there is none.
+#pragma once
+
+#include <cstdint>
+
+#include "wait/time.hpp"
+
+namespace hostpace::wait {
+
+/// The threads of a job that wait on one core.
+struct Fellows {
+  /// How many do so now. It may be too high, by a number that seldom changes.
+  int waiting = 1;
+  /// Changes when one has come or gone, and differs between cores.
+  std::uint64_t lineup = 0;
+};
+
+class GivingWay {
+ public:
+  void record_sleep(Time length, Fellows fellows);
+  /// Call once, when a wait is over. `host` is the host's time that usually follows it.
+  [[nodiscard]] Time longest_delay(Time host, Fellows fellows);
+  void record_delay(Time delay) { credit_ -= delay; }
+
+ private:
+  void follow(std::uint64_t lineup);
+
+  std::uint64_t lineup_ = 0;
+  int steps_in_lineup_ = 0;
+  double most_waiting_ = 0;
+  Time credit_{};
+  /// Slept since they all waited, up to the latest sleep.
+  Time beside_work_{};
+  Time latest_sleep_{};
+  /// How many times running another had only just gone back to work.
+  unsigned ended_together_ = 0;
+};
+
+}  // namespace hostpace::wait
