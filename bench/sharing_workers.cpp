@@ -69,7 +69,8 @@ class Workers {
     const Time work = jittered(config_.host_work);
     switch (shape_) {
       case StepShape::plain:
-      case StepShape::lockstep:
+      case StepShape::all_reduce:
+      case StepShape::barrier:
         thread.work(work);
         break;
       case StepShape::backward:
@@ -91,11 +92,19 @@ class Workers {
     launch(worker);
     await(worker, worker.site);
     ++steps_;
+    if (shape_ == StepShape::barrier) meet(thread);
+  }
+
+  void meet(Thread& thread) {
+    if (++met_ % config_.gpus != 0) return thread.sleep_until(SimulatedCore::never);
+    for (const Worker& other : workers_) {
+      if (other.thread != &thread) other.thread->wake_at(thread.now());
+    }
   }
 
   void launch(Worker& worker) {
     const Time end = worker.thread->now() + jittered(config_.kernel);
-    worker.kernel_ends = shape_ == StepShape::lockstep ? SimulatedCore::never : end;
+    worker.kernel_ends = shape_ == StepShape::all_reduce ? SimulatedCore::never : end;
     if (std::ranges::count(workers_, SimulatedCore::never, &Worker::kernel_ends) < config_.gpus) return;
     for (Worker& each : workers_) {
       each.kernel_ends = end;
@@ -144,6 +153,7 @@ class Workers {
   SimulatedCore core_;
   const Worker* latest_waiter_ = nullptr;
   double steps_ = 0;
+  int met_ = 0;
 };
 
 }  // namespace

@@ -7,8 +7,9 @@ namespace hostpace::bench {
 
 /// What a step holds besides the thread's work and its wait. In a `backward` step, a second thread does half of the
 /// work. A `reading` step sleeps for half as long as it works. In a `downloading` step an empty wait follows, as it
-/// does PyTorch's `.item()`. In `lockstep`, the kernels begin when the last worker has launched, as an all-reduce does.
-HOSTPACE_NAMED_ENUM(StepShape, plain, backward, reading, downloading, lockstep)
+/// does PyTorch's `.item()`. An `all_reduce` begins when the last worker has launched. At a `barrier`, each sleeps
+/// after its wait until all have come.
+HOSTPACE_NAMED_ENUM(StepShape, plain, backward, reading, downloading, all_reduce, barrier)
 
 /// Threads count each other. Processes of one `wrap` command do so less exactly, and separate commands not at all.
 HOSTPACE_NAMED_ENUM(Kinship, threads, processes, commands)

@@ -4,6 +4,9 @@
 // Waiters that work at the same time also wait at the same time, and then their core goes unused or to others. Out of
 // phase, one's kernels run during another's work. So holding back is paid for with the time in which they were all seen
 // to wait. On a core that they keep busy, there is none.
+//
+// No delay parts waiters that are tied to each other, and each one loses. At a barrier the other never finishes, and
+// after an all-reduce it has always only just begun. So a delay has worked only if neither was so.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +28,7 @@ class GivingWay {
   void record_sleep(Time length, Fellows fellows);
   /// Call once, when a wait is over. `host` is the host's time that usually follows it.
   [[nodiscard]] Time longest_delay(Time host, Fellows fellows);
-  void record_delay(Time delay) { credit_ -= delay; }
+  void record_delay(Time delay, bool other_finished);
 
  private:
   void follow(std::uint64_t lineup);
@@ -37,8 +40,10 @@ class GivingWay {
   /// Slept since they all waited, up to the latest sleep.
   Time beside_work_{};
   Time latest_sleep_{};
-  /// How many times running another had only just gone back to work.
-  unsigned ended_together_ = 0;
+  /// How many more delays may fail, before they are tried ever more seldom.
+  int trust_ = 0;
+  unsigned chances_without_trust_ = 0;
+  bool ended_together_ = false;
 };
 
 }  // namespace hostpace::wait

@@ -113,6 +113,7 @@ class Wait {
     const Fellows fellows = thread_.fellows();
     const Time longest = experience_.giving_way.longest_delay(history_.host_time(), fellows);
     const Time period = std::max(least_time_given, history_.host_time() * time_given_at_once);
+    if (longest <= period) return {};
     const Time before = thread_.now();
     while (given_way_ + period < longest && thread_.fellows().waiting <= fellows.waiting) {
       thread_.sleep_until(before + given_way_ + period, {Nudging::prompt}, {});
@@ -120,7 +121,7 @@ class Wait {
     }
     // These say nothing of the thread's share, and so stay out of its ration.
     thread_.nudges();
-    experience_.giving_way.record_delay(given_way_);
+    experience_.giving_way.record_delay(given_way_, thread_.fellows().waiting > fellows.waiting);
     return given_way_;
   }
 

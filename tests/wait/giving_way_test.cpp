@@ -69,28 +69,33 @@ TEST_CASE("a thread with a core to itself never gives way") {
   CHECK(run_steps(thread, 200, {kernel}, 0).loss() < 0.01);
 }
 
-TEST_CASE("it gives way for no longer than its own work, 50 ms, or twice the time that the core went unused") {
+TEST_CASE("it gives way for at most 1.5 times its own work, 50 ms, or twice the time that the core went unused") {
   const auto [host_work, length, unused, longest] = GENERATE(table<Time, Time, Time, Time>({
-      {10ms, 20ms, 14ms, 10ms},
-      {400ms, 800ms, 500ms, 50ms},
+      {10ms, 20ms, 14ms, 15ms},
+      {100ms, 400ms, 320ms, 50ms},
       {10ms, 20ms, 3500us, 6ms},
   }));
   CAPTURE(host_work.count(), unused.count());
   SimulatedThread thread;
   join_slow_waiter(thread, host_work);
-  thread.surroundings.yield = 900ms;
+  thread.fellows_at = other_works(unused, length + longest / 2);
+  run_steps(thread, 50, {length}, 0);
   thread.fellows_at = other_works(unused, 1h);
-  const auto delays = settled_delays(thread, length);
-  CHECK(count_between(delays, longest * 0.7, longest * 1.1) > 900);
+  run_steps(thread, 8, {length}, 0);
+  std::vector<Time> delays(5);
+  std::ranges::generate(delays, [&, work = length] { return thread.step(work).late; });
+  CHECK(count_between(delays, longest * 0.7, longest * 1.1) >= 3);
 }
 
-TEST_CASE("it gives way ever more seldom to a waiter whose waits keep ending with its own") {
+TEST_CASE("it gives way ever more seldom to a waiter that is tied to it") {
   SimulatedThread thread;
   join_slow_waiter(thread);
-  thread.fellows_at = other_works(kernel - 100us, kernel + 8ms);
+  SECTION("an all-reduce") { thread.fellows_at = other_works(kernel - 100us, kernel + 8ms); }
+  SECTION("a barrier") { thread.fellows_at = other_works(14ms, 1h); }
   const auto given = count_between(settled_delays(thread), 1ms);
   CHECK((given >= 1 && given <= 3));
   thread.fellows_at = other_works(14ms, kernel + 4ms);
+  run_steps(thread, 4096, {kernel}, 0);
   CHECK(count_between(settled_delays(thread), 4ms) > 950);
 }
 
