@@ -24,6 +24,7 @@ struct Worker {
   Time kernel_ends{};
   bool is_blocked = false;
   bool is_waiting = false;
+  bool is_fellow = false;
   bool follows_another = false;
 };
 
@@ -35,7 +36,10 @@ class Workers {
       if (shape == StepShape::backward) worker.second = &add_loop([&](Thread& thread) { help(worker, thread); });
       worker.thread = &add_loop([&](Thread&) { step(worker); });
       worker.thread->count_waiters = [&] { return waiters_seen_by(worker); };
-      worker.thread->count_fellows = [&] { return kinship_ == Kinship::commands ? 1 : waiting(); };
+      worker.thread->count_fellows = [&] {
+        worker.is_fellow = true;
+        return kinship_ == Kinship::commands ? 1 : count(&Worker::is_fellow);
+      };
     }
     for (int load = 0; load < config.load; ++load) add_loop([](Thread& thread) { thread.work(1s); });
   }
@@ -119,7 +123,7 @@ class Workers {
     if (config_.wait == WaitMode::adaptive)
       wait::Wait{thread, site, worker.experience, thread.now(), wait::default_allowance}.until(done);
     thread.settle();
-    worker.is_waiting = false;
+    worker.is_waiting = worker.is_fellow = false;
     while (!done()) {
       if (config_.wait == WaitMode::spin) thread.relax();
       if (config_.wait == WaitMode::yield) thread.yield();
@@ -129,14 +133,16 @@ class Workers {
     worker.is_blocked = false;
   }
 
-  [[nodiscard]] int waiting() const { return static_cast<int>(std::ranges::count_if(workers_, &Worker::is_waiting)); }
+  [[nodiscard]] int count(bool Worker::* state) const {
+    return static_cast<int>(std::ranges::count_if(workers_, state));
+  }
 
   int waiters_seen_by(Worker& worker) {
     if (!std::exchange(worker.is_waiting, true))
       worker.follows_another = std::exchange(latest_waiter_, &worker) != &worker;
     switch (kinship_) {
       case Kinship::threads:
-        return waiting();
+        return count(&Worker::is_waiting);
       case Kinship::processes:
         return worker.follows_another ? 2 : 1;
       case Kinship::commands:

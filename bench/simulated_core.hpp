@@ -29,12 +29,16 @@ class SimulatedCore {
     void wake_at(Time time) { wakes_at_ = time; }
     void yield();
     void relax() { work(look); }
+    void cancel_nudges() {
+      nudged_at_ = never;
+      nudges_ = 0;
+    }
     void settle();
 
     [[nodiscard]] Time now() const { return core_.now_; }
     [[nodiscard]] Time cpu_time() const { return cpu_time_; }
     [[nodiscard]] int waiters() const { return count_waiters(); }
-    [[nodiscard]] wait::Fellows fellows() const { return {count_fellows()}; }
+    wait::Fellows fellows() const { return {count_fellows()}; }
     static Time slice() { return std::chrono::microseconds{2800}; }
     bool was_switched_out() { return std::exchange(switched_out_, false); }
     int nudges() { return std::exchange(nudges_, 0); }

@@ -45,7 +45,7 @@ void RunQueue::choose_again() {
   book_time();
   const Scheduled* const before = std::exchange(running_, first_in_line());
   for (; running_ != nullptr && running_->delayed; running_ = first_in_line()) {
-    remove(*running_);
+    take_out(*running_);
     running_->lag = std::min(running_->lag, 0.0);
   }
   if (running_ != nullptr && running_ != before) turn_ends_ = running_->deadline;
@@ -64,7 +64,7 @@ void RunQueue::add(Scheduled& thread) {
   // delayed thread keeps what it has earned since the last event on the core.
   const bool was_delayed = std::exchange(thread.delayed, false);
   if (was_delayed && thread.runtime < mean_runtime()) {
-    remove(thread);
+    take_out(thread);
     thread.lag = 0;
     place(thread);
   }
@@ -75,6 +75,11 @@ void RunQueue::add(Scheduled& thread) {
 }
 
 void RunQueue::remove(Scheduled& thread) {
+  book_time();
+  take_out(thread);
+}
+
+void RunQueue::take_out(Scheduled& thread) {
   thread.lag = std::clamp(mean_runtime() - thread.runtime, -most_lag_in_slices * slice_, most_lag_in_slices * slice_);
   thread.delayed = false;
   std::erase(queued_, &thread);
@@ -84,7 +89,7 @@ void RunQueue::sleep() {
   book_time();
   Scheduled& thread = *std::exchange(running_, nullptr);
   thread.delayed = !is_eligible(thread);
-  if (!thread.delayed) remove(thread);
+  if (!thread.delayed) take_out(thread);
   choose_again();
 }
 

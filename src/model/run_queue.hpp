@@ -46,6 +46,7 @@ class RunQueue {
   /// Adds what was charged to the running thread's runtime. Returns whether its turn is over.
   bool book_time();
   void place(Scheduled& thread);
+  void take_out(Scheduled& thread);
 
   Micros slice_;
   std::vector<Scheduled*> queued_;

@@ -15,16 +15,21 @@
 
 namespace hostpace::wait {
 
-/// The threads of a job that wait on one core.
+/// The threads of a job that have long host work, and wait on one core.
 struct Fellows {
   /// How many do so now. It may be too high, by a number that seldom changes.
   int waiting = 1;
-  /// Changes when one has come or gone, and differs between cores.
+  /// Changes when one has come or moved on, and differs between cores.
   std::uint64_t lineup = 0;
 };
 
 class GivingWay {
  public:
+  /// The thread has used this much CPU time so far, and spent `between` outside its waits since the last call.
+  void record_work(Time cpu_time, Time between);
+  /// One that mostly sleeps between its waits, as a server does, has no work to be let finish.
+  [[nodiscard]] bool is_fellow(Time slice) const;
+
   void record_sleep(Time length, Fellows fellows);
   /// Call once, when a wait is over. `host` is the host's time that usually follows it.
   [[nodiscard]] Time longest_delay(Time host, Fellows fellows);
@@ -33,6 +38,9 @@ class GivingWay {
  private:
   void follow(std::uint64_t lineup);
 
+  Time cpu_time_{};
+  Time worked_{};
+  Time between_{};
   std::uint64_t lineup_ = 0;
   int steps_in_lineup_ = 0;
   double most_waiting_ = 0;
@@ -44,6 +52,7 @@ class GivingWay {
   int trust_ = 0;
   unsigned chances_without_trust_ = 0;
   bool ended_together_ = false;
+  bool other_finished_ = false;  ///< During the last delay.
 };
 
 }  // namespace hostpace::wait

@@ -13,9 +13,10 @@ inline constexpr std::size_t cpus_told_apart = 256;
 struct alignas(128) LatestWaiter {
   /// The CPU's number, above 32 bits of the process's id.
   std::atomic<std::uint64_t> cpu_and_process;
-  /// A process that ends during a wait leaves this too high for good, so only its changes mean anything.
+  /// Of the fellows. A process that ends during a wait leaves this too high for good, so only its changes mean
+  /// anything.
   std::atomic<int> waiting;
-  /// How often a thread has begun to wait here, or gone on to wait elsewhere.
+  /// How often a fellow has begun to wait here, or gone on to wait elsewhere.
   std::atomic<std::uint32_t> moves;
 };
 using LatestWaiters = std::array<LatestWaiter, cpus_told_apart>;

@@ -42,28 +42,23 @@ constinit LatestWaiters unshared_waiters{};
 constinit std::atomic<LatestWaiters*> latest_waiters{&unshared_waiters};
 constinit std::atomic<std::uint32_t> own_process{0};
 constinit thread_local int cpu_of_last_wait = -1;
+constinit thread_local int cpu_as_fellow = -1;
 
 std::size_t place_of(int cpu) { return static_cast<unsigned>(cpu) % cpus_told_apart; }
 
 LatestWaiter& record_of(int cpu) { return (*latest_waiters.load(std::memory_order_relaxed))[place_of(cpu)]; }
 
-/// Returns whether it takes the place of another process. One that was there before this thread came may have left
-/// since, and does not count.
-bool join(LatestWaiter& record, int cpu) {
-  record.waiting.fetch_add(1, std::memory_order_relaxed);
+/// One that was there before this thread came may have left since, and does not count.
+bool take_place_of_another_process(int cpu) {
   const std::uint64_t own = static_cast<std::uint64_t>(cpu) << 32 | own_process.load(std::memory_order_relaxed);
-  const std::uint64_t before = record.cpu_and_process.exchange(own, std::memory_order_relaxed);
-  const int last_cpu = std::exchange(cpu_of_last_wait, cpu);
-  if (last_cpu == cpu) return before != own && before >> 32 == own >> 32;
-  if (last_cpu >= 0) record_of(last_cpu).moves.fetch_add(1, std::memory_order_relaxed);
-  record.moves.fetch_add(1, std::memory_order_relaxed);
-  return false;
+  const std::uint64_t before = record_of(cpu).cpu_and_process.exchange(own, std::memory_order_relaxed);
+  return std::exchange(cpu_of_last_wait, cpu) == cpu && before != own && before >> 32 == own >> 32;
 }
 
 [[gnu::constructor]] void forget_waiters_after_fork() {
   pthread_atfork(nullptr, nullptr, [] {
     own_process = getpid();
-    cpu_of_last_wait = -1;
+    cpu_of_last_wait = cpu_as_fellow = -1;
     for (Waiters& waiters : waiters_by_cpu) {
       if (waiters.count != 0) waiters.count = 0;
     }
@@ -85,9 +80,8 @@ void share_latest_waiters(LatestWaiters* shared) {
 
 void LinuxThread::leave() {
   settle();
-  if (waiters_ == nullptr) return;
-  std::exchange(waiters_, nullptr)->fetch_sub(1, std::memory_order_relaxed);
-  record_->waiting.fetch_sub(1, std::memory_order_relaxed);
+  if (waiters_ != nullptr) std::exchange(waiters_, nullptr)->fetch_sub(1, std::memory_order_relaxed);
+  if (fellow_on_ != nullptr) --std::exchange(fellow_on_, nullptr)->waiting;
 }
 
 int LinuxThread::waiters() {
@@ -95,16 +89,22 @@ int LinuxThread::waiters() {
     const int cpu = sched_getcpu();
     waiters_ = &waiters_by_cpu[place_of(cpu)].count;
     waiters_->fetch_add(1, std::memory_order_relaxed);
-    record_ = &record_of(cpu);
-    follows_another_process_ = join(*record_, cpu);
+    follows_another_process_ = take_place_of_another_process(cpu);
   }
   return waiters_->load(std::memory_order_relaxed) + (follows_another_process_ ? 1 : 0);
 }
 
 Fellows LinuxThread::fellows() {
-  waiters();
-  return {record_->waiting.load(std::memory_order_relaxed),
-          static_cast<std::uint64_t>(cpu_of_last_wait) << 32 | record_->moves.load(std::memory_order_relaxed)};
+  const int cpu = sched_getcpu();
+  if (fellow_on_ == nullptr) {
+    fellow_on_ = &record_of(cpu);
+    ++fellow_on_->waiting;
+    if (const int last = std::exchange(cpu_as_fellow, cpu); last != cpu) {
+      if (last >= 0) ++record_of(last).moves;
+      ++fellow_on_->moves;
+    }
+  }
+  return {fellow_on_->waiting, static_cast<std::uint64_t>(cpu) << 32 | fellow_on_->moves};
 }
 
 Time LinuxThread::slice() {
@@ -140,6 +140,10 @@ void LinuxThread::sleep_until(Time due, Help help, Time run) {
     slack_is_lowered_ = prctl(PR_SET_TIMERSLACK, least_slack) == 0;
   }
   ask_to_wake_at(due);
+}
+
+void LinuxThread::cancel_nudges() {
+  if (std::exchange(nudged_, false)) nudger_.cancel();
 }
 
 void LinuxThread::settle() {

@@ -33,6 +33,7 @@ class LinuxThread {
   void sleep_until(Time due, Help help, Time run);
   bool set_interrupts(Time interval, int count) { return nudger_.interrupt(interval, count); }
   int nudges() { return nudger_.take_count(); }
+  void cancel_nudges();
   void settle();
   /// Settles, and is no longer counted among the waiters.
   void leave();
@@ -40,7 +41,7 @@ class LinuxThread {
  private:
   Nudger& nudger_;
   std::atomic<int>* waiters_ = nullptr;
-  LatestWaiter* record_ = nullptr;
+  LatestWaiter* fellow_on_ = nullptr;
   std::optional<long> slack_;           ///< The timer slack found, once it has been read.
   std::optional<std::uint64_t> slice_;  ///< The scheduler slice found, while it is shortened.
   bool slack_is_lowered_ = false;

@@ -21,6 +21,7 @@ concept Thread = requires(T thread, Time time) {
   { thread.slice() } -> std::same_as<Time>;
   /// How many threads are known to be waiting on this one's core.
   { thread.waiters() } -> std::same_as<int>;
+  /// The first call makes this thread one of them, for the rest of its wait.
   { thread.fellows() } -> std::same_as<Fellows>;
   thread.relax();
   thread.yield();
@@ -32,6 +33,7 @@ concept Thread = requires(T thread, Time time) {
   { thread.set_interrupts(time, 1) } -> std::same_as<bool>;
   /// How often its core has been nudged since this was last asked.
   { thread.nudges() } -> std::same_as<int>;
+  thread.cancel_nudges();
   /// Undoes what sleeping changed, while there is time to spare.
   thread.settle();
 };
@@ -77,6 +79,7 @@ class Wait {
     if (elapsed_ < free_spin_) return poll(Move::Kind::spin);
     if (!std::exchange(adapts_, true)) {
       waiters_ = thread_.waiters();
+      join_fellows();
       if (yields_allowed() && !lately_alone()) return first_yield();
     }
     if (is_brief()) return end_poll(yield(last_look()), true);
@@ -109,7 +112,7 @@ class Wait {
 
   /// Call last, before the program goes on. Returns how long that held it up.
   Time give_way() {
-    if (!adapts_ || !may_give_way()) return {};
+    if (!may_give_way()) return {};
     const Fellows fellows = thread_.fellows();
     const Time longest = experience_.giving_way.longest_delay(history_.host_time(), fellows);
     const Time period = std::max(least_time_given, history_.host_time() * time_given_at_once);
@@ -119,8 +122,7 @@ class Wait {
       thread_.sleep_until(before + given_way_ + period, {Nudging::prompt}, {});
       given_way_ = thread_.now() - before;
     }
-    // These say nothing of the thread's share, and so stay out of its ration.
-    thread_.nudges();
+    thread_.cancel_nudges();
     experience_.giving_way.record_delay(given_way_, thread_.fellows().waiting > fellows.waiting);
     return given_way_;
   }
@@ -222,10 +224,16 @@ class Wait {
 
   [[nodiscard]] bool crowded() const { return experience_.neighbours.yielding().crowded(); }
 
-  /// Work of less than a slice is done one by one anyway, and a thread that may yield has met nobody's long work.
-  [[nodiscard]] bool may_give_way() const {
-    return history_.host_time() > thread_.slice() && !experience_.neighbours.yielding().allowed();
+  void join_fellows() {
+    // A thread that may yield has met nobody's long work.
+    if (host_time_ > thread_.slice() && !experience_.neighbours.yielding().allowed())
+      experience_.giving_way.record_work(thread_.cpu_time(), between_);
+    // Work of less than a slice is done one by one anyway.
+    is_fellow_ = history_.host_time() > thread_.slice() && experience_.giving_way.is_fellow(thread_.slice());
+    if (is_fellow_) thread_.fellows();
   }
+
+  [[nodiscard]] bool may_give_way() const { return is_fellow_ && !experience_.neighbours.yielding().allowed(); }
 
   /// Such a wait only ever yields, and needs no forecast.
   [[nodiscard]] bool is_brief() const { return expects_brief_ && elapsed_ < brief_wait; }
@@ -339,6 +347,7 @@ class Wait {
   Sight sight_ = Sight::watching;
   bool paused_ = false;
   bool expects_brief_ = false;
+  bool is_fellow_ = false;
   bool adapts_ = false;  ///< The free spin is over.
 };
 

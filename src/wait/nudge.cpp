@@ -133,6 +133,11 @@ void Nudger::postpone() {
   if (const Time until = now() + run_; until + nudge_delay / 4 > first_nudge_) nudge_from(until + nudge_delay);
 }
 
+void Nudger::cancel() {
+  set_timer(timer_, {});
+  count_ = 0;
+}
+
 void Nudger::nudge_from(Time first) {
   if (const int cpu = sched_getcpu(); std::exchange(cpu_, cpu) != cpu) move_to_cpu(helper_, cpu);
   nudges_left_ = most_nudges;

@@ -39,6 +39,9 @@ class Nudger {
   /// a lock that every other thread needs.
   void postpone();
 
+  /// Also forgets those that there have been.
+  void cancel();
+
   /// How many nudges there have been since this was last asked.
   int take_count() { return count_.exchange(0, std::memory_order_relaxed); }
 

@@ -53,6 +53,7 @@ TEST_CASE("it does not give way where that cannot pay") {
   SECTION("the other is waiting") { thread.fellows_at = other_works(5ms, 15ms); }
   SECTION("the core is never unused") { thread.fellows_at = other_works(0ms, kernel + 4ms); }
   SECTION("its own work is short") { thread.host_work = 2ms; }
+  SECTION("it mostly sleeps between its waits") { thread.asleep = 50ms; }
   SECTION("threads come and go") {
     thread.fellows_at = [&thread, fellows_at = thread.fellows_at](Time time) {
       return Fellows{fellows_at(time).waiting, static_cast<std::uint64_t>(thread.now() / 150ms)};
@@ -97,6 +98,35 @@ TEST_CASE("it gives way ever more seldom to a waiter that is tied to it") {
   thread.fellows_at = other_works(14ms, kernel + 4ms);
   run_steps(thread, 4096, {kernel}, 0);
   CHECK(count_between(settled_delays(thread), 4ms) > 950);
+}
+
+TEST_CASE("it stops giving way soon, once that has stopped working") {
+  SimulatedThread thread;
+  join_slow_waiter(thread);
+  thread.fellows_at = other_works(14ms, kernel + 4ms);
+  run_steps(thread, 100, {kernel}, 0);
+  SECTION("a barrier") { thread.fellows_at = other_works(14ms, 1h); }
+  SECTION("a barrier, and a thread that comes now and then") {
+    thread.fellows_at = [&](Time time) {
+      return Fellows{other_works(14ms, 1h)(time).waiting, static_cast<std::uint64_t>(thread.now() / 1s)};
+    };
+  }
+  CHECK(count_between(settled_delays(thread), 1ms) <= 3);
+}
+
+TEST_CASE("it goes on giving way after a stop, and among fewer fellows") {
+  SimulatedThread thread;
+  join_slow_waiter(thread);
+  thread.fellows_at = other_works(14ms, kernel + 4ms, 1);
+  run_steps(thread, 100, {kernel}, 0);
+  SECTION("a stop") {
+    thread.fellows_at = [&, is_stopped = false](Time time) mutable {
+      if (time > kernel + 1ms && !std::exchange(is_stopped, true)) thread.surroundings.suspension = 60s;
+      return other_works(14ms, kernel + 4ms, 1)(time);
+    };
+  }
+  SECTION("one has ended") { thread.fellows_at = other_works(14ms, kernel + 4ms); }
+  CHECK(count_between(settled_delays(thread), 4ms) > 900);
 }
 
 TEST_CASE("with long host work it yields through its waits only if it knows of no other waiter") {

@@ -84,7 +84,7 @@ class SimulatedThread {
   [[nodiscard]] Time cpu_time() const { return cpu_time_; }
   static Time slice() { return 2800us; }
   [[nodiscard]] int waiters() const { return surroundings.waiters; }
-  [[nodiscard]] wait::Fellows fellows() const { return fellows_at(clock_ - start_); }
+  wait::Fellows fellows() { return fellows_at(clock_ - start_); }
   void relax() { use(200ns); }
   void yield() {
     ++outcome_.yields;
@@ -113,6 +113,7 @@ class SimulatedThread {
     use(jittered(surroundings.oversleep, 0.2));
   }
   int nudges() { return std::exchange(nudges_, 0); }
+  void cancel_nudges() { nudges_ = 0; }
   void settle() {}
 
  private:

@@ -209,11 +209,11 @@ TEST_CASE("a thread's fellows are the job's waiters on its CPU, and their lineup
     const auto look = [] { return hostpace::wait::LinuxThread{hostpace::wait::own_waiter()->nudger}.fellows(); };
     seen = {look(), look()};
     hostpace::wait::LinuxThread waiting{hostpace::wait::own_waiter()->nudger};
-    waiting.waiters();
+    waiting.fellows();
     std::thread{[&] { seen.push_back(look()); }}.join();
     waiting.leave();
     const pid_t child = fork();
-    if (child == 0) _exit(waiting.waiters());
+    if (child == 0) _exit(waiting.fellows().waiting);
     waitpid(child, nullptr, 0);
     seen.push_back(look());
   }}.join();
