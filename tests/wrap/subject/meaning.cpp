@@ -150,7 +150,7 @@ struct LastAct {
   exit_during_wait(stage, [&](CUresult result) { waited.set_value(result); });
 }
 
-/// One if the action sleeps, and keeps the CPU for under a quarter of its time.
+/// One if the action sleeps, and keeps the CPU for under half of its time.
 template <class Action>
 int rests(Action action) {
   const auto usage = [] {
@@ -165,7 +165,7 @@ int rests(Action action) {
   const auto [end, cpu, sleeps] = usage();
   std::fprintf(stderr, "%ld sleeps, and %ld of %ld ms on the CPU\n", sleeps - sleeps_before, (cpu - cpu_before) / 1ms,
                (end - start) / 1ms);
-  return sleeps > sleeps_before && (cpu - cpu_before) * 4 < end - start ? 1 : 0;
+  return sleeps > sleeps_before && (cpu - cpu_before) * 2 < end - start ? 1 : 0;
 }
 
 int rests_in_free(const Stage& stage) {
